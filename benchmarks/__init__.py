@@ -1,0 +1,1 @@
+"""Measurements of speed, memory and statistical quality. Run them with `make bench`."""

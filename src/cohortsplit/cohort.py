@@ -1,0 +1,74 @@
+"""A cohort in memory: expression and clinical data for the same samples, in the same order."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from cohortsplit.errors import Notice
+
+_DIGITS = re.compile(r"([0-9]{1,18})")
+
+
+def natural_key(name: object) -> tuple[list[str | int], str]:
+    """Sort key that puts ``g2`` before ``g10``. Ordering by it frees results from the order of a file."""
+    text = str(name)
+    return [int(part) if i % 2 else part for i, part in enumerate(_DIGITS.split(text))], text
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Cohort:
+    """A sample sheet and an expression matrix, joined by sample id.
+
+    Samples are sorted by id and features by name, so the order of the files changes nothing.
+
+    Attributes
+    ----------
+    X : DataFrame of shape (n_samples, n_features)
+        Expression as read, with no transform. It has no columns when only a sheet was read.
+    samples : DataFrame
+        The sheet's rows for the same samples, indexed by id.
+    y : Series or None
+        1 for the positive class and 0 for the other. None unless a positive level was named.
+    outcome, group, id_column : str or None
+        The sheet's own names of the class, patient and id columns.
+    positive, negative : str or None
+        The two classes' names. Several levels pooled as the negative class are called ``not <positive>``.
+    excluded : mapping of str to str
+        The reason for each row of the sheet that was left out, by id.
+    notes : tuple of Notice
+        What was decided or set aside while reading.
+    warnings : tuple of Notice
+        What reading found that may endanger a study.
+    """
+
+    X: pd.DataFrame
+    samples: pd.DataFrame
+    y: pd.Series | None = None
+    outcome: str | None = None
+    positive: str | None = None
+    negative: str | None = None
+    group: str | None = None
+    id_column: str | None = None
+    excluded: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[Notice, ...] = ()
+    warnings: tuple[Notice, ...] = ()
+
+    @property
+    def labels(self) -> pd.Series | None:
+        """Each sample's class by name: two classes if a positive level was named, else every level."""
+        if self.y is not None:
+            return self.y.map({1: self.positive, 0: self.negative}).rename(self.outcome)
+        return None if self.outcome is None else self.samples[self.outcome]
+
+    @property
+    def groups(self) -> pd.Series | None:
+        """Each sample's patient, if a patient column was named."""
+        return None if self.group is None else self.samples[self.group]
+
+    def __repr__(self) -> str:
+        counts = {} if self.labels is None else self.labels.value_counts().to_dict()
+        classes = "".join(f", {count} {level}" for level, count in counts.items())
+        n_samples, n_features = self.X.shape
+        return f"Cohort({n_samples} samples x {n_features} features{classes}, {len(self.excluded)} excluded)"

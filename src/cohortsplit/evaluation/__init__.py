@@ -1,0 +1,1 @@
+"""Nested cross-validation, metrics and intervals, the comparison of splits, and cohort checks."""

@@ -1,0 +1,1 @@
+"""Transforms, gene rankings and pathway scores."""

@@ -1,0 +1,136 @@
+"""Run independent tasks on one core, several, or a cluster, with the same results on each."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from numbers import Integral
+from typing import Any, TypeAlias, TypeVar
+
+import joblib
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from cohortsplit.errors import InputError
+
+Shared = TypeVar("Shared")
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+Value = TypeVar("Value")
+
+Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
+Runner: TypeAlias = Callable[[Callable[[Any, Any], Any], Any, Sequence[Any]], Iterable[Any]]
+
+
+class Observer:
+    """Hears how the work is going. This one ignores it; the command line draws progress bars."""
+
+    def track(self, label: str, total: int) -> AbstractContextManager[Callable[[], None]]:
+        """Open a piece of work of ``total`` steps, and give the function to call after each."""
+        return nullcontext(lambda: None)
+
+    def announce(self, message: str) -> None:
+        """Pass on something that cannot wait for the result, such as how long it will take."""
+
+
+observer: ContextVar[Observer] = ContextVar("observer", default=Observer())  # noqa: B039 (stateless)
+remote_runner: ContextVar[Runner | None] = ContextVar("remote_runner", default=None)
+_inside_task: ContextVar[bool] = ContextVar("inside_task", default=False)
+
+
+@contextmanager
+def setting(variable: ContextVar[Value], value: Value) -> Iterator[None]:
+    """Give a context variable a value for the length of a ``with`` block."""
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+class _OneBlasThread:
+    """Holds BLAS to one thread while any task runs: its sums depend on the number of threads.
+
+    The limit is process-wide, so threads that overlap share it and the last one out lifts it.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._controller: ThreadpoolController | None = None
+        self._limit: Any = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._controller is None:
+                import scipy.linalg  # noqa: F401 (SciPy has a BLAS of its own, which must be loaded to be found)
+
+                self._controller = ThreadpoolController()
+            if not self._users:
+                self._limit = self._controller.limit(limits=1, user_api="blas")
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.restore_original_limits()
+
+
+one_blas_thread = _OneBlasThread()
+
+
+def child_seeds(rng: Seed, count: int) -> list[np.random.SeedSequence]:
+    """One independent seed for each replicate. The first k are the same whatever ``count`` is."""
+    if isinstance(rng, Integral) and rng < 0:
+        raise InputError(f"The seed is {rng}. Give a whole number from 0 up.")
+    entropy = np.random.default_rng(rng).integers(2**32, size=4)
+    return np.random.SeedSequence(entropy.tolist()).spawn(count)
+
+
+def count_workers(n_jobs: int | None) -> int:
+    """The number of local workers: None is 1 and -1 is every core, as in scikit-learn."""
+    if n_jobs == 0:
+        raise InputError("The number of jobs is 0. Give 1 or more, or -1 for all cores.")
+    return int(joblib.effective_n_jobs(n_jobs))
+
+
+def run_task(function: Callable[[Shared, Task], Result], shared: Shared, task: Task) -> Result:
+    """Run one task under the conditions that every worker gives it."""
+    with one_blas_thread, setting(_inside_task, True):
+        return function(shared, task)
+
+
+def run_tasks(
+    function: Callable[[Shared, Task], Result],
+    shared: Shared,
+    tasks: Sequence[Task],
+    *,
+    label: str,
+    n_jobs: int | None = 1,
+    threads: bool = False,
+) -> list[Result]:
+    """Return ``[function(shared, task) for task in tasks]``, in order, wherever the work was done.
+
+    ``function`` is defined at module level and changes neither argument. ``shared`` holds the large inputs:
+    a cluster's workers get it once each, and local processes map its arrays read-only. A task carries its
+    own seed, and how work is cut into tasks never depends on the number of workers. ``threads`` suits
+    functions that spend their time in compiled loops. Tasks started from inside a task run in place.
+    """
+    if _inside_task.get():
+        return [function(shared, task) for task in tasks]
+    n_workers = count_workers(n_jobs)
+    results: Iterable[Result]
+    if (runner := remote_runner.get()) is not None:
+        results = runner(function, shared, tasks)
+    elif n_workers == 1 or len(tasks) <= 1:
+        results = (run_task(function, shared, task) for task in tasks)
+    else:
+        pool = joblib.Parallel(n_workers, backend="threading" if threads else "loky", return_as="generator")
+        results = pool(joblib.delayed(run_task)(function, shared, task) for task in tasks)
+    finished = []
+    with observer.get().track(label, len(tasks)) as advance:
+        for result in results:
+            finished.append(result)
+            advance()
+    return finished

@@ -1,0 +1,1 @@
+"""Matplotlib figures from plain arrays, for results' ``plot()`` and for the report."""

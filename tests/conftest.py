@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of public cohorts, which is not part of the repository."""
+    folder = Path(os.environ.get("COHORTSPLIT_DATA", Path(__file__).parents[2] / "shared"))
+    if not (folder / "cohorts").is_dir():
+        pytest.skip("the public cohorts are absent; set COHORTSPLIT_DATA to their folder")
+    return folder.resolve()
