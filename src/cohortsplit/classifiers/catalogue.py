@@ -1,0 +1,101 @@
+"""The built-in classifiers by their short names, with what a report says about each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from cohortsplit.classifiers.base import Classifier
+from cohortsplit.classifiers.compound_covariate import CompoundCovariate
+from cohortsplit.classifiers.shrunken_centroids import ShrunkenCentroids
+from cohortsplit.errors import InputError
+
+PROTOCOLS = ("default", "paper")
+
+
+@dataclass(frozen=True)
+class PaperProtocol:
+    """Thakur et al.'s outer repeats, outer folds and inner folds, and any other parameter that differs."""
+
+    n_repeats: int
+    n_folds: int
+    n_inner_folds: int
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A built-in classifier. ``description`` is a clause for a manuscript's methods."""
+
+    estimator: type[Classifier]
+    title: str
+    description: str
+    citation: str
+    paper: PaperProtocol
+    needs_gene_sets: bool = False
+
+
+CLASSIFIERS: dict[str, Entry] = {
+    "ccp": Entry(
+        CompoundCovariate,
+        "compound covariate predictor",
+        "a compound covariate predictor on the genes passing a t-test, its significance level chosen by "
+        "inner cross-validation",
+        "Radmacher MD, McShane LM, Simon R (2002). A paradigm for class prediction using gene expression "
+        "profiles. J Comput Biol 9:505-511.",
+        PaperProtocol(10, 5, 10),
+    ),
+    "nsc": Entry(
+        ShrunkenCentroids,
+        "shrunken centroids",
+        "nearest shrunken centroids, the threshold chosen by inner cross-validation",
+        "Tibshirani R, Hastie T, Narasimhan B, Chu G (2002). Diagnosis of multiple cancer types by shrunken "
+        "centroids of gene expression. Proc Natl Acad Sci USA 99:6567-6572.",
+        PaperProtocol(10, 5, 50),
+    ),
+}
+
+
+def find_entry(name: str) -> Entry:
+    """A built-in classifier's entry, or an error that lists the names."""
+    if name not in CLASSIFIERS:
+        raise InputError(f"There is no classifier {name!r}. Choose from {', '.join(CLASSIFIERS)}.")
+    return CLASSIFIERS[name]
+
+
+def make_classifier(
+    name: str,
+    *,
+    protocol: str = "default",
+    seed: int = 0,
+    gene_sets: Mapping[str, Sequence[str]] | None = None,
+) -> Classifier:
+    """An unfitted built-in classifier. ``gene_sets`` lists the matrix's own feature ids."""
+    entry = find_entry(name)
+    if protocol not in PROTOCOLS:
+        raise InputError(f"There is no protocol {protocol!r}. Choose from {', '.join(PROTOCOLS)}.")
+    parameters: dict[str, Any] = {"random_state": seed}
+    if protocol == "paper":
+        parameters |= {"n_inner_folds": entry.paper.n_inner_folds, **entry.paper.parameters}
+    if entry.needs_gene_sets:
+        if gene_sets is None:
+            raise InputError(
+                f"The classifier {name!r} works on pathways, and none were given.\n"
+                f"Pass --gene-sets FILE.gmt, or {entry.estimator.__name__}(gene_sets=...) in Python."
+            )
+        parameters["gene_sets"] = gene_sets
+    return entry.estimator(**parameters)
+
+
+def resolve_classifier(classifier: Any) -> Any:
+    """The estimator itself, or the built-in one of that name with its defaults."""
+    if isinstance(classifier, str):
+        return make_classifier(classifier)
+    if isinstance(classifier, type):
+        name = classifier.__name__
+        raise InputError(f"The classifier is the class {name} itself. Pass an instance: {name}().")
+    if not (hasattr(classifier, "fit") and hasattr(classifier, "predict")):
+        raise InputError(
+            f"The classifier {classifier!r} cannot fit and predict.\n"
+            f"Pass a scikit-learn classifier or one of {', '.join(CLASSIFIERS)}."
+        )
+    return classifier

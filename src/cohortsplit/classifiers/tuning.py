@@ -1,0 +1,66 @@
+"""Judge candidates by their held-out scores, and turn scores into probabilities.
+
+Scores have shape (n_samples, n_candidates), and a positive score predicts class 1.
+"""
+
+import numpy as np
+from scipy.special import expit
+
+from cohortsplit.features.matrix import Floats, Ints
+
+# Beyond these log-odds a probability is within 1e-9 of 0 or 1.
+_TAIL = 21.0
+# The map rises even when held-out scores say nothing, so that it keeps their order.
+_LEAST_SLOPE = 0.01
+
+
+def count_errors(scores: Floats, y: Ints) -> Ints:
+    """Each candidate's number of misclassified samples."""
+    return np.count_nonzero((scores > 0) != y[:, None], axis=0)
+
+
+def log_loss(log_odds: Floats, y: Ints) -> Floats:
+    """Each candidate's mean negative log-likelihood."""
+    return np.logaddexp(0, (1 - 2 * y)[:, None] * log_odds).mean(axis=0)
+
+
+def auc(scores: Floats, y: Ints) -> Floats:
+    """Each candidate's AUC, with ties as half. Compares all pairs, which suits one fold's samples."""
+    controls = scores[y == 0]
+    lead = sum(np.sign(case - controls).sum(axis=0) for case in scores[y == 1])
+    return 0.5 + lead / (2 * len(controls) * (len(y) - len(controls)))
+
+
+def best(*losses: Floats | Ints) -> int:
+    """The candidate with the lowest first loss. Later losses break ties, and then the earlier candidate wins."""
+    return int(np.lexsort([np.round(loss, 10) for loss in reversed(losses)])[0])
+
+
+def logistic_slopes(scores: Floats, y: Ints) -> Floats:
+    """For each candidate the slope of the increasing map ``expit(slope * score)`` that best fits ``y``.
+
+    Platt's softened targets keep the slope finite when the scores separate the classes.
+    """
+    n_negative, n_positive = np.bincount(y, minlength=2)
+    targets = np.where(y == 1, (n_positive + 1) / (n_positive + 2), 1 / (n_negative + 2))[:, None]
+    spread = np.sqrt(np.mean(scores**2, axis=0))
+    spread[spread == 0] = 1.0
+    unit = scores / spread
+    slopes = np.full(scores.shape[1], _LEAST_SLOPE)
+    # The curvature falls as the slope grows, so Newton's steps from below never overshoot.
+    for _ in range(50):
+        fitted = expit(unit * slopes)
+        curvature = (fitted * (1 - fitted) * unit**2).sum(axis=0)
+        steps = np.maximum(((targets - fitted) * unit).sum(axis=0) / (curvature + 1e-12), 0)
+        slopes += steps
+        if (steps < 1e-8 * slopes).all():
+            break
+    return slopes / spread
+
+
+def probabilities(log_odds: Floats) -> Floats:
+    """Both classes' probabilities. Far tails are drawn in, since rounding to 0 or 1 would tie samples."""
+    size = np.abs(log_odds)
+    size = np.minimum(np.minimum(size, _TAIL) + np.log1p(np.maximum(size - _TAIL, 0)) / 2, 36.0)
+    signed = np.sign(log_odds) * np.maximum(size, 1e-15)  # The least that moves a probability off 0.5.
+    return np.column_stack([expit(-signed), expit(signed)])

@@ -1,0 +1,100 @@
+"""Each gene's two class means and pooled variance, for a training set and for all of its folds."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cohortsplit.features.matrix import Floats, Ints
+
+_BLOCK_ROWS = 32
+# What is left of a sum after a fold's share is taken away is only good to about this, relative to the sum.
+_ROUNDING = 1e-11
+# A gene that is constant within each class gets this share of its difference as its sd, so that t is finite.
+_LEAST_SD = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """Class sizes (2,), class means (2, n_genes), class 1 minus class 0, and the pooled variance."""
+
+    counts: Ints
+    means: Floats
+    difference: Floats
+    variance: Floats
+
+    @property
+    def df(self) -> int:
+        """Degrees of freedom of the pooled variance, and at least 1."""
+        return max(int(self.counts.sum()) - 2, 1)
+
+    @property
+    def mean(self) -> Floats:
+        """Each gene's mean over both classes."""
+        return self.means[0] + self.difference * (self.counts[1] / self.counts.sum())
+
+    @cached_property
+    def sd(self) -> Floats:
+        """The pooled sd. It is 0 only for a gene that is constant over all samples."""
+        return np.maximum(np.sqrt(self.variance), _LEAST_SD * np.abs(self.difference))
+
+    @property
+    def total_sd(self) -> Floats:
+        """The sd over all samples, whatever their class."""
+        n = self.counts.sum()
+        return np.sqrt(((n - 2) * self.variance + self.counts.prod() / n * self.difference**2) / (n - 1))
+
+    @cached_property
+    def varies(self) -> NDArray[np.bool_]:
+        """False for the genes that are constant over all samples."""
+        return self.sd > 0
+
+    @cached_property
+    def t(self) -> Floats:
+        """The pooled-variance two-sample t, and 0 for a constant gene."""
+        return self.difference / (np.where(self.varies, self.sd, 1.0) * np.sqrt((1 / self.counts).sum()))
+
+
+class ClassSums:
+    """Sums over a training set. A fold's moments then cost only a pass over its held-out samples."""
+
+    def __init__(self, X: Floats, y: Ints) -> None:
+        self._X, self._y = X, y
+        # Summing departures from a member of the class keeps precision, and gives exact zeros for constants.
+        self._origin = X[[np.argmax(y == 0), np.argmax(y == 1)]]
+        self._counts, self._sums, self._squares = self._add_up(np.arange(len(y)))
+        self._noise = _ROUNDING * (np.abs(self._origin).max(axis=0) + np.sqrt(self._squares))
+        self.whole = self._moments(self._counts, self._sums, self._squares)
+
+    def without(self, held_out: Ints) -> Moments:
+        """The moments of all samples but these. Both classes must remain."""
+        counts, sums, squares = self._add_up(held_out)
+        return self._moments(self._counts - counts, self._sums - sums, self._squares - squares)
+
+    def _add_up(self, rows: Ints) -> tuple[Ints, Floats, Floats]:
+        sums, squares = np.zeros_like(self._origin), np.zeros(self._X.shape[1])
+        labels = self._y[rows]
+        for label in (0, 1):
+            members = rows[labels == label]
+            for start in range(0, len(members), _BLOCK_ROWS):
+                block = self._X[members[start : start + _BLOCK_ROWS]]
+                block -= self._origin[label]
+                sums[label] += block.sum(axis=0)
+                squares += np.square(block, out=block).sum(axis=0)
+        return np.bincount(labels, minlength=2), sums, squares
+
+    def _moments(self, counts: Ints, sums: Floats, squares: Floats) -> Moments:
+        shifts = sums / counts[:, None]
+        within = squares - (sums * shifts).sum(axis=0)
+        means = self._origin + shifts
+        difference = means[1] - means[0]
+        flat = (within <= _ROUNDING * self._squares) | (counts.sum() == 2)
+        within[flat] = 0.0
+        difference[flat & (np.abs(difference) <= self._noise)] = 0.0
+        return Moments(counts, means, difference, within / max(counts.sum() - 2, 1))
+
+
+def class_moments(X: Floats, y: Ints) -> Moments:
+    """The moments of all the samples. ``y`` is 0 or 1, and has both."""
+    return ClassSums(X, y).whole

@@ -1,0 +1,58 @@
+"""Trimmed mean of M-values (Robinson and Oshlack 2010) and log counts per million."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cohortsplit.features.matrix import Floats
+
+_RATIO_TRIM = 0.3
+_ABUNDANCE_TRIM = 0.05
+_PRIOR_COUNT = 2.0
+
+
+def choose_reference(counts: Floats) -> Floats:
+    """The counts of the sample whose upper quartile, as a share of its library, is nearest the mean."""
+    expressed = (counts > 0).any(axis=0)
+    quartiles = np.array([np.nanquantile(row[expressed], 0.75) / np.nansum(row) for row in counts])
+    if np.median(quartiles) == 0:  # Mostly zeros: the quartile says nothing, so take a rich sample.
+        chosen = np.argmax([np.nansum(np.sqrt(row)) for row in counts])
+    else:
+        chosen = np.argmin(np.abs(quartiles - quartiles.mean()))
+    return np.nan_to_num(counts[chosen])
+
+
+def tmm_factor(counts: Floats, reference: Floats) -> float:
+    """One sample's scaling factor against the reference, or 1 if the two give nothing to compare."""
+    shared = (counts > 0) & (reference > 0)
+    if shared.sum() < 2:
+        return 1.0
+    own, other = counts[shared], reference[shared]
+    own_share, other_share = own / np.nansum(counts), other / reference.sum()
+    ratio = np.log2(own_share / other_share)
+    abundance = np.log2(own_share) + np.log2(other_share)
+    kept = _within_trim(ratio, _RATIO_TRIM) & _within_trim(abundance, _ABUNDANCE_TRIM)
+    if not kept.any():
+        return 1.0
+    weights = 1 / ((1 - own_share[kept]) / own[kept] + (1 - other_share[kept]) / other[kept])
+    return float(2 ** np.average(ratio[kept], weights=weights))
+
+
+def _within_trim(values: Floats, share: float) -> NDArray[np.bool_]:
+    """Mark values whose average rank is not in either trimmed end. Only the two edges need a rank."""
+    first = int(share * len(values)) + 1
+    last = len(values) + 1 - first
+    low, high = np.partition(values, [first - 1, last - 1])[[first - 1, last - 1]]
+    kept = (values > low) & (values < high)
+    for edge in (low, high):
+        tied = values == edge
+        if first <= np.count_nonzero(values < edge) + (np.count_nonzero(tied) + 1) / 2 <= last:
+            kept |= tied
+    return kept
+
+
+def log_cpm(counts: Floats, library_sizes: Floats, mean_library_size: float) -> Floats:
+    """log2 counts per million, with a prior count in proportion to each library's size."""
+    prior = _PRIOR_COUNT * library_sizes / mean_library_size
+    values = counts + prior[:, None]
+    values *= (1e6 / (library_sizes + 2 * prior))[:, None]
+    return np.log2(values, out=values)
