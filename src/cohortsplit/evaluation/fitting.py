@@ -1,0 +1,142 @@
+"""Fit an estimator on some samples and predict others: the unit of work that goes to a worker."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from cohortsplit.classifiers.folds import fit_with_groups, positive_scores
+from cohortsplit.classifiers.inputs import Labels
+from cohortsplit.errors import InputError, name_some
+from cohortsplit.evaluation.intervals import Flags
+from cohortsplit.features.matrix import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A caller's X. A frame of one number type is held as an array, which workers share without copying."""
+
+    values: Any
+    index: pd.Index | None = None
+    columns: pd.Index | None = None
+
+    @classmethod
+    def of(cls, X: Any) -> "Table":
+        if sparse.issparse(X):
+            return cls(X.tocsr())
+        if not isinstance(X, pd.DataFrame | pd.Series):
+            return cls(np.asarray(X))
+        kinds = set(X.dtypes) if X.ndim == 2 else set()
+        if len(kinds) == 1 and isinstance(kind := kinds.pop(), np.dtype) and kind.kind in "iuf":
+            return cls(np.ascontiguousarray(X.to_numpy()), X.index, X.columns)
+        return cls(X)
+
+    def rows(self, rows: Ints) -> Any:
+        """A copy of these rows, of the kind that the caller gave."""
+        if self.index is not None:
+            return pd.DataFrame(self.values[rows], self.index[rows], self.columns, copy=False)
+        return getattr(self.values, "iloc", self.values)[rows]
+
+
+@dataclass(frozen=True, eq=False)
+class Work:
+    """What all fits share: the data, and the unfitted estimators by name."""
+
+    X: Table
+    labels: Labels
+    estimators: Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Train on some rows and predict others. ``place`` says which fit this is, if it fails."""
+
+    name: str
+    train: Ints
+    test: Ints
+    seed: int
+    place: str
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """A fit's scores and calls for the rows that it did not see, and the features that it chose."""
+
+    rows: Ints
+    scores: Floats
+    called: Flags
+    selected: Sequence[str] | None
+
+
+def hold_out(work: Work, fit: Fit) -> HeldOut:
+    """Run one fit. Whatever it raises keeps its type, and gains the classifier's name and the fold."""
+    try:
+        model = train(seeded(work.estimators[fit.name], fit.seed), work, fit.train)
+        scores, called = _predict(model, work.X.rows(fit.test), work.labels)
+    except Exception as error:
+        context = f"{fit.name} failed in {fit.place}."
+        if len(error.args) == 1 and error.args[0] == str(error):
+            error.args = (f"{context}\n{error}",)
+        else:
+            error.add_note(context)
+        raise
+    return HeldOut(fit.test, scores, called, _selected_features(model))
+
+
+def train(estimator: Any, work: Work, rows: Ints) -> Any:
+    """Fit the estimator itself on these rows, with the caller's own class labels."""
+    labels = work.labels
+    groups = None if labels.groups is None else labels.groups[rows]
+    return fit_with_groups(estimator, work.X.rows(rows), labels.classes[labels.y[rows]], groups)
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """An unfitted copy, in which every ``random_state`` that was None has a seed, its splitters' too."""
+    copy = clone(estimator, safe=False)
+    parameters = copy.get_params() if hasattr(copy, "get_params") else {}
+    rng = np.random.default_rng(seed)
+    for key, value in sorted(parameters.items()):
+        if key.rpartition("__")[2] == "random_state" and value is None:
+            copy.set_params(**{key: int(rng.integers(2**31))})
+        elif hasattr(value, "get_n_splits") and getattr(value, "random_state", 0) is None:
+            value.random_state = int(rng.integers(2**31))
+    return copy
+
+
+def _predict(model: Any, X: Any, labels: Labels) -> tuple[Floats, Flags]:
+    predicted = np.ravel(model.predict(X))
+    if strange := set(predicted.tolist()) - set(labels.classes.tolist()):
+        raise InputError(
+            f"It predicted {name_some(sorted(strange, key=str))}, but the classes are "
+            f"{name_some(labels.classes)}.\nPass a classifier, whose predict returns classes."
+        )
+    scores = positive_scores(model, X)
+    if np.isnan(scores).any():
+        raise InputError("Some of its scores are NaN.\nLook for missing values, or for a fit that diverged.")
+    return scores, predicted == labels.classes[1]
+
+
+def _selected_features(model: Any) -> Sequence[str] | None:
+    """What a built-in classifier or scikit-learn's selectors chose. None if the model does not tell."""
+    model = getattr(model, "best_estimator_", model)
+    steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
+    last = getattr(steps[-1], "best_estimator_", steps[-1])
+    chosen = getattr(last, "selected_features_", None)
+    if chosen is not None and (len(steps) == 1 or hasattr(last, "feature_names_in_")):
+        return [str(name) for name in chosen]
+    selectors = [i for i, step in enumerate(steps) if hasattr(step, "get_support")]
+    if chosen is None and not selectors:
+        return None
+    end = selectors[-1] + 1 if chosen is None else len(steps) - 1
+    try:
+        names = [str(name) for name in (model[:end] if len(steps) > 1 else model).get_feature_names_out()]
+    except AttributeError:  # A step does not name its output, so features cannot be traced through it.
+        return None
+    # After a step that returns an array, a classifier knows its inputs only as x0, x1 and so on.
+    by_position = {f"x{j}": name for j, name in enumerate(names)}
+    return names if chosen is None else [by_position.get(name, name) for name in chosen]

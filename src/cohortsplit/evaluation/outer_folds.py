@@ -1,0 +1,61 @@
+"""The outer folds of repeated, stratified cross-validation."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+
+from cohortsplit.classifiers.folds import most_folds, stratified_folds
+from cohortsplit.classifiers.inputs import Labels
+from cohortsplit.errors import InputError, Notice, counted
+from cohortsplit.evaluation.fitting import Fit
+from cohortsplit.features.matrix import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class OuterFolds:
+    """Training rows, held-out rows and a seed for each fold, one repeat after another."""
+
+    folds: list[tuple[Ints, Ints, int]]
+    n_folds: int
+    n_repeats: int
+    warnings: tuple[Notice, ...]
+
+    def fits(self, name: str, within: str = "") -> Iterator[Fit]:
+        """One classifier's fits. ``within`` goes on to say where they belong, if one fails."""
+        for index, (train, test, seed) in enumerate(self.folds):
+            repeat, fold = divmod(index, self.n_folds)
+            place = f"fold {fold + 1} of {self.n_folds}" + (f", repeat {repeat + 1}" * (self.n_repeats > 1))
+            yield Fit(name, train, test, seed, place + within)
+
+
+def draw_outer_folds(
+    labels: Labels, n_folds: int, n_repeats: int, seed: np.random.SeedSequence, rows: Ints | None = None
+) -> OuterFolds:
+    """Folds of ``rows``, or of all samples. More repeats add to the folds of fewer, and ``seed`` is not used up."""
+    require_count("folds", n_folds, least=2)
+    require_count("repeats", n_repeats, least=1)
+    rows = np.arange(len(labels.y)) if rows is None else rows
+    y, groups = labels.y[rows], None if labels.groups is None else labels.groups[rows]
+    possible, warnings = most_folds(y, groups), []
+    if 2 <= possible < n_folds:
+        message = (
+            f"The smaller class has {counted(possible, 'sample' if groups is None else 'patient')}, so "
+            f"cross-validation used {possible} folds, not {n_folds}: each fold must hold out both classes."
+        )
+        warnings.append(Notice("fewer_folds", message))
+        n_folds = possible
+    rng = np.random.default_rng(seed)
+    folds = [
+        (rows[train], rows[test], int(rng.integers(2**31)))
+        for _ in range(n_repeats)
+        for train, test in stratified_folds(y, groups, n_folds, rng)
+    ]
+    return OuterFolds(folds, int(n_folds), int(n_repeats), tuple(warnings))
+
+
+def require_count(noun: str, value: object, *, least: int) -> None:
+    """Refuse a number of folds, repeats or the like that is not whole, or is too small."""
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"The number of {noun} is {value!r}. Give a whole number from {least} up.")

@@ -1,0 +1,119 @@
+"""Check test labels and predictions, and line them up."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cohortsplit.errors import InputError, Notice, counted, name_some
+from cohortsplit.evaluation.intervals import Flags
+from cohortsplit.features.matrix import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """Equally long columns with no gaps, by the caller's names, and what to call their rows in a message."""
+
+    values: dict[str, NDArray[Any]]
+    rows: pd.Index | None
+
+    def name(self, mask: Flags) -> str:
+        return name_some([f"row {i}" for i in np.flatnonzero(mask)] if self.rows is None else self.rows[mask])
+
+    def patients(self) -> Ints:
+        """Each sample's patient, numbered from 0. Without groups, each sample is a patient."""
+        groups = self.values.get("groups")
+        return np.arange(len(self.values["y"])) if groups is None else pd.factorize(groups)[0]
+
+    def numbers(self, key: str) -> Floats:
+        numbers = np.asarray(pd.to_numeric(self.values[key], errors="coerce"), dtype=float)
+        if (bad := ~np.isfinite(numbers)).any():
+            raise InputError(
+                f"{key} is not a finite number for {self.name(bad)}.\nGive one for every sample."
+            )
+        return numbers
+
+    def probabilities(self, key: str) -> Floats:
+        numbers = self.numbers(key)
+        if (bad := (numbers < 0) | (numbers > 1)).any():
+            raise InputError(
+                f"{key} is not between 0 and 1 for {self.name(bad)}.\n"
+                "Give the positive class's probability, not a percentage or a raw score."
+            )
+        return numbers
+
+
+def line_up(**given: Any) -> Columns:
+    """Series are matched by their index, and anything else is taken to be in the first Series' order."""
+    index = next((column.index for column in given.values() if isinstance(column, pd.Series)), None)
+    columns, n_samples = Columns({}, index), np.size(given["y"]) if index is None else len(index)
+    for key, column in given.items():
+        if column is None and key in ("groups", "predicted"):
+            continue
+        if isinstance(column, pd.Series):
+            column = _align(column, key, index)
+        values = np.asarray(column, dtype=object if isinstance(column, list | tuple) else None)
+        if values.shape != (n_samples,) or not n_samples:
+            hint = " Of predict_proba's two columns, pass [:, 1]." if values.shape[1:] == (2,) else ""
+            raise InputError(
+                f"{key} has shape {values.shape}, for {counted(n_samples, 'sample')}.\n"
+                f"Give one value for each sample.{hint}"
+            )
+        if (missing := pd.isna(values)).any():
+            raise InputError(f"{key} is missing for {columns.name(missing)}.\nGive one for every sample.")
+        columns.values[key] = values
+    return columns
+
+
+def _align(column: pd.Series, key: str, index: pd.Index) -> pd.Series:
+    if column.index.equals(index):
+        return column
+    # An index of 0, 1, 2 and so on is most likely row numbers, which say nothing about who is who.
+    named = all(ids.is_unique and not ids.equals(pd.RangeIndex(len(ids))) for ids in (index, column.index))
+    unmatched = index.symmetric_difference(column.index, sort=False)
+    if named and unmatched.empty:
+        return column.loc[index]
+    cause = (
+        f"some ids are on one side only: {name_some(unmatched)}" if len(unmatched) else "its order differs"
+    )
+    raise InputError(
+        f"The index of {key} is not that of the other Series; {cause}.\n"
+        f"Index them by the same sample ids, or pass {key}.to_numpy() if the rows are already in order."
+    )
+
+
+def read_classes(columns: Columns, positive: Any) -> tuple[Ints, Flags | None, list[Notice]]:
+    """The labels as 0 and 1, and whether ``predicted`` calls each sample positive."""
+    y, predicted = columns.values["y"], columns.values.get("predicted")
+    levels, notices = set(y.tolist()), []
+    calls = set() if predicted is None else set(predicted.tolist())
+    if len(levels) > 2:
+        raise InputError(
+            f"y has {len(levels):,} classes: {name_some(sorted(levels, key=str))}.\nPass y == level, for two."
+        )
+    if positive is None and levels <= {0, 1}:
+        positive = 1
+    elif positive is None and len(levels) == 2 and len({isinstance(level, str) for level in levels}) == 1:
+        positive = max(levels)
+        message = (
+            f"{positive!r} was taken as the positive class because it sorts last. Name it with positive=."
+        )
+        notices.append(Notice("positive_assumed", message))
+    elif positive is None or len(levels | {positive}) > 2:
+        raise InputError(
+            f"The positive class is not known: y holds {name_some(map(repr, sorted(levels, key=str)))}.\n"
+            "Name it with positive=."
+        )
+    labels = (y.astype(object) == positive).astype(np.intp)
+    if predicted is None:
+        return labels, None, notices
+    if len(levels | calls | {positive}) <= 2:
+        return labels, predicted.astype(object) == positive, notices
+    if calls <= {0, 1} and not levels & {0, 1}:
+        return labels, predicted.astype(bool), notices
+    raise InputError(
+        f"predicted holds {name_some(sorted(calls, key=str))}, but y holds "
+        f"{name_some(sorted(levels, key=str))}.\nUse y's classes."
+    )

@@ -1,0 +1,173 @@
+"""Figures of a classifier's performance, drawn from results' plain forms (``to_dict()``, or their JSON)."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import NDArray
+
+from cohortsplit.plots.style import (
+    BLUE,
+    COLOURS,
+    DASHES,
+    GREY,
+    INK,
+    MARKERS,
+    RED,
+    SKY,
+    literal,
+    new_figure,
+    tidy,
+)
+from cohortsplit.results import METRICS
+
+Record = Mapping[str, Any]
+
+
+def plot_roc(scores: Mapping[str, Record], *, primary: str | None = None) -> Figure:
+    """Each classifier's ROC curve, with a marker at its own cut. ``scores`` holds a Score by name."""
+    figure = new_figure(4.3 + 0.22 * ((len(scores) + 1) // 2), width=5.0)
+    axes = _unit_square(figure, "1 − specificity", "Sensitivity")
+    styles = zip(cycle(COLOURS), cycle(DASHES), cycle(MARKERS), strict=False)
+    for name in sorted(scores, key=lambda name: name != primary):
+        score, (colour, dash, marker) = scores[name], next(styles)
+        leads = name == primary or len(scores) == 1
+        look = {"color": colour, "linewidth": 2.4 if leads else 1.2, "zorder": 3 if leads else 2}
+        auc, sensitivity, specificity = (
+            _limits([score[key]])[0, 0] for key in ("auc", "sensitivity", "specificity")
+        )
+        axes.plot(score["roc"]["false_positive_rate"], score["roc"]["true_positive_rate"], dash, **look)
+        label = f"{literal(name, 16)}: " + ("no AUC" if np.isnan(auc) else f"AUC {auc:.2f}")
+        axes.plot(
+            1 - specificity, sensitivity, linestyle=dash, marker=marker, markersize=8, markeredgecolor="white",
+            label=label, **{**look, "zorder": 5 if leads else 4},
+        )  # fmt: skip
+    if scores:
+        figure.legend(loc="outside lower center", ncols=2, frameon=False, handlelength=3)
+    return figure
+
+
+def plot_calibration(calibration: Record) -> Figure:
+    """The share of positives in each bin against its mean probability. ``calibration`` is a Score's."""
+    figure = new_figure(4.2, width=5.0)
+    axes = _unit_square(figure, "Mean predicted probability", "Observed share of positives (95% interval)")
+    predicted, observed, low, high = (
+        np.array(calibration[key], dtype=float) for key in ("predicted", "observed", "low", "high")
+    )
+    axes.vlines(predicted, low, high, color=BLUE, linewidth=1.2)
+    axes.plot(predicted, observed, "o", color=BLUE)
+    fewest, most = min(calibration["count"]), max(calibration["count"])
+    sizes = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    axes.set_title(f"Samples in each point: {sizes}", fontsize=10)
+    return figure
+
+
+def plot_metrics(result: Record, *, label: str = "Estimate and 95% interval") -> Figure:
+    """The six metrics of one Score or CVResult."""
+    figure = new_figure(2.8)
+    axes = tidy(figure.add_subplot())
+    _draw_intervals(axes, [result[metric] for metric in METRICS], color=BLUE, marker="o")
+    _name_rows(axes, list(METRICS.values()))
+    axes.set(xlim=(-0.02, 1.02), xlabel=label)
+    return figure
+
+
+def plot_cv_and_test(
+    cv: Mapping[str, Record],
+    test: Mapping[str, Record] | None = None,
+    *,
+    primary: str | None = None,
+    metrics: Sequence[str] = ("auc", "sensitivity", "specificity"),
+) -> Figure:
+    """Cross-validated beside test performance. ``cv`` and ``test`` hold CVResults and Scores by name."""
+    series = [
+        (cv, {"color": BLUE, "marker": "o", "markerfacecolor": "white", "label": "Cross-validated"}),
+        (test or {}, {"color": RED, "marker": "s", "label": "Test set"}),
+    ]
+    names, series = list({**cv, **(test or {})}), [(results, look) for results, look in series if results]
+    figure = new_figure(1.2 + 0.42 * len(names))
+    panels = figure.subplots(1, len(metrics), sharey=True, squeeze=False)[0]
+    for axes, metric in zip(panels, metrics, strict=True):
+        for position, (results, look) in enumerate(series):
+            estimates = [results.get(name, {}).get(metric) for name in names]
+            _draw_intervals(tidy(axes), estimates, offset=0.32 * (position - (len(series) - 1) / 2), **look)
+        if metric == "auc":
+            axes.axvline(0.5, color=GREY, linestyle=":", linewidth=1)
+        axes.set_xlim(max(min(axes.get_xlim()[0], 0.45), -0.04), 1.04)
+        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[2, 5, 10]))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.set_title(METRICS[metric], fontsize=10)
+    _name_rows(panels[0], [literal(name, 16) for name in names])
+    for name, label in zip(names, panels[0].get_yticklabels(), strict=True):
+        label.set_fontweight("bold" if name == primary else "normal")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)
+    return figure
+
+
+def plot_selection_frequency(frequency: Mapping[str, float], *, n_shown: int = 20) -> Figure:
+    """The genes or pathways that the most folds chose."""
+    shown = sorted(frequency, key=lambda name: -frequency[name])[:n_shown]
+    figure = new_figure(1.1 + 0.22 * max(len(shown), 2))
+    axes = tidy(figure.add_subplot())
+    axes.barh(range(len(shown)), [frequency[name] for name in shown], height=0.65, color=BLUE)
+    _name_rows(axes, [literal(name, 34) for name in shown])
+    axes.set(xlim=(0, 1), xlabel="Share of folds that chose it")
+    axes.set_xticks([0, 0.5, 1])
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    if not shown:
+        axes.set_title("No features were selected", fontsize=10)
+    elif len(shown) < len(frequency):
+        axes.set_title(f"The top {len(shown)} of {len(frequency):,} ever chosen", fontsize=10)
+    return figure
+
+
+def plot_permutations(result: Record) -> Figure:
+    """The cross-validated AUC on permuted labels and on the true ones. ``result`` is a PermutationResult."""
+    figure = new_figure(3.0)
+    axes = tidy(figure.add_subplot())
+    null, observed, n_classifiers = result["null"], result["observed"], len(result["classifiers"])
+    axes.hist(
+        null, np.linspace(0, 1, 51), color=SKY, edgecolor="white", label=f"Permuted labels ({len(null):,})"
+    )
+    axes.axvline(observed, color=INK, linewidth=2, label=f"True labels, p = {result['p_value']:.2g}")
+    axes.set_xlim(max(min(*null, observed, 0.35) - 0.05, -0.02), 1.02)
+    axes.set_xlabel(
+        "Cross-validated AUC" + (f", best of {n_classifiers} classifiers" if n_classifiers > 1 else "")
+    )
+    axes.set_ylabel("Permutations")
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    return figure
+
+
+def _unit_square(figure: Figure, xlabel: str, ylabel: str) -> Axes:
+    axes = tidy(figure.add_subplot())
+    axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
+    axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel=xlabel, ylabel=ylabel, aspect="equal")
+    return axes
+
+
+def _limits(estimates: Sequence[Record | None]) -> NDArray[np.float64]:
+    """Rows of estimates, lower limits and upper limits, with NaN for what is undefined or absent."""
+    return np.array(
+        [[(one or {}).get(key) for one in estimates] for key in ("estimate", "low", "high")], float
+    )
+
+
+def _draw_intervals(
+    axes: Axes, estimates: Sequence[Record | None], *, offset: float = 0.0, **look: Any
+) -> None:
+    middle, low, high = _limits(estimates)
+    rows = np.arange(len(estimates)) + offset
+    axes.hlines(rows, low, high, color=look["color"], linewidth=1.4)
+    axes.plot(middle, rows, linestyle="none", markersize=5.5, **look)
+    axes.grid(axis="x", color=GREY, alpha=0.2)
+
+
+def _name_rows(axes: Axes, names: Sequence[str]) -> None:
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(max(len(names), 1) - 0.4, -0.6)
