@@ -1,0 +1,146 @@
+"""From an error curve to something a person can act on."""
+
+from collections.abc import Callable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy.stats import binomtest
+
+from cohortsplit.errors import InputError, Notice
+from cohortsplit.features.matrix import Ints
+from cohortsplit.planning.results import Curve, MonteCarlo
+from cohortsplit.results import Estimate
+
+TOO_SMALL = 50
+_NEAR_SHARE, _NEAR_RMSE = 0.05, 0.001
+# Dobbin & Simon's optima mostly lay between these shares.
+_USUAL_SHARES = (0.4, 0.8)
+# Nested cross-validation needs about this many samples, and this many patients of the rarer class.
+_LEAST_TRAIN, _LEAST_RARE_TRAIN, _LEAST_RARE_TEST = 20, 5, 2
+# The paper went down to a third, and its Golub cohort is just above that.
+_RAREST_STUDIED = 0.32
+_HALF_SAMPLES = 20
+
+
+def require_count(value: Any, what: str, least: int) -> int:
+    """The value as an int, if it is a whole number from ``least`` up."""
+    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    if isinstance(value, bool) or not whole or value < least:
+        raise InputError(f"{what} is {value}. Give a whole number from {least} up.")
+    return int(value)
+
+
+def advise(
+    curve: Curve,
+    n_samples: int,
+    *,
+    n_rare: float,
+    rare_share: float,
+    lacks_signal: str | None,
+    design_effect: float = 1.0,
+) -> dict[str, Any]:
+    """The fields of ``Advice`` that follow from the curve.
+
+    ``n_rare`` counts the patients of the rarer class. ``lacks_signal`` is the evidence, if there is no signal.
+    """
+    sizes, rmse = curve.n_train, curve.rmse
+    best = int(np.argmin(curve.mse))
+    verdict = "too_small" if n_samples <= TOO_SMALL else "no_signal" if lacks_signal else "split"
+    workable = _workable(sizes, n_samples, n_rare)
+    low, anchor, high = _near_optimal(curve, workable)
+    recommended = round(2 * n_samples / 3) if n_samples > 4 else 2
+    if verdict == "split":
+        usual = np.clip(sizes[anchor], *(share * n_samples for share in _USUAL_SHARES))
+        choices = sizes[low : high + 1][workable[low : high + 1]]
+        recommended = int(choices[np.argmin(np.abs(choices - usual))])
+    n_test = n_samples - recommended
+    expected = _expected_accuracy(
+        1 - float(np.interp(recommended, sizes, curve.error)), n_test / design_effect
+    )
+    advice = _in_words(verdict, n_samples, recommended, expected, lacks_signal)
+    return {
+        "n_samples": n_samples,
+        "verdict": verdict,
+        "advice": advice,
+        "optimal_n_train": int(sizes[best]),
+        "recommended_n_train": recommended,
+        "near_optimal": (int(sizes[min(low, best)]), int(sizes[max(high, best)])),
+        "rmse": float(rmse[best]),
+        "excess_rmse": {
+            name: max(float(np.interp(share * n_samples, sizes, rmse) - rmse[best]), 0.0)
+            for name, share in (("1/2", 1 / 2), ("2/3", 2 / 3))
+        },
+        "expected_accuracy": expected,
+        "interval_width": expected.high - expected.low,
+        "warnings": (*([] if verdict == "split" else [Notice(verdict, advice)]), *rare_class(rare_share)),
+    }
+
+
+def _workable(sizes: Ints, n_samples: int, n_rare: float) -> np.ndarray:
+    """The sizes that leave enough to tune on and to test on; failing that, the one nearest two thirds."""
+    rare_train = n_rare * sizes / n_samples
+    enough = (
+        (sizes >= _LEAST_TRAIN)
+        & (rare_train >= _LEAST_RARE_TRAIN)
+        & (n_rare - rare_train >= _LEAST_RARE_TEST)
+    )
+    distance = np.abs(sizes - 2 * n_samples / 3)
+    return enough if enough.any() else distance == distance.min()
+
+
+def _near_optimal(curve: Curve, workable: np.ndarray) -> tuple[int, int, int]:
+    """The best workable size's position, between the ends of the run of sizes that are nearly as good."""
+    rmse = curve.rmse
+    anchor = int(np.argmin(np.where(workable, rmse, np.inf)))
+    worse = np.flatnonzero(rmse > rmse[anchor] + max(_NEAR_SHARE * rmse[anchor], _NEAR_RMSE))
+    low, high = worse[worse < anchor].max(initial=-1), worse[worse > anchor].min(initial=len(rmse))
+    return int(low) + 1, anchor, int(high) - 1
+
+
+def _expected_accuracy(accuracy: float, n_independent: float) -> Estimate:
+    n_test = max(round(n_independent), 1)
+    interval = binomtest(round(accuracy * n_test), n_test).proportion_ci()
+    return Estimate(accuracy, float(interval.low), float(interval.high))
+
+
+def _in_words(
+    verdict: str, n_samples: int, n_train: int, expected: Estimate, lacks_signal: str | None
+) -> str:
+    n_test, interval = n_samples - n_train, f"{expected.low:.2f} to {expected.high:.2f}"
+    if verdict == "too_small":
+        return (
+            f"{n_samples} samples are too few to split: a test set of {n_test} would only place the accuracy "
+            f"within about {interval}. Use nested cross-validation on all samples instead."
+        )
+    if verdict == "no_signal":
+        return f"{lacks_signal} No choice of split will give a useful classifier."
+    return (
+        f"Train on {n_train:,} samples and test on {n_test:,}. Expect a test accuracy near "
+        f"{expected.estimate:.2f}, with a 95% interval of about {interval}."
+    )
+
+
+def rare_class(rare_share: float) -> list[Notice]:
+    """A warning if the classes are more unequal than any that Dobbin & Simon studied."""
+    if rare_share >= _RAREST_STUDIED:
+        return []
+    message = (
+        f"The rarer class is {rare_share:.0%} of the samples, and Dobbin & Simon studied none under a third. "
+        "The plan is for overall accuracy, which says little about that class: check that the test set holds "
+        "enough of it."
+    )
+    return [Notice("rare_class", message)]
+
+
+def monte_carlo(
+    curve: Curve, curve_of: Callable[[Ints], Curve], n_replicates: int, seed: np.random.SeedSequence
+) -> MonteCarlo:
+    """Refit on random halves of the replicates. A half strays from the whole as the whole does from the limit."""
+    rng, best = np.random.default_rng(seed), int(np.argmin(curve.mse))
+    halves = [
+        curve_of(rng.permutation(n_replicates)[: max(n_replicates // 2, 2)]) for _ in range(_HALF_SAMPLES)
+    ]
+    optima = curve.n_train[[best, *(np.argmin(half.mse) for half in halves)]]
+    spread = np.std([half.rmse[best] for half in halves], ddof=1) if n_replicates > 2 else np.nan
+    return MonteCarlo((int(optima.min()), int(optima.max())), float(spread))

@@ -1,0 +1,70 @@
+"""Random stratified splits at every training size at once, with patients kept whole."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cohortsplit.features.matrix import Ints
+
+_BOTH_CLASSES = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Patients:
+    """Each sample's patient, each patient's number of samples, and the patients of each stratum.
+
+    The strata are the patients of class 0, of class 1 and of both, with the smallest stratum first.
+    """
+
+    of_sample: Ints
+    n_samples: Ints
+    strata: dict[int, Ints]
+
+    @classmethod
+    def of(cls, y: Ints, groups: Ints | None) -> "Patients":
+        of_sample = np.arange(len(y)) if groups is None else groups
+        n_samples, n_positive = np.bincount(of_sample), np.bincount(of_sample, weights=y)
+        kind = np.where(n_positive == 0, 0, np.where(n_positive == n_samples, 1, _BOTH_CLASSES))
+        kinds, counts = np.unique(kind, return_counts=True)
+        strata = {int(k): np.flatnonzero(kind == k) for k in kinds[np.argsort(counts, kind="stable")]}
+        return cls(of_sample, n_samples, strata)
+
+
+class NestedSplit:
+    """One random ordering of each stratum. Its first patients train, so each training set holds the last.
+
+    ``train`` has shape (n_sizes, n_samples). Both sides have both classes if each class has two patients.
+    """
+
+    def __init__(self, patients: Patients, sizes: Ints, rng: np.random.Generator) -> None:
+        self._patients = patients
+        self._orderings: list[tuple[Ints, Ints]] = []
+        train = np.empty((len(sizes), len(patients.n_samples)), dtype=bool)
+        owed, coin = np.zeros(len(sizes)), rng.random() < 0.5
+        for kind, members in patients.strata.items():
+            order = rng.permutation(members)
+            held = np.concatenate(([0], np.cumsum(patients.n_samples[order])))
+            owed += sizes * (held[-1] / len(patients.of_sample))
+            if len(order) == 1:
+                # A lone patient of both classes sits opposite the lone patient of either class.
+                taken = np.full(len(sizes), int(coin == (kind == _BOTH_CLASSES)))
+            else:
+                nearest = np.searchsorted((held[1:] + held[:-1]) / 2, owed)
+                taken = np.maximum.accumulate(np.clip(nearest, 1 + (len(order) > 3), len(order) - 1))
+            owed -= held[taken]
+            train[:, order] = np.arange(len(order)) < taken[:, None]
+            self._orderings.append((order, taken))
+        self.train = train[:, patients.of_sample]
+
+    def resample(self, rng: np.random.Generator) -> Ints:
+        """Copies of each sample, shaped like ``train``, in a bootstrap of patients by stratum and side."""
+        n_sizes, n_patients = len(self.train), len(self._patients.n_samples)
+        drawn = []
+        for order, taken in self._orderings:
+            edge = taken[:, None]
+            trains, uniform = np.arange(len(order)) < edge, rng.random((n_sizes, len(order)))
+            place = np.where(trains, uniform * edge, uniform * (len(order) - edge)).astype(np.intp)
+            drawn.append(order[place + edge * ~trains])
+        cells = np.hstack(drawn) + n_patients * np.arange(n_sizes)[:, None]
+        copies = np.bincount(cells.ravel(), minlength=n_sizes * n_patients).reshape(n_sizes, n_patients)
+        return copies[:, self._patients.of_sample]

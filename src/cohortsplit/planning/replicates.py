@@ -1,0 +1,91 @@
+"""The true accuracy of compound covariate predictors trained on simulated cohorts.
+
+A replicate is one growing training set of pure noise. Every signal is added to that same noise, and every
+cohort size reads its own part of it, so a grid of scenarios costs little more than its largest member.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, stdtrit
+
+from cohortsplit.features.matrix import Floats, Ints
+from cohortsplit.parallel import run_tasks
+from cohortsplit.planning.gene_models import Genes, Singles
+
+_PER_TASK = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Signal:
+    """The first genes' shift between the classes in sds, and the alpha to select at for each size."""
+
+    n_informative: int
+    effect: float
+    alpha: Floats
+
+
+def class_accuracies(
+    genes: Genes,
+    counts: Ints,
+    signals: list[Signal],
+    seeds: Sequence[np.random.SeedSequence],
+    n_jobs: int | None,
+) -> Floats:
+    """Shape (n_replicates, n_signals, n_sizes, 2), for training sets with these (n_sizes, 2) class counts."""
+    df = np.maximum(counts.sum(axis=1) - 2, 1)
+    critical = [-stdtrit(df, signal.alpha / 2).astype(np.float32) for signal in signals]
+    tasks = [seeds[start : start + _PER_TASK] for start in range(0, len(seeds), _PER_TASK)]
+    shared = (genes, counts, list(zip(signals, critical, strict=True)))
+    return np.concatenate(
+        run_tasks(_replicates, shared, tasks, label="Simulating", n_jobs=n_jobs, threads=True)
+    )
+
+
+def _replicates(
+    shared: tuple[Genes, Ints, list[tuple[Signal, Singles]]], seeds: Sequence[np.random.SeedSequence]
+) -> Floats:
+    genes, counts, signals = shared
+    accuracies = []
+    for seed in seeds:
+        noise = _Noise.draw(genes, counts, np.random.default_rng(seed))
+        accuracies.append([_accuracy(genes, noise, signal, critical) for signal, critical in signals])
+    return np.array(accuracies)
+
+
+@dataclass(frozen=True, eq=False)
+class _Noise:
+    """By size and gene: t, its standard error, and the midpoint of the class means."""
+
+    t: Singles
+    standard_error: Singles
+    middle: Singles
+
+    @classmethod
+    def draw(cls, genes: Genes, counts: Ints, rng: np.random.Generator) -> "_Noise":
+        sums, squares = genes.draw(np.diff(counts, axis=0, prepend=0), rng)
+        for step in range(1, len(counts)):
+            sums[step] += sums[step - 1]
+            squares[step] += squares[step - 1]
+        sizes = counts.astype(np.float32)[..., None]
+        means = sums / sizes
+        within = squares - sums[:, 0] * means[:, 0] - sums[:, 1] * means[:, 1]
+        np.maximum(within, 1e-6 * squares, out=within)
+        standard_error = np.sqrt(within * ((1 / sizes).sum(axis=1) / np.maximum(sizes.sum(axis=1) - 2, 1)))
+        return cls(
+            (means[:, 1] - means[:, 0]) / standard_error, standard_error, (means[:, 0] + means[:, 1]) / 2
+        )
+
+
+def _accuracy(genes: Genes, noise: _Noise, signal: Signal, critical: Singles) -> Floats:
+    count = signal.n_informative
+    shifts = signal.effect * genes.sd[:count]
+    weights = noise.t.copy()
+    weights[:, :count] += shifts / noise.standard_error[:, :count]
+    size = np.abs(weights)
+    # Where no gene passes, the bar drops to the best one.
+    weights *= size >= np.minimum(critical, size.max(axis=1))[:, None]
+    half_gap, cut = weights[:, :count] @ shifts / 2, np.einsum("sg,sg->s", weights, noise.middle)
+    margins = np.stack([half_gap + cut, half_gap - cut], axis=1, dtype=float)
+    return ndtr(margins / np.sqrt(genes.score_variance(weights))[:, None])

@@ -1,0 +1,89 @@
+"""Figures of a plan or of one simulation. Each takes the result's ``to_dict()``."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cohortsplit.plots.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, literal, new_figure, tidy
+
+_PARTS = (
+    ("squared_bias", "Squared bias (B)", ORANGE, "--"),
+    ("binomial_variance", "Binomial variance (V)", BLUE, "-."),
+    ("accuracy_variance", "Accuracy variance (A)", GREEN, ":"),
+)
+
+
+def plot_decomposition(result: Mapping[str, Any]) -> Figure:
+    """The mean squared error and its three parts against the training size."""
+    curve = result["curve"]
+    sizes, mse = np.asarray(curve["n_train"]), np.asarray(curve["mse"], dtype=float)
+    figure = new_figure(4.2)
+    axes = _size_axes(figure, result, "Mean squared error of test accuracy")
+    axes.plot(sizes, mse, color=INK, linewidth=2.2, label="Total (A + V + B)")
+    for name, label, colour, dashes in _PARTS:
+        axes.plot(sizes, curve[name], dashes, color=colour, linewidth=1.8, label=label)
+    if "exact_mse" in curve:
+        axes.plot(sizes, curve["exact_mse"], "x", color=PURPLE, markersize=5, label="Exact error")
+    low, high = result["near_optimal"]
+    axes.axvspan(
+        low - 0.5, high + 0.5, color=GREY, alpha=0.18, linewidth=0, label=f"Near-optimal: {low}–{high}"
+    )
+    best = f"Optimum: {result['optimal_n_train']}"
+    axes.plot(result["optimal_n_train"], mse.min(), "o", color=INK, markersize=8, label=best, clip_on=False)
+    # The bias of the smallest training sets can be hundreds of times the minimum, and would flatten the rest.
+    top = min(mse.max(), max(5 * mse.min(), 1.2 * mse[-1], 2e-4))
+    axes.set_ylim(0, 1.05 * top or 1e-4)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return figure
+
+
+def plot_learning_curve(result: Mapping[str, Any]) -> Figure:
+    """The error rate against the training size, with a plan's points before smoothing."""
+    curve, n_samples, full_error = result["curve"], result["n_samples"], 1 - result["full_accuracy"]
+    figure = new_figure(3.8)
+    axes = _size_axes(figure, result, "Error rate")
+    label = "True mean error"
+    if "raw_error" in curve:
+        label = f"Spline, {result['df']:g} df" if result["smoother"] == "spline" else "Isotonic fit"
+        raw = f"Mean of {result['n_splits']:,} splits"
+        axes.plot(curve["n_train"], curve["raw_error"], "o", color=INK, markersize=4, label=raw, zorder=3)
+    axes.plot(
+        [*curve["n_train"], n_samples], [*curve["error"], full_error], color=BLUE, linewidth=2, label=label
+    )
+    axes.plot(n_samples, full_error, "D", color=ORANGE, label=f"All samples: {full_error:.3f}", clip_on=False)
+    chosen = result["recommended_n_train"]
+    axes.axvline(chosen, color=GREY, linestyle="--", label=f"Recommended: {chosen}")
+    axes.set_ylim(0, max(1.08 * max(*curve["error"], *curve.get("raw_error", [0])), 0.01))
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return figure
+
+
+def plot_scaling(result: Mapping[str, Any], classes: Sequence[str] | None = None) -> Figure:
+    """The samples by multidimensional scaling. ``classes`` names the negative and the positive class."""
+    scaling = result["scaling"]
+    first, second, label = (np.asarray(scaling[name]) for name in ("first", "second", "label"))
+    figure = new_figure(4.2)
+    axes = tidy(figure.add_subplot())
+    looks = ({"marker": "o", "facecolors": "none", "edgecolors": BLUE}, {"marker": "^", "color": ORANGE})
+    for code, name in enumerate(classes or result["classes"]):
+        members = label == code
+        look: dict[str, Any] = looks[code] | {"s": 26 if len(label) <= 500 else 8, "alpha": 0.85}
+        axes.scatter(
+            first[members], second[members], label=f"{literal(name, 24)} ({members.sum():,})", **look
+        )
+    axes.set_xlabel(f"First axis ({scaling['explained'][0]:.0%} of variance)")
+    axes.set_ylabel(f"Second axis ({scaling['explained'][1]:.0%})")
+    axes.set_aspect("equal", adjustable="datalim")
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return figure
+
+
+def _size_axes(figure: Figure, result: Mapping[str, Any], what: str) -> Axes:
+    axes = tidy(figure.add_subplot())
+    axes.set(
+        xlabel=f"Training samples, of {result['n_samples']:,}", ylabel=what, xlim=(0, result["n_samples"])
+    )
+    return axes
