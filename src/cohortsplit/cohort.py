@@ -1,8 +1,8 @@
 """A cohort in memory: expression and clinical data for the same samples, in the same order."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -66,6 +66,12 @@ class Cohort:
     def groups(self) -> pd.Series | None:
         """Each sample's patient, if a patient column was named."""
         return None if self.group is None else self.samples[self.group]
+
+    def subset(self, ids: Iterable[str]) -> "Cohort":
+        """The same cohort with only these samples, still in the cohort's order."""
+        rows = self.samples.index.isin(list(ids))
+        y = None if self.y is None else self.y[rows]
+        return replace(self, X=self.X.loc[rows], samples=self.samples.loc[rows], y=y)
 
     def __repr__(self) -> str:
         counts = {} if self.labels is None else self.labels.value_counts().to_dict()

@@ -32,6 +32,9 @@ class Observer:
     def announce(self, message: str) -> None:
         """Pass on something that cannot wait for the result, such as how long it will take."""
 
+    def stage_done(self, name: str, record: dict[str, Any], *, kept: bool) -> None:
+        """Take a study's finished stage. It was ``kept`` if an earlier command had already done it."""
+
 
 observer: ContextVar[Observer] = ContextVar("observer", default=Observer())  # noqa: B039 (stateless)
 remote_runner: ContextVar[Runner | None] = ContextVar("remote_runner", default=None)
