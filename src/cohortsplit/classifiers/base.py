@@ -1,5 +1,6 @@
 """What the seven classifiers share: checked inputs, inner folds, and one score behind every prediction."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral, Real
@@ -7,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,7 +17,7 @@ from cohortsplit.classifiers.inputs import check_inputs
 from cohortsplit.classifiers.tuning import probabilities
 from cohortsplit.errors import InputError
 from cohortsplit.features.matrix import Floats, Ints, remember_genes, take_genes
-from cohortsplit.features.moments import ClassSums
+from cohortsplit.features.moments import ClassSums, Moments
 from cohortsplit.parallel import one_blas_thread
 
 
@@ -37,6 +39,10 @@ class TrainingSet:
     @cached_property
     def sums(self) -> ClassSums:
         return ClassSums(self.X, self.y)
+
+    def standardized(self, moments: Moments, genes: Ints) -> Floats:
+        """These genes of every sample, as z-scores by the means and sds of ``moments``."""
+        return (self.X.take(genes, axis=1) - moments.mean[genes]) / moments.total_sd[genes]
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -73,7 +79,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.classes_ = labels.classes
         seed = self.random_state
         rng = np.random.default_rng(seed.randint(2**31) if isinstance(seed, np.random.RandomState) else seed)
-        with one_blas_thread:
+        with one_blas_thread, _unchecked():
             self._fit(TrainingSet(expression.values, labels.y, labels.groups, self.n_inner_folds, rng))
         return self
 
@@ -133,6 +139,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
+
+
+def _unchecked() -> AbstractContextManager[None]:
+    """Turn off scikit-learn's repeated checks of inputs that we made, which outlast many small fits."""
+    return config_context(assume_finite=True, skip_parameter_validation=True)
 
 
 def row_sums(X: Floats, weights: Floats) -> Floats:

@@ -6,6 +6,9 @@ from typing import Any
 
 from cohortsplit.classifiers.base import Classifier
 from cohortsplit.classifiers.compound_covariate import CompoundCovariate
+from cohortsplit.classifiers.gaussian_process import GaussianProcess
+from cohortsplit.classifiers.random_forest import RandomForest
+from cohortsplit.classifiers.relief_svm import ReliefSVM
 from cohortsplit.classifiers.shrunken_centroids import ShrunkenCentroids
 from cohortsplit.errors import InputError
 
@@ -51,6 +54,31 @@ CLASSIFIERS: dict[str, Entry] = {
         "Tibshirani R, Hastie T, Narasimhan B, Chu G (2002). Diagnosis of multiple cancer types by shrunken "
         "centroids of gene expression. Proc Natl Acad Sci USA 99:6567-6572.",
         PaperProtocol(10, 5, 50),
+    ),
+    "svm": Entry(
+        ReliefSVM,
+        "support vector machine",
+        "a linear nu-support vector machine on genes filtered by moderated t and intensity and ranked by "
+        "ReliefF, the panel chosen by inner cross-validation",
+        "Cortes C, Vapnik V (1995). Support-vector networks. Mach Learn 20:273-297.",
+        PaperProtocol(20, 2, 10),
+    ),
+    "forest": Entry(
+        RandomForest,
+        "random forest",
+        "a random forest of 500 trees on the top genes by moderated t, their number chosen by inner "
+        "cross-validation",
+        "Breiman L (2001). Random forests. Mach Learn 45:5-32.",
+        PaperProtocol(100, 5, 10),
+    ),
+    "gp": Entry(
+        GaussianProcess,
+        "Gaussian process",
+        "a Gaussian process with the Laplace approximation on the top genes by moderated t, their number and "
+        "the length scale chosen by inner cross-validation",
+        "Rasmussen CE (2004). Gaussian processes in machine learning. In: Advanced Lectures on Machine "
+        "Learning. Springer, 63-71.",
+        PaperProtocol(10, 10, 10),
     ),
 }
 

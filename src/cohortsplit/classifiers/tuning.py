@@ -3,6 +3,8 @@
 Scores have shape (n_samples, n_candidates), and a positive score predicts class 1.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy.special import expit
 
@@ -32,8 +34,13 @@ def auc(scores: Floats, y: Ints) -> Floats:
 
 
 def best(*losses: Floats | Ints) -> int:
-    """The candidate with the lowest first loss. Later losses break ties, and then the earlier candidate wins."""
+    """The candidate with the lowest first loss. Later losses break ties, and then the earlier one wins."""
     return int(np.lexsort([np.round(loss, 10) for loss in reversed(losses)])[0])
+
+
+def panel_sizes(grid: Iterable[int], available: int) -> list[int]:
+    """The grid's sizes that differ once none exceeds the genes or pathways available."""
+    return sorted({min(size, available) for size in grid})
 
 
 def logistic_slopes(scores: Floats, y: Ints) -> Floats:

@@ -1,0 +1,62 @@
+"""The moderated t statistic (Smyth 2004), and the ranking of genes by it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import digamma, polygamma, stdtr
+
+from cohortsplit.features.matrix import Floats, Ints
+from cohortsplit.features.moments import Moments
+
+
+@dataclass(frozen=True, eq=False)
+class ModeratedT:
+    """Each gene's t, its degrees of freedom, and the prior that the variances were drawn toward."""
+
+    t: Floats
+    df: float
+    prior_df: float
+    prior_variance: float
+
+    @property
+    def p(self) -> Floats:
+        """Two-sided p-values."""
+        return 2 * stdtr(self.df, -np.abs(self.t))
+
+
+def moderated_t(moments: Moments, genes: Ints) -> ModeratedT:
+    """Test these genes, which also are the ones that the prior is estimated from."""
+    variance, df = moments.variance[genes], moments.df
+    prior_df, prior_variance = _prior(variance, df)
+    weight = df / (df + prior_df)
+    posterior = weight * variance + (1 - weight) * prior_variance
+    # Only a lone gene can be left with no variance: it has no others to borrow from.
+    sd = np.where(posterior > 0, np.sqrt(posterior), moments.sd[genes])
+    t = moments.difference[genes] / (sd * np.sqrt((1 / moments.counts).sum()))
+    return ModeratedT(t, min(df + prior_df, len(genes) * df), prior_df, prior_variance)
+
+
+def _prior(variance: Floats, df: int) -> tuple[float, float]:
+    """Match the mean and variance of the log variances to those of a scaled F distribution."""
+    if len(variance) < 2:
+        return 0.0, 0.0
+    floored = np.maximum(variance, 1e-5 * (np.median(variance) or 1.0))
+    logs = np.log(floored) - digamma(df / 2) + np.log(df / 2)
+    excess = logs.var(ddof=1) - polygamma(1, df / 2)
+    if excess <= 0:
+        return np.inf, float(floored.mean())
+    # 1/u < trigamma(u) < 1/u + 1/u^2, which brackets the root.
+    half_df = brentq(lambda u: polygamma(1, u) - excess, 0.5 / excess, 2 / excess + 2, xtol=1e-14)
+    return 2 * half_df, float(np.exp(logs.mean() + digamma(half_df) - np.log(half_df)))
+
+
+def rank_genes(moments: Moments) -> tuple[Ints, Floats]:
+    """The genes that vary, by falling moderated ``|t|``, and their p-values.
+
+    Constant genes are left out first, because even one distorts the prior.
+    """
+    genes = np.flatnonzero(moments.varies)
+    test = moderated_t(moments, genes)
+    order = np.argsort(-np.abs(test.t), kind="stable")
+    return genes[order], test.p[order]
