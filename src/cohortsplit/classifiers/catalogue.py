@@ -1,12 +1,14 @@
 """The built-in classifiers by their short names, with what a report says about each."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from cohortsplit.classifiers.base import Classifier
+from cohortsplit.classifiers.combiner import Combiner
 from cohortsplit.classifiers.compound_covariate import CompoundCovariate
 from cohortsplit.classifiers.gaussian_process import GaussianProcess
+from cohortsplit.classifiers.pathifier import Pathifier
 from cohortsplit.classifiers.random_forest import RandomForest
 from cohortsplit.classifiers.relief_svm import ReliefSVM
 from cohortsplit.classifiers.shrunken_centroids import ShrunkenCentroids
@@ -17,12 +19,11 @@ PROTOCOLS = ("default", "paper")
 
 @dataclass(frozen=True)
 class PaperProtocol:
-    """Thakur et al.'s outer repeats, outer folds and inner folds, and any other parameter that differs."""
+    """Thakur et al.'s outer repeats, outer folds and inner folds."""
 
     n_repeats: int
     n_folds: int
     n_inner_folds: int
-    parameters: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,27 @@ CLASSIFIERS: dict[str, Entry] = {
         "Learning. Springer, 63-71.",
         PaperProtocol(10, 10, 10),
     ),
+    "combiner": Entry(
+        Combiner,
+        "COMBINER discriminant",
+        "linear discriminant analysis on pathway modules, inferred and selected by consensus elimination over "
+        "ten three-way partitions of the training set, after COMBINER",
+        "Yang R, Daigle BJ Jr, Petzold LR, Doyle FJ III (2012). Core module biomarker identification with "
+        "network exploration for breast cancer metastasis. BMC Bioinformatics 13:12.",
+        # The paper's ten three-way partitions happen inside fit. The outer loop holds out thirds as they do.
+        PaperProtocol(10, 3, 5),
+        needs_gene_sets=True,
+    ),
+    "pathifier": Entry(
+        Pathifier,
+        "Pathifier logistic regression",
+        "L2-penalised logistic regression on Pathifier pathway scores, from curves fitted to training samples "
+        "alone, the pathways and penalty chosen by inner cross-validation",
+        "Drier Y, Sheffer M, Domany E (2013). Pathway-based personalized analysis of cancer. Proc Natl Acad "
+        "Sci USA 110:6388-6393.",
+        PaperProtocol(100, 5, 3),
+        needs_gene_sets=True,
+    ),
 }
 
 
@@ -103,7 +125,7 @@ def make_classifier(
         raise InputError(f"There is no protocol {protocol!r}. Choose from {', '.join(PROTOCOLS)}.")
     parameters: dict[str, Any] = {"random_state": seed}
     if protocol == "paper":
-        parameters |= {"n_inner_folds": entry.paper.n_inner_folds, **entry.paper.parameters}
+        parameters["n_inner_folds"] = entry.paper.n_inner_folds
     if entry.needs_gene_sets:
         if gene_sets is None:
             raise InputError(
