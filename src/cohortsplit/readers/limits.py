@@ -1,0 +1,57 @@
+"""How large an input may be. Each limit is checked before the memory is spent."""
+
+import os
+
+from cohortsplit.errors import InputError
+
+MAX_SAMPLES = 200_000
+MAX_LINES = 5_000_000  # also the most columns
+MAX_VALUES = 2_000_000_000
+MAX_BYTES = 40 * 10**9
+MAX_SHEET_CELLS = 20_000_000
+MAX_WORKSHEET_CELLS = 100_000_000
+MAX_PACKING = 250  # tables of real data shrink 2 to 100 times
+ALWAYS_UNPACKED = 32 * 2**20
+
+
+def memory() -> float:
+    """This machine's memory in bytes, or infinity where the system does not say."""
+    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else float("inf")
+
+
+def check_count(name: str, count: int, limit: int, things: str) -> None:
+    if count > limit:
+        raise InputError(
+            f"{name} has {count:,} {things}; the limit is {limit:,}.\n"
+            "Check that it is the right file, or keep only the part that the study needs."
+        )
+
+
+def check_shape(name: str, n_rows: int, n_columns: int) -> None:
+    """Refuse a matrix that is past the limits, or that this machine cannot hold while sorting it."""
+    check_count(name, max(n_rows, n_columns), MAX_LINES, "rows or columns")
+    check_count(name, n_rows * n_columns, MAX_VALUES, f"values ({n_rows:,} x {n_columns:,})")
+    _check_memory(name, 16 * n_rows * n_columns)
+
+
+def check_bytes(name: str, size: int) -> None:
+    check_count(name, size, MAX_BYTES, "bytes")
+    _check_memory(name, 3 * size)
+
+
+def check_packing(name: str, packed: int, unpacked: int) -> None:
+    if unpacked > max(ALWAYS_UNPACKED, MAX_PACKING * packed):
+        raise InputError(
+            f"{name} unpacks to more than {MAX_PACKING} times its size, which is past the limit.\n"
+            "If you trust the file, unpack it yourself or save it as plain text."
+        )
+    check_bytes(name, unpacked)
+
+
+def _check_memory(name: str, needed: int) -> None:
+    if needed > memory():
+        raise InputError(
+            f"Reading {name} needs about {needed / 1e9:,.0f} GB of memory; this machine has "
+            f"{memory() / 1e9:,.0f} GB.\nKeep only the samples and genes that the study needs, "
+            "or use a larger machine."
+        )
