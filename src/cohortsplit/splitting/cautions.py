@@ -1,0 +1,120 @@
+"""Warnings and notes about a split and the columns that it balances."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from cohortsplit.errors import Notice, counted, name_some
+from cohortsplit.splitting.columns import MISSING, Covariate, Factor, Measure, as_numbers, factor_of
+from cohortsplit.splitting.measures import Sides
+
+# A covariate nearly determines the outcome when it avoids this share of the errors of a blind guess.
+DETERMINES = 0.8
+FEWEST_TO_JUDGE = 12
+
+
+def covariate_warnings(covariates: Sequence[Covariate], classes: Factor) -> Iterator[Notice]:
+    """Warn of columns that are probably not what the user means to balance."""
+    for covariate in covariates:
+        name = covariate.name
+        if isinstance(covariate, Measure) and covariate.n_infinite:
+            n_values = counted(covariate.n_infinite, "infinite value")
+            yield Notice(
+                "infinite_values", f"'{name}' has {n_values}, balanced as missing. Check the column."
+            )
+        if isinstance(covariate, Factor) and (text := _text_among_numbers(covariate)):
+            yield Notice(
+                "text_among_numbers",
+                f"'{name}' is balanced as {len(covariate.labels):,} separate levels because it holds text: "
+                f"{name_some(text)}. Replace the text with numbers or empty cells to balance it as continuous.",
+            )
+        elif _looks_like_id(covariate):
+            yield Notice(
+                "covariate_like_id",
+                f"'{name}' looks like an id: few samples share a value. Balancing it does little. Leave it out "
+                "of --balance, and name it with --group if it identifies patients.",
+            )
+        elif len(classes.codes) >= FEWEST_TO_JUDGE and _errors_avoided(covariate, classes) >= DETERMINES:
+            yield Notice(
+                "covariate_determines_outcome",
+                f"'{name}' nearly determines '{classes.name}'. No split removes that: a classifier that detects "
+                f"only '{name}' will also do well on the test set. Check whether it is a batch or a consequence "
+                "of the outcome.",
+            )
+
+
+def level_warning(sides: Sides, factors: Sequence[Factor], cause: str) -> Iterator[Notice]:
+    """Name the levels that are not at the floor or ceiling of their share, worst first."""
+    off = []
+    for factor in factors:
+        deviations, counts = sides.deviations(factor), factor.count(sides.train)
+        for code in np.flatnonzero(np.abs(deviations) >= 1):
+            gap = deviations[code]
+            text = f"{factor.name} = {factor.labels[code]} has {counts[code]:,} for {counts[code] - gap:,.1f}"
+            off.append((-round(abs(gap), 9), f"{text} ({gap:+.1f})"))
+    if off:
+        yield Notice(
+            "levels_off",
+            f"The training count is a sample or more from its share in {counted(len(off), 'level')}: "
+            f"{name_some(text for _, text in sorted(off))}. {cause}",
+        )
+
+
+def one_sided_note(sides: Sides, covariates: Sequence[Covariate]) -> Iterator[Notice]:
+    """Name the levels that one side lacks."""
+    names = []
+    for factor in filter(None, map(factor_of, covariates)):
+        totals, counts = factor.totals, factor.count(sides.train)
+        for code in np.flatnonzero((counts == 0) | (counts == totals)):
+            side = "training" if counts[code] else "test"
+            names.append(
+                f"{factor.name} = {factor.labels[code]} ({counted(int(totals[code]), 'sample')}, {side})"
+            )
+    if names:
+        yield Notice("level_on_one_side", f"On one side only: {name_some(sorted(names))}.")
+
+
+def small_class_note(sides: Sides) -> Iterator[Notice]:
+    """Name the classes whose share of one side is under one sample."""
+    share = min(sides.train.sum(), (~sides.train).sum()) / len(sides.train)
+    if small := [
+        sides.classes.labels[code] for code in np.flatnonzero(sides.classes.totals * share < 1 - 1e-9)
+    ]:
+        yield Notice(
+            "small_class",
+            f"Too small for a share of both sides, and given a sample on each anyway: {name_some(sorted(small))}. "
+            "Chances of training therefore differ between classes.",
+        )
+
+
+def _text_among_numbers(factor: Factor) -> list[str]:
+    labels = pd.Series([label for label in factor.labels if label != MISSING], dtype=object)
+    is_text = np.isnan(as_numbers(labels))
+    return sorted(labels[is_text]) if (~is_text).sum() > max(10, 2 * is_text.sum()) else []
+
+
+def _looks_like_id(covariate: Covariate) -> bool:
+    if isinstance(covariate, Factor):
+        return len(covariate.labels) > max(10, len(covariate.codes) / 3)
+    values = np.sort(covariate.values[covariate.observed])
+    return not covariate.is_date and len(values) >= FEWEST_TO_JUDGE and bool((np.diff(values) == 1).all())
+
+
+def _errors_avoided(covariate: Covariate, classes: Factor) -> float:
+    """Goodman and Kruskal's lambda. A continuous column is cut where the classes' sizes would put its ends."""
+    n_samples, totals = len(classes.codes), classes.totals
+    if totals.max() == n_samples:
+        return 0.0
+    if isinstance(covariate, Factor):
+        codes = covariate.codes
+    elif covariate.observed.any():
+        shares = np.concatenate([totals, n_samples - totals]) / n_samples
+        cuts = np.unique(np.nanquantile(covariate.values, shares))
+        codes = np.where(covariate.observed, np.searchsorted(cuts, covariate.values), -1)
+    else:
+        return 0.0
+    best = pd.DataFrame({"level": codes, "class": classes.codes}).value_counts().groupby("level").max()
+    # A level with one sample always looks pure, so it is no evidence.
+    right = best[best > 1].sum()
+    return float((right - totals.max()) / (n_samples - totals.max()))

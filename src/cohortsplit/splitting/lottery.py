@@ -1,0 +1,83 @@
+"""A fair draw among balanced splits.
+
+Make K candidate training sets such that a unit with chance p is in K x p of them, make the candidates alike
+by swaps, which keep that number, and draw one. However hard the search works, it cannot change a chance.
+Where K x p is not whole, the units that get one more are themselves drawn by a lottery.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cohortsplit.splitting.columns import Ints, Mask
+from cohortsplit.splitting.margins import Margins
+from cohortsplit.splitting.swaps import Search
+
+N_CANDIDATES = range(5, 9)
+# An inner lottery's imbalance is shared among the outer one's candidates, so it needs less work.
+INNER_EFFORT = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Chances:
+    """Each unit's chance of training, in whole tickets so that totals stay exact."""
+
+    tickets: Ints
+    out_of: int
+
+
+def draw_candidates(margins: Margins, chances: Chances, rng: np.random.Generator) -> Mask:
+    """Balanced sets of units, a row each. A row taken at random holds each unit with exactly its chance."""
+    return _candidates(margins, chances, rng, dilution=1)
+
+
+def deal_folds(margins: Margins, n_folds: int, rng: np.random.Generator) -> Mask:
+    """Balanced sets of units, a row each, that hold every unit once."""
+    dealt = _deal(margins, np.ones(margins.n_units, dtype=np.int64), n_folds, rng)
+    folds = dealt.copy()
+    Search(margins, folds, rng).anneal()
+    return rng.permutation(folds if folds.any(axis=1).all() else dealt)
+
+
+def _candidates(margins: Margins, chances: Chances, rng: np.random.Generator, dilution: int) -> Mask:
+    n_sets = _count_candidates(chances)
+    places, spare = np.divmod(chances.tickets * n_sets, chances.out_of)
+    if spare.any():
+        places += _draw_spare(margins, Chances(spare, chances.out_of), rng, dilution * n_sets)
+    member = _deal(margins, places, n_sets, rng)
+    Search(margins, member, rng, 1.0 if dilution == 1 else INNER_EFFORT).anneal()
+    return member
+
+
+def _count_candidates(chances: Chances) -> int:
+    """A number that leaves nothing over if there is a small one, else the one that leaves an even draw."""
+    exact = chances.out_of // int(np.gcd.reduce(chances.tickets, initial=chances.out_of))
+    if exact <= N_CANDIDATES[-1]:
+        return max(exact, 2)
+    spare = np.outer(N_CANDIDATES, chances.tickets) % chances.out_of
+    return N_CANDIDATES[int(np.minimum(spare, chances.out_of - spare).sum(axis=1).argmax())]
+
+
+def _draw_spare(margins: Margins, chances: Chances, rng: np.random.Generator, dilution: int) -> Mask:
+    # A random draw is off by about the root of the cohort's size; diluted enough, that no longer shows.
+    if dilution < 10 * np.sqrt(len(margins.unit)):
+        return rng.choice(_candidates(margins, chances, rng, dilution))
+    order = _shuffle_cells(margins, rng)
+    reached = (np.cumsum(chances.tickets[order]) + rng.integers(chances.out_of)) // chances.out_of
+    drawn = np.empty(margins.n_units, dtype=bool)
+    drawn[order] = np.diff(reached, prepend=0) > 0
+    return drawn
+
+
+def _deal(margins: Margins, places: Ints, n_sets: int, rng: np.random.Generator) -> Mask:
+    """Deal each unit's places round the sets like cards, which shares every class as evenly as can be."""
+    order = _shuffle_cells(margins, rng)
+    start = np.empty_like(places)
+    start[order] = np.cumsum(places[order]) - places[order]
+    return (np.arange(n_sets)[:, None] - start) % n_sets < places
+
+
+def _shuffle_cells(margins: Margins, rng: np.random.Generator) -> Ints:
+    """A random order of the units that keeps each class together, and within it units of like levels."""
+    keys = [rng.permutation(codes.max() + 1)[codes] for codes in margins.cells]
+    return np.lexsort([rng.permutation(margins.n_units), *reversed(keys)])
