@@ -16,7 +16,6 @@ from cohortsplit.results import Estimate
 Flags = NDArray[np.bool_]
 
 TAIL = 0.025
-Z = float(ndtri(1 - TAIL))
 UNDEFINED = Estimate(math.nan, math.nan, math.nan)
 # Beyond this ratio of class sizes the AUC's variance rests on the smaller class alone, and an interval
 # with the normal quantile covers as little as 91% of the time.
@@ -55,10 +54,13 @@ def proportion(hits: Flags, patients: Ints) -> Estimate:
     share, sizes = np.count_nonzero(hits) / n, np.bincount(patients)
     if sizes.max() == 1:
         return clopper_pearson(share, n)
+    least = patient_equivalents(patients)
     variance = np.sum((np.bincount(patients, hits) - share * sizes) ** 2) / n**2
     if variance < 1e-20:  # Patients all score alike, so nothing shows how far their samples are independent.
-        return clopper_pearson(share, patient_equivalents(patients))
-    return clopper_pearson(share, min(share * (1 - share) / variance, n))
+        return clopper_pearson(share, least)
+    # The variance is estimated from few patients, for which Korn and Graubard shrink the size further.
+    doubt = (stdtrit(n - 1, TAIL) / stdtrit(np.count_nonzero(sizes) - 1, TAIL)) ** 2
+    return clopper_pearson(share, np.clip(doubt * share * (1 - share) / variance, least, n))
 
 
 def placements(y: Ints, scores: Floats) -> Floats:
@@ -85,8 +87,7 @@ def placement_variance(y: Ints, placed: Floats, patients: Ints) -> float:
     Differences of placements give the variance of a difference of AUCs. NaN if a class has one patient.
     """
     variance, sums = 0.0, []
-    for members in (y == 0, y == 1):
-        count = len(np.unique(patients[members]))
+    for members, count in zip((y == 0, y == 1), patients_by_class(y, patients), strict=True):
         if count < 2:
             return math.nan
         deviations = (placed[members] - placed[members].mean()) / members.sum()
@@ -96,16 +97,22 @@ def placement_variance(y: Ints, placed: Floats, patients: Ints) -> float:
     return max(float(variance + 2 * count / (count - 1) * np.sum(sums[0] * sums[1])), 0.0)
 
 
+def patients_by_class(y: Ints, patients: Ints) -> list[int]:
+    """How many patients have a negative sample, and how many a positive one."""
+    return [len(np.unique(patients[y == label])) for label in (0, 1)]
+
+
 def auc_interval(y: Ints, scores: Floats, patients: Ints) -> Estimate:
     """The AUC, with DeLong's interval formed on the logit scale."""
     auc = area_under_curve(y, scores)
     if math.isnan(auc):
         return UNDEFINED
-    fewest, most = sorted(len(np.unique(patients[y == label])) for label in (0, 1))
+    fewest, most = sorted(patients_by_class(y, patients))
     if auc in (0, 1):
         # The smaller class makes this many independent pairs, and every one of them came out the same way.
         return clopper_pearson(auc, fewest)
-    quantile = stdtrit(fewest - 1, 1 - TAIL) if most > _LOPSIDED * fewest else Z
+    plain = most <= _LOPSIDED * fewest and np.bincount(patients).max() == 1
+    quantile = ndtri(1 - TAIL) if plain else stdtrit(fewest - 1, 1 - TAIL)
     reach = quantile * math.sqrt(placement_variance(y, placements(y, scores), patients)) / (auc * (1 - auc))
     return Estimate(auc, float(expit(logit(auc) - reach)), float(expit(logit(auc) + reach)))
 

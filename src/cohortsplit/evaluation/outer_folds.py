@@ -33,7 +33,7 @@ class OuterFolds:
 def draw_outer_folds(
     labels: Labels, n_folds: int, n_repeats: int, seed: np.random.SeedSequence, rows: Ints | None = None
 ) -> OuterFolds:
-    """Folds of ``rows``, or of all samples. More repeats add to the folds of fewer, and ``seed`` is not used up."""
+    """Folds of ``rows``, or of all samples. The first repeats are the same whatever ``n_repeats`` is."""
     require_count("folds", n_folds, least=2)
     require_count("repeats", n_repeats, least=1)
     rows = np.arange(len(labels.y)) if rows is None else rows

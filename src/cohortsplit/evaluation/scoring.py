@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from scipy import stats
 from sklearn.metrics import roc_curve
 
 from cohortsplit.errors import InputError, Notice, counted
 from cohortsplit.evaluation.intervals import (
+    TAIL,
     UNDEFINED,
     Flags,
-    Z,
     area_under_curve,
     auc_interval,
     count_metrics,
+    patients_by_class,
     placement_variance,
     placements,
     predictive_value,
@@ -31,7 +32,6 @@ from cohortsplit.results import Estimate, plain, plain_fields
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# With fewer patients in a class, DeLong's variance is itself too uncertain for its interval to be trusted.
 _FEW_PATIENTS = 10
 
 
@@ -169,8 +169,9 @@ def score_predictions(
     Notes
     -----
     Proportions get Clopper-Pearson intervals, and the AUC DeLong's on the logit scale. At an AUC of 1 the
-    lower limit is ``0.025 ** (1 / m)``, with m patients in the smaller class; at 0 it is mirrored. If one
-    class is over 3.5 times the other, Student's t on m - 1 degrees of freedom replaces the normal quantile.
+    lower limit is ``0.025 ** (1 / m)``, with m patients in the smaller class; at 0 it is mirrored. Student's t
+    on m - 1 degrees of freedom replaces the normal quantile if one class is over 3.5 times the other, or if
+    patients have several samples.
 
     References
     ----------
@@ -237,14 +238,16 @@ def compare_auc(y: Any, first: Any, second: Any, *, groups: Any = None) -> AucCo
     if math.isnan(difference):
         return AucComparison(UNDEFINED, math.nan, math.nan)
     gains = placements(labels, one) - placements(labels, other)
-    error = math.sqrt(placement_variance(labels, gains, columns.patients()))
-    if (
-        not error > 1e-12
-    ):  # A variance of 0 says that the sample is too small, not that the difference is exact.
+    patients = columns.patients()
+    error = math.sqrt(placement_variance(labels, gains, patients))
+    if not error > 1e-12:  # No variance shows that the sample is too small, not that the difference is exact.
         z, p_value = (0.0, 1.0) if difference == 0 else (math.nan, math.nan)
         return AucComparison(Estimate(difference, math.nan, math.nan), z, p_value)
-    interval = Estimate(difference, max(difference - Z * error, -1.0), min(difference + Z * error, 1.0))
-    return AucComparison(interval, difference / error, float(2 * ndtr(-abs(difference) / error)))
+    # Patients with several samples are often few, and then the normal tail is too light.
+    null = stats.norm() if patients.max() + 1 == len(labels) else stats.t(patients.max())
+    reach, z = float(null.isf(TAIL)) * error, difference / error
+    interval = Estimate(difference, max(difference - reach, -1.0), min(difference + reach, 1.0))
+    return AucComparison(interval, z, float(2 * null.sf(abs(z))))
 
 
 def _calibration(y: Ints, probability: Floats, patients: Ints) -> Calibration:
@@ -271,13 +274,13 @@ def _at_prevalence(metrics: dict[str, Estimate], prevalence: float) -> AtPrevale
 
 
 def _cautions(y: Ints, probability: Floats, called: Flags, patients: Ints) -> list[Notice]:
-    fewest = min(len(np.unique(patients[y == label])) for label in (0, 1))
+    fewest = min(patients_by_class(y, patients))
     if not fewest:
         return [Notice("one_class", "The test samples are all of one class, so there is no AUC.")]
     notices = []
     if fewest < _FEW_PATIENTS:
         unit = "sample" if patients.max() + 1 == len(y) else "patient"
-        message = f"The test set's smaller class has {counted(fewest, unit)}, so the AUC's interval is only a rough guide."
+        message = f"The test set's smaller class has {counted(fewest, unit)}, so the intervals are wide."
         notices.append(Notice("few_test_samples", message))
     if np.ptp(probability) == 0:
         message = "Every test sample has the same probability, so the AUC is 0.5 by definition."

@@ -37,14 +37,12 @@ def plot_roc(scores: Mapping[str, Record], *, primary: str | None = None) -> Fig
         score, (colour, dash, marker) = scores[name], next(styles)
         leads = name == primary or len(scores) == 1
         look = {"color": colour, "linewidth": 2.4 if leads else 1.2, "zorder": 3 if leads else 2}
-        auc, sensitivity, specificity = (
-            _limits([score[key]])[0, 0] for key in ("auc", "sensitivity", "specificity")
-        )
+        auc, sensitivity, specificity = _limits([score["auc"], score["sensitivity"], score["specificity"]])[0]
         axes.plot(score["roc"]["false_positive_rate"], score["roc"]["true_positive_rate"], dash, **look)
         label = f"{literal(name, 16)}: " + ("no AUC" if np.isnan(auc) else f"AUC {auc:.2f}")
         axes.plot(
-            1 - specificity, sensitivity, linestyle=dash, marker=marker, markersize=8, markeredgecolor="white",
-            label=label, **{**look, "zorder": 5 if leads else 4},
+            1 - specificity, sensitivity, linestyle=dash, marker=marker, markersize=8,
+            markeredgecolor="white", label=label, **{**look, "zorder": 5 if leads else 4},
         )  # fmt: skip
     if scores:
         figure.legend(loc="outside lower center", ncols=2, frameon=False, handlelength=3)
@@ -70,8 +68,8 @@ def plot_metrics(result: Record, *, label: str = "Estimate and 95% interval") ->
     """The six metrics of one Score or CVResult."""
     figure = new_figure(2.8)
     axes = tidy(figure.add_subplot())
-    _draw_intervals(axes, [result[metric] for metric in METRICS], color=BLUE, marker="o")
-    _name_rows(axes, list(METRICS.values()))
+    draw_intervals(axes, [result[metric] for metric in METRICS], color=BLUE, marker="o")
+    name_rows(axes, list(METRICS.values()))
     axes.set(xlim=(-0.02, 1.02), xlabel=label)
     return figure
 
@@ -94,14 +92,14 @@ def plot_cv_and_test(
     for axes, metric in zip(panels, metrics, strict=True):
         for position, (results, look) in enumerate(series):
             estimates = [results.get(name, {}).get(metric) for name in names]
-            _draw_intervals(tidy(axes), estimates, offset=0.32 * (position - (len(series) - 1) / 2), **look)
+            draw_intervals(tidy(axes), estimates, offset=0.32 * (position - (len(series) - 1) / 2), **look)
         if metric == "auc":
             axes.axvline(0.5, color=GREY, linestyle=":", linewidth=1)
         axes.set_xlim(max(min(axes.get_xlim()[0], 0.45), -0.04), 1.04)
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[2, 5, 10]))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.set_title(METRICS[metric], fontsize=10)
-    _name_rows(panels[0], [literal(name, 16) for name in names])
+    name_rows(panels[0], [literal(name, 16) for name in names])
     for name, label in zip(names, panels[0].get_yticklabels(), strict=True):
         label.set_fontweight("bold" if name == primary else "normal")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)
@@ -114,7 +112,7 @@ def plot_selection_frequency(frequency: Mapping[str, float], *, n_shown: int = 2
     figure = new_figure(1.1 + 0.22 * max(len(shown), 2))
     axes = tidy(figure.add_subplot())
     axes.barh(range(len(shown)), [frequency[name] for name in shown], height=0.65, color=BLUE)
-    _name_rows(axes, [literal(name, 34) for name in shown])
+    name_rows(axes, [literal(name, 34) for name in shown])
     axes.set(xlim=(0, 1), xlabel="Share of folds that chose it")
     axes.set_xticks([0, 0.5, 1])
     axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -158,9 +156,10 @@ def _limits(estimates: Sequence[Record | None]) -> NDArray[np.float64]:
     )
 
 
-def _draw_intervals(
+def draw_intervals(
     axes: Axes, estimates: Sequence[Record | None], *, offset: float = 0.0, **look: Any
 ) -> None:
+    """A point and a line for each estimate, one row below another."""
     middle, low, high = _limits(estimates)
     rows = np.arange(len(estimates)) + offset
     axes.hlines(rows, low, high, color=look["color"], linewidth=1.4)
@@ -168,6 +167,7 @@ def _draw_intervals(
     axes.grid(axis="x", color=GREY, alpha=0.2)
 
 
-def _name_rows(axes: Axes, names: Sequence[str]) -> None:
+def name_rows(axes: Axes, names: Sequence[str]) -> None:
+    """Label the rows from the top down."""
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(max(len(names), 1) - 0.4, -0.6)
