@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,8 +77,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         expression, labels = check_inputs(X, y, groups)
         remember_genes(self, expression)
         self.classes_ = labels.classes
-        seed = self.random_state
-        rng = np.random.default_rng(seed.randint(2**31) if isinstance(seed, np.random.RandomState) else seed)
+        rng = self._generator()
         with one_blas_thread, _unchecked():
             self._fit(TrainingSet(expression.values, labels.y, labels.groups, self.n_inner_folds, rng))
         return self
@@ -110,6 +109,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _log_odds(self, scores: Floats) -> Floats:
         return scores
 
+    def _generator(self) -> np.random.Generator:
+        seed = self.random_state
+        try:
+            return np.random.default_rng(
+                seed.randint(2**31) if isinstance(seed, np.random.RandomState) else seed
+            )
+        except (TypeError, ValueError):
+            self._refuse("random_state", "a whole number from 0 up, a Generator or None", False)
+
     def _select_genes(self, best_first: Ints) -> None:
         names = getattr(self, "feature_names_in_", None)
         self.support_ = np.sort(best_first)
@@ -131,7 +139,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             limit = "" if most == np.inf else f" and at most {most:g}"
             self._refuse(name, f"a number {'from 0 up' if zero else 'above 0'}{limit}", optional)
 
-    def _refuse(self, name: str, wanted: str, optional: bool) -> None:
+    def _refuse(self, name: str, wanted: str, optional: bool) -> NoReturn:
         tune = ", or None to tune it" if optional else ""
         raise InputError(f"{type(self).__name__}'s {name} is {getattr(self, name)!r}. Give {wanted}{tune}.")
 

@@ -113,6 +113,10 @@ def remember_genes(estimator: Any, expression: Expression) -> None:
 def find_genes(estimator: Any, X: Any) -> Ints | None:
     """The column of ``X`` that holds each training gene, or -1. None if columns go by position."""
     known, given = getattr(estimator, "feature_names_in_", None), gene_names(X)
+    if known is None and given is not None and pd.api.types.is_integer_dtype(X.columns):
+        known = np.arange(estimator.n_features_in_).astype(str).astype(object)
+        if not np.array_equal(np.sort(X.columns), np.arange(len(known))):
+            return None  # Otherwise these are a frame's default columns, reordered.
     if known is None or given is None:
         return None
     if np.array_equal(known, given):

@@ -1,0 +1,243 @@
+"""What all seven classifiers promise."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.metrics import roc_auc_score
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from cohortsplit import classifiers
+from cohortsplit.classifiers.catalogue import CLASSIFIERS, make_classifier, resolve_classifier
+from cohortsplit.errors import InputError
+from tests.support import simulate
+
+CHEAP = {
+    "forest": {"n_trees": 25, "n_tuning_trees": 3},
+    "combiner": {"n_partitions": 3, "n_inner_repeats": 1},
+}
+
+every_classifier = pytest.mark.parametrize("name", CLASSIFIERS)
+
+
+def sets_of(genes, size=10):
+    return {f"set{start // size}": list(genes[start : start + size]) for start in range(0, len(genes), size)}
+
+
+def cheap(name, genes):
+    return make_classifier(name, gene_sets=sets_of(genes)).set_params(n_inner_folds=2, **CHEAP.get(name, {}))
+
+
+def fit(name, X, y, groups=None):
+    return cheap(name, X.columns).fit(X, y, groups)
+
+
+@pytest.fixture(scope="module", params=CLASSIFIERS)
+def fitted(request):
+    X, y = simulate(160, 40, effect=1.2)
+    return fit(request.param, X[:60], y[:60]), X[60:], y[60:]
+
+
+@parametrize_with_checks([cheap(name, range(10)) for name in CLASSIFIERS])
+def test_scikit_learn_check_passes(estimator, check):
+    check(estimator)
+
+
+def test_catalogue_lists_the_public_classifiers_in_order():
+    assert list(CLASSIFIERS) == ["ccp", "nsc", "svm", "forest", "gp", "combiner", "pathifier"]
+    assert sorted(entry.estimator.__name__ for entry in CLASSIFIERS.values()) == sorted(classifiers.__all__)
+
+
+def test_paper_protocol_sets_the_inner_folds():
+    assert make_classifier("nsc", protocol="paper", seed=3).get_params() == {
+        "n_inner_folds": 50,
+        "random_state": 3,
+        "threshold": None,
+    }
+
+
+def test_signal_is_learned(fitted):
+    model, X, y = fitted
+    assert roc_auc_score(y, model.predict_proba(X)[:, 1]) > 0.9
+    assert model.score(X, y) > 0.8
+    assert model.selected_features_[0] in {"set0", *X.columns[:10]}
+
+
+def test_class_probability_and_score_agree(fitted):
+    model, X, _ = fitted
+    probability = model.predict_proba(X)[:, 1]
+    assert np.array_equal(model.predict(X), probability > 0.5)
+    assert (np.diff(probability[np.argsort(model.decision_function(X))]) >= 0).all()
+
+
+def test_a_sample_scores_the_same_to_the_bit_in_any_batch_and_gene_order(fitted):
+    model, X, _ = fitted
+    alone = np.vstack([model.predict_proba(X.iloc[[row], ::-1]) for row in range(15)])
+    assert np.array_equal(alone, model.predict_proba(X)[:15])
+    assert np.array_equal(alone, model.predict_proba(np.asfortranarray(X))[:15])
+
+
+def test_only_the_support_is_needed(fitted):
+    model, X, _ = fitted
+    assert (np.diff(model.support_) > 0).all()
+    needed = X.iloc[:, model.support_].assign(site="Lund")
+    assert np.array_equal(model.predict_proba(needed), model.predict_proba(X))
+
+
+def test_an_absent_gene_is_refused_by_name(fitted):
+    model, X, _ = fitted
+    gene = X.columns[model.support_[0]]
+    with pytest.raises(InputError) as error:
+        model.predict(X.drop(columns=gene))
+    assert str(error.value) == (
+        f"The new data lack 1 of the {len(model.support_)} genes that the model needs: {gene}.\n"
+        "Add them, or train a model on the genes that both data sets have."
+    )
+
+
+def test_saved_attributes_are_plain_and_suffice(fitted):
+    model, X, _ = fitted
+    parameters = {key: value for key, value in model.get_params().items() if not key.startswith("gene_")}
+    copy = type(model)(**json.loads(json.dumps(parameters)))
+    for name in model._saved:
+        value = getattr(model, name)
+        if isinstance(value, np.ndarray):
+            assert value.dtype.kind in "bif"
+        else:
+            value = json.loads(json.dumps(value, allow_nan=False))
+        setattr(copy, name, value)
+    for name in ("classes_", "n_features_in_", "feature_names_in_"):
+        setattr(copy, name, getattr(model, name))
+    assert np.array_equal(copy.predict_proba(X), model.predict_proba(X))
+
+
+@every_classifier
+def test_label_spelling_and_memory_layout_change_nothing(name):
+    X, y = simulate(30, 20)
+    by_column = pd.DataFrame(np.asfortranarray(X), X.index, X.columns, copy=False)
+    first, second = fit(name, X, y), fit(name, by_column, y.map({0: "no", 1: "yes"})[::-1])
+    assert np.array_equal(first.predict_proba(X), second.predict_proba(X))
+    assert np.array_equal(second.predict(X) == "yes", first.predict(X))
+
+
+@every_classifier
+@pytest.mark.parametrize(("n_samples", "n_cases"), [(10, 2), (10, 5), (9, 1), (3, 1), (2, 1)])
+def test_tiny_training_sets_give_probabilities(name, n_samples, n_cases):
+    X, y = simulate(n_samples, 20, share=n_cases / n_samples, effect=4)
+    probability = fit(name, X, y).predict_proba(X)[:, 1]
+    assert ((probability > 0) & (probability < 1)).all()
+    assert roc_auc_score(y, probability) > 0.9
+
+
+@every_classifier
+def test_constant_gene_is_dropped_and_perfect_separator_kept(name):
+    X, y = simulate(40, 20, effect=0)
+    X["g0000"], X["g0001"] = 0.1, 0.1 + 0.7 * y
+    model = fit(name, X, y)
+    assert 0 not in model.support_
+    assert 1 in model.support_
+    assert roc_auc_score(y, model.predict_proba(X)[:, 1]) > 0.95
+
+
+@every_classifier
+def test_constant_matrix_gives_everyone_one_probability(name):
+    X, y = simulate(24, 20)
+    model = fit(name, X * 0 + 0.1, y)
+    probability = model.predict_proba(X)[:, 1]
+    assert len(model.support_) == 0
+    assert np.ptp(probability) == 0
+    assert probability[0] == pytest.approx(0.5, abs=0.1)
+
+
+@every_classifier
+def test_genes_that_are_zero_in_all_but_one_sample_do_no_harm(name):
+    _, y = simulate(24, 24)
+    X = pd.DataFrame(np.eye(24) * 0.3, y.index).add_prefix("g")
+    assert np.isfinite(fit(name, X, y).predict_proba(X)).all()
+
+
+@every_classifier
+def test_a_gene_is_kept_when_none_passes(name):
+    X, y = simulate(40, 20, effect=0)
+    X = X - X.groupby(y).transform("mean") * 0.99
+    assert len(fit(name, X, y).support_) >= 1
+
+
+@every_classifier
+def test_inner_folds_keep_patients_whole(name, monkeypatch):
+    X, y = simulate(20, 20)
+    X, y, patients = X.iloc[np.arange(40) // 2], y.iloc[np.arange(40) // 2], np.arange(40) // 2
+    original, seen = classifiers.folds._class_counts, []
+
+    def spy(y, groups):
+        seen.append(groups is not None and set(np.unique(groups, return_counts=True)[1]) == {2})
+        return original(y, groups)
+
+    monkeypatch.setattr(classifiers.folds, "_class_counts", spy)
+    fit(name, X, y, patients)
+    assert seen
+    assert all(seen)
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (
+            lambda: classifiers.CompoundCovariate(5),
+            "CompoundCovariate's alpha is 5. Give a number above 0 and at most 1, or None to tune it.",
+        ),
+        (
+            lambda: classifiers.ShrunkenCentroids(-1),
+            "ShrunkenCentroids's threshold is -1. Give a number from 0 up, or None to tune it.",
+        ),
+        (
+            lambda: classifiers.RandomForest(n_inner_folds=1),
+            "RandomForest's n_inner_folds is 1. Give a whole number from 2 up.",
+        ),
+        (
+            lambda: classifiers.GaussianProcess(random_state=-1),
+            "GaussianProcess's random_state is -1. Give a whole number from 0 up, a Generator or None.",
+        ),
+        (
+            lambda: make_classifier("knn"),
+            "There is no classifier 'knn'. Choose from ccp, nsc, svm, forest, gp, combiner, pathifier.",
+        ),
+        (
+            lambda: make_classifier("ccp", protocol="quick"),
+            "There is no protocol 'quick'. Choose from default, paper.",
+        ),
+        (
+            lambda: resolve_classifier("combiner"),
+            "The classifier 'combiner' works on pathways, and none were given.\n"
+            "Pass --gene-sets FILE.gmt, or Combiner(gene_sets=...) in Python.",
+        ),
+        (
+            lambda: resolve_classifier(classifiers.ReliefSVM),
+            "The classifier is the class ReliefSVM itself. Pass an instance: ReliefSVM().",
+        ),
+    ],
+)
+def test_bad_settings_are_refused(make, message):
+    with pytest.raises(InputError) as error:
+        make().fit(*simulate(20, 5))
+    assert str(error.value) == message
+
+
+@pytest.mark.slow
+@every_classifier
+@pytest.mark.parametrize("copies", [1, 2])
+def test_nested_auc_is_at_chance_on_noise(name, copies):
+    areas = []
+    for seed in range(8):
+        X, y = simulate(80 // copies, 1000, effect=0, seed=seed)
+        patients = np.arange(80) // copies
+        X, y = X.iloc[patients], y.to_numpy()[patients]
+        X = X + np.random.default_rng(100 + seed).normal(scale=0.05, size=X.shape)
+        model = make_classifier(name, gene_sets=sets_of(X.columns, 50))
+        for train, test in classifiers.folds.stratified_folds(y, patients, 5, seed):
+            scores = clone(model).fit(X.iloc[train], y[train], patients[train]).predict_proba(X.iloc[test])
+            areas.append(roc_auc_score(y[test], scores[:, 1]))
+    print(name, copies, np.mean(areas))
+    assert np.mean(areas) == pytest.approx(0.5, abs=0.08)
