@@ -11,7 +11,7 @@ from scipy.special import stdtrit
 from cohortsplit.features.matrix import Floats, Ints
 from cohortsplit.jit import compiled
 
-_TILE = 64
+_TILE = 128
 # As in features.moments: what is lost to rounding in a sum of squares, and a perfect separator's sd.
 _ROUNDING = 1e-11
 _LEAST_SD = 1e-6
@@ -93,10 +93,20 @@ def _add_scores(
 def _load_tile(X: Floats, first: int, by_sample: Floats, by_gene: Floats) -> None:
     """Copy genes as departures from the first sample, which keeps precision. The last tile ends in zeros."""
     width = min(_TILE, X.shape[1] - first)
+    if width < _TILE:
+        by_sample.fill(0.0)
+    origin = X[0, first : first + width]
     for i in range(len(X)):
-        for j in range(_TILE):
-            value = X[i, first + j] - X[0, first + j] if j < width else 0.0
-            by_sample[i, j] = by_gene[j, i] = value
+        row = X[i, first : first + width]
+        for j in range(width):
+            by_sample[i, j] = row[j] - origin[j]
+    # Copying a short stretch of samples at a time keeps both sides of the transposition in the cache.
+    for start in range(0, len(X), 16):
+        stretch = by_sample[start : start + 16]
+        for j in range(width):
+            target = by_gene[j, start : start + 16]
+            for i in range(len(stretch)):
+                target[i] = stretch[i, j]
 
 
 @compiled
