@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from numbers import Integral
+from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import joblib
@@ -34,6 +35,9 @@ class Observer:
 
     def stage_done(self, name: str, record: dict[str, Any], *, kept: bool) -> None:
         """Take a study's finished stage. It was ``kept`` if an earlier command had already done it."""
+
+    def report_drawn(self, path: Path, alarms: Sequence[Any]) -> None:
+        """Take the report's path, and the notices that stand above its answer."""
 
 
 observer: ContextVar[Observer] = ContextVar("observer", default=Observer())  # noqa: B039 (stateless)

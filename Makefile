@@ -1,0 +1,46 @@
+# Every target sets up what it needs: uv in .tools/, and the locked packages in .venv/.
+PYTHON ?= python3
+UV := .tools/bin/uv
+RUN := $(UV) run --locked
+
+BENCHMARKS := planning regret splitting fairness classifiers coverage noise reading scale
+REPRODUCTIONS := dobbin_simon thakur cohorts
+
+.PHONY: demo test test-slow test-versions lint docs bench reproduce
+
+demo: $(UV)
+	$(RUN) cohortsplit demo --out demo
+
+test: $(UV)
+	$(RUN) --all-extras pytest -n auto --maxprocesses 4
+
+test-slow: $(UV)
+	$(RUN) --all-extras pytest -n auto --maxprocesses 4 -m slow
+
+# The oldest versions that pyproject.toml allows, then the newest. On Python 3.11 anndata would hold pandas at 2.
+test-versions: $(UV)
+	$(UV) venv --clear .venv-oldest
+	$(UV) pip install --python .venv-oldest --resolution lowest-direct --editable '.[all]' --group test
+	.venv-oldest/bin/pytest -n auto --maxprocesses 4
+	$(UV) venv --clear .venv-newest
+	$(UV) pip install --python .venv-newest --upgrade --editable '.[parquet,dask]' --group test
+	.venv-newest/bin/pytest -n auto --maxprocesses 4
+
+lint: $(UV)
+	$(RUN) --all-extras --group lint ruff check
+	$(RUN) --all-extras --group lint ruff format --check
+	$(RUN) --all-extras --group lint mypy
+	$(RUN) --all-extras --group lint lint-imports
+
+docs: $(UV)
+	$(RUN) --group docs mkdocs build --strict
+
+bench: $(UV)
+	$(RUN) --group bench python -m benchmarks $(BENCHMARKS)
+
+reproduce: $(UV)
+	$(RUN) python -m benchmarks $(REPRODUCTIONS)
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/python -m pip install --quiet 'uv>=0.9'

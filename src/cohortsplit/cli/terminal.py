@@ -1,0 +1,61 @@
+"""What the user sees while a command runs."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from cohortsplit.cli.screen import complain, say, say_table
+from cohortsplit.cli.summaries import SUMMARIES
+from cohortsplit.parallel import Observer
+from cohortsplit.report.blocks import Table
+
+
+class Terminal(Observer):
+    """Progress bars on a terminal, a short summary of each stage, and each warning once."""
+
+    def __init__(self, *, quiet: bool) -> None:
+        self._console = Console(stderr=True)
+        self._bars = not quiet and self._console.file.isatty()
+        self._said: set[str] = set()
+
+    @contextmanager
+    def track(self, label: str, total: int) -> Iterator[Callable[[], None]]:
+        columns = TextColumn(label, markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+        if not self._bars:
+            yield lambda: None
+            return
+        with Progress(*columns, console=self._console, transient=True, refresh_per_second=4) as progress:
+            task = progress.add_task(label, total=total)
+            yield lambda: progress.advance(task)
+
+    def announce(self, message: str) -> None:
+        complain(message, style="dim")
+
+    def stage_done(self, name: str, record: dict[str, Any], *, kept: bool) -> None:
+        say(name.capitalize() + (" (already done, and kept; --force would redo it)" if kept else ""), style="bold")
+        for item in SUMMARIES[name](record):
+            if isinstance(item, Table):
+                say_table(item.header, [[str(cell) for cell in row] for row in item.rows])
+            else:
+                say(f"  {item}")
+        for message in self._unsaid(record.get("notes", ())):
+            say(f"  Note: {message}")
+        self._warn(record.get("warnings", ()))
+
+    def report_drawn(self, path: Path, alarms: Sequence[Any]) -> None:
+        self._warn(alarms)
+        say(f"Report: {path}", style="bold")
+
+    def _warn(self, notices: Sequence[Any]) -> None:
+        for message in self._unsaid(notices):
+            complain(f"  Warning: {message}", style="yellow")
+
+    def _unsaid(self, notices: Sequence[Any]) -> Iterator[str]:
+        for notice in notices:
+            if notice["message"] not in self._said:
+                self._said.add(notice["message"])
+                yield f"{notice['message']} [{notice['code']}]"

@@ -1,0 +1,44 @@
+"""Put the sections together."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from cohortsplit import __version__
+from cohortsplit.report import answer
+from cohortsplit.report.blocks import Picture, Table
+from cohortsplit.report.contents import Contents
+from cohortsplit.report.files import csv_file, inline_svg, svg_file
+from cohortsplit.report.sections import SECTIONS
+
+FOLDER = "report_files"
+
+
+def draw_report(contents: Contents) -> dict[str, bytes]:
+    """The page and its companions, by their names in the study folder. The page needs none of them."""
+    sections = [section for build in SECTIONS if (section := build(contents))]
+    files, pictures = {}, {}
+    for block in (block for section in sections for block in section.blocks):
+        if isinstance(block, Picture):
+            files[f"{FOLDER}/{block.name}.svg"] = svg = svg_file(block)
+            pictures[block.name] = Markup(inline_svg(svg))  # Matplotlib has escaped the text inside.
+        elif isinstance(block, Table):
+            files[f"{FOLDER}/{block.name}.csv"] = csv_file(block)
+    environment = Environment(
+        loader=PackageLoader("cohortsplit.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["kind"] = lambda value: type(value).__name__
+    files["report.html"] = environment.get_template("report.html").render(
+        answer=answer.summarise(contents),
+        alarms=contents.alarms,
+        warnings=contents.notices("warnings"),
+        simulated=contents.simulated,
+        sections=sections,
+        pictures=pictures,
+        folder=FOLDER,
+        version=__version__,
+    )
+    return {name: text.encode() for name, text in files.items()}

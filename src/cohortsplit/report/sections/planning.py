@@ -1,0 +1,146 @@
+"""How many to hold out: from the cohort, or from a model."""
+
+from functools import partial
+
+from cohortsplit.errors import counted
+from cohortsplit.plots.planning import plot_decomposition, plot_learning_curve, plot_scaling
+from cohortsplit.plots.simulation import plot_shares, plot_table
+from cohortsplit.report.blocks import Block, Cell, Number, Picture, Section, Table
+from cohortsplit.report.contents import Contents, Record
+from cohortsplit.report.wording import titled
+
+_CURVE = {
+    "error": ("Error rate", ".3f"),
+    "accuracy_variance": ("A", ".5f"),
+    "binomial_variance": ("V", ".5f"),
+    "squared_bias": ("B", ".5f"),
+    "mse": ("MSE", ".5f"),
+    "exact_mse": ("Exact MSE", ".5f"),
+}
+
+
+def plan(contents: Contents) -> Section | None:
+    if not (record := contents.get("plan")):
+        return None
+    classifier = titled(contents.settings("plan")["plan_classifier"])
+    classes = (record["negative"], record["positive"])
+    blocks: list[Block] = [
+        record["advice"],
+        f"The plan is for the {classifier}, from {record['n_splits']:,} random splits at each size. {choice(record)}",
+        *_curve_blocks("plan", record),
+        Picture(
+            "plan-scaling",
+            "The samples by multidimensional scaling. Clusters that cut across the classes can mean a batch effect "
+            "or a hidden subtype.",
+            partial(plot_scaling, record, classes),
+        ),
+    ]
+    return Section("plan", "How many to hold out", blocks)
+
+
+def simulation(contents: Contents) -> Section | None:
+    if not (record := contents.get("simulate")):
+        return None
+    blocks: list[Block]
+    if "scenarios" in record:
+        blocks = [
+            f"Each scenario has {_shared_model(record['scenarios'][0])}",
+            Picture(
+                "simulation-grid",
+                "The best training size, and in brackets the accuracy when trained on all samples. "
+                "‘50+’ means that the error is flat from 50 up.",
+                partial(plot_table, record),
+            ),
+            Picture(
+                "simulation-shares",
+                "What the two usual shares cost in each scenario, over the best training size.",
+                partial(plot_shares, record),
+            ),
+            scenarios_table(record),
+        ]
+    else:
+        blocks = [
+            f"The model has {counted(record['n_samples'], 'sample')}, and "
+            f"{counted(record['n_informative'], 'informative gene')} whose class means differ by "
+            f"{record['effect']:g} standard deviations. It has {_shared_model(record)}",
+            f"{choice(record)} The exact error, which also counts how the full-cohort classifier varies, is least at "
+            f"{record['exact_optimal_n_train']:,}.",
+            *_curve_blocks("simulation", record),
+        ]
+    return Section("simulation", "Simulation", blocks)
+
+
+def choice(record: Record) -> str:
+    """The optimum, how sure it is, and what the usual shares would cost."""
+    low, high = record["near_optimal"]
+    first, last = record["monte_carlo"]["optimal_n_train"]
+    noise = "would probably give the same" if first == last else f"could put it at {first:,} to {last:,}"
+    near = "" if low == high else f", and {low:,} to {high:,} are nearly as good"
+    excess = record["excess_rmse"]
+    return (
+        f"The error is least at {record.get('optimal_label', record['optimal_n_train'])} training samples{near}; "
+        f"another seed {noise}. There the test accuracy misses the full-cohort classifier’s "
+        f"({record['full_accuracy']:.2f}) by a root mean square of {record['rmse']:.3f}. Training on 1/2 would add "
+        f"{excess['1/2']:.3f} to that, and on 2/3 {excess['2/3']:.3f}."
+    )
+
+
+def scenarios_table(grid: Record) -> Table:
+    """A row for each scenario of a grid."""
+    rows: list[list[Cell]] = [
+        [
+            *(s["n_samples"], s["n_informative"], Number(s["effect"], "g"), s["optimal_label"]),
+            *(s["recommended_n_train"], Number(s["full_accuracy"], ".1%")),
+            *(Number(s["excess_rmse"][share], ".3f") for share in ("1/2", "2/3")),
+            s["verdict"].replace("_", " "),
+        ]
+        for s in grid["scenarios"]
+    ]
+    header = (
+        *("Samples", "Informative", "Effect", "Optimum", "Recommended"),
+        *("Accuracy", "Cost of 1/2", "Cost of 2/3", "Verdict"),
+    )
+    return Table("scenarios", "Every scenario. A cost is the added root mean squared error.", header, rows)
+
+
+def _shared_model(record: Record) -> str:
+    genes = {
+        "independent": "independent genes",
+        "blocks": f"genes with a correlation of {record['correlation']:g} in blocks of {record['block_size']}",
+        "given": "genes with the given covariance",
+    }[record["covariance"]]
+    return (
+        f"{record['n_genes']:,} {genes} and a positive class of {record['positive_share']:.0%}. "
+        f"The compound covariate predictor was trained on {record['n_replicates']:,} simulated cohorts."
+    )
+
+
+def _curve_blocks(name: str, record: Record) -> list[Block]:
+    curve = record["curve"]
+    shown = {key: look for key, look in _CURVE.items() if key in curve}
+    rows: list[list[Cell]] = [
+        [size, *(Number(curve[key][i], spec) for key, (_, spec) in shown.items())]
+        for i, size in enumerate(curve["n_train"])
+    ]
+    return [
+        Picture(
+            f"{name}-error",
+            "The error curve: how far the test accuracy falls from the accuracy of a classifier trained on all "
+            "samples. A small training set understates it (B), a small test set is noisy (V), and training sets "
+            "differ (A).",
+            partial(plot_decomposition, record),
+        ),
+        Picture(
+            f"{name}-learning-curve",
+            "The learning curve: how the share of wrong calls changes as the training set grows.",
+            partial(plot_learning_curve, record),
+        ),
+        Table(
+            f"{name}-curve",
+            "The error at each training size.",
+            ("Training samples", *(title for title, _ in shown.values())),
+            rows,
+            lead=curve["n_train"].index(record["optimal_n_train"]),
+            folded=True,
+        ),
+    ]

@@ -1,0 +1,157 @@
+"""The stages of a study as methods: the Python twin of the command line."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from cohortsplit.errors import InputError
+from cohortsplit.parallel import count_workers, one_blas_thread
+from cohortsplit.study import settings_file
+from cohortsplit.study.demo import demo_inputs
+from cohortsplit.study.execution import execute, redraw, run_all
+from cohortsplit.study.folder import claimed
+from cohortsplit.study.formats import Record
+from cohortsplit.study.settings import Settings
+from cohortsplit.study.stages import MATRIX_READING
+from cohortsplit.study.workspace import Workspace
+
+_NO_NEW_MATRIX = {f"new_{name}": "" for name in ("expression", *MATRIX_READING)}
+
+
+class Study:
+    """A study folder. Each method does what the command of the same name does.
+
+    Methods take the command's options as keywords (``--median-center`` is ``median_center=True``), inherit
+    the rest from the folder's ``study.toml``, write the same files, and return the stage's JSON record.
+    ``force=True`` replaces a finished result.
+
+    Parameters
+    ----------
+    folder : path
+        Where the results go, like ``--out``.
+    config : path, optional
+        Another study's ``study.toml``, to repeat here.
+    n_jobs : int, default 1
+        Local workers, or -1 for all cores. Results do not depend on it.
+
+    Examples
+    --------
+    >>> study = cs.Study("study")  # doctest: +SKIP
+    >>> results = study.run(  # doctest: +SKIP
+    ...     samples="samples.csv", expression="expression.csv.gz", outcome="relapse", positive="yes"
+    ... )
+    >>> results["plan"]["recommended_n_train"]  # doctest: +SKIP
+    """
+
+    def __init__(
+        self, folder: str | PathLike[str], *, config: str | PathLike[str] | None = None, n_jobs: int = 1
+    ) -> None:
+        self.folder = Path(folder).expanduser()
+        self._config = None if config is None else Path(config).expanduser()
+        self._n_jobs = count_workers(n_jobs)
+
+    def __repr__(self) -> str:
+        return f"Study({str(self.folder)!r})"
+
+    def run(self, *, force: bool = False, **options: Any) -> dict[str, Record]:
+        """Check, plan, split, train, predict and score, keeping finished stages. Returns records by stage."""
+        with self._opened(options) as work:
+            return run_all(work.changed(models="", predictions="", **_NO_NEW_MATRIX), force=force)
+
+    def demo(self, *, force: bool = False, **options: Any) -> dict[str, Record]:
+        """Write a simulated cohort to ``inputs/``, and run the study on it."""
+        with self._opened(options) as work:
+            return run_all(demo_inputs(work, force=force), force=force)
+
+    def check(self, *, force: bool = False, **options: Any) -> Record:
+        """Say what was read, and what endangers the study."""
+        return self._stage("check", options, force)
+
+    def simulate(self, *, force: bool = False, **options: Any) -> Record:
+        """Find the best training size under a model, before any data exist."""
+        return self._stage("simulate", options, force)
+
+    def plan(self, *, force: bool = False, classifier: str | None = None, **options: Any) -> Record:
+        """Find the best training size for this cohort and one classifier."""
+        return self._stage("plan", {"plan_classifier": classifier, **options}, force)
+
+    def split(self, *, force: bool = False, **options: Any) -> Record:
+        """Assign each sample to the training set or the test set."""
+        return self._stage("split", {**options, "split": ""}, force)
+
+    def seal(self, *, force: bool = False, **options: Any) -> Record:
+        """Write ``handoff/`` for the analysts, and keep the key in ``broker/``."""
+        return self._stage("seal", options, force)
+
+    def train(self, *, force: bool = False, all_samples: bool = False, **options: Any) -> Record:
+        """Cross-validate and fit on the training set or, once scored, refit the primary on all samples."""
+        if all_samples:
+            return self._stage("refit", options, force)
+        return self._stage("train", {**options, "models": ""}, force)
+
+    def predict(
+        self, *, force: bool = False, expression: str | PathLike[str] | None = None, **options: Any
+    ) -> Record:
+        """Apply the saved models to the test set, or to every sample of another matrix."""
+        reading = {f"new_{name}": options.pop(name, None) for name in MATRIX_READING}
+
+        def choose_matrix(work: Workspace) -> Workspace:
+            if expression is None:
+                return work.changed(**_NO_NEW_MATRIX) if work.paths("split") else work.changed(**reading)
+            own = work.sha256(work.paths("expression"))
+            work = work.changed(**_NO_NEW_MATRIX)
+            if own and own == work.sha256([Path(expression).expanduser()]):
+                return work
+            return work.changed(new_expression=expression, **reading)
+
+        return self._stage("predict", options, force, choose_matrix)
+
+    def score(self, *, force: bool = False, **options: Any) -> Record:
+        """Score predictions against the test labels. Every call is logged as a look, and needs no force."""
+
+        def choose_predictions(work: Workspace) -> Workspace:
+            own = not options.get("predictions") and (work.folder / "predictions.csv").is_file()
+            return work.changed(predictions="") if own else work
+
+        return self._stage("score", options, force, choose_predictions)
+
+    def compare(self, *, force: bool = False, **options: Any) -> Record:
+        """Compare random with balanced splitting. It reads all labels, so it is logged as a look."""
+        return self._stage("compare", options, force)
+
+    def report(self) -> Path:
+        """Draw ``report.html`` again from what the folder holds, and return its path."""
+        if not (self.folder / settings_file.NAME).is_file():
+            raise InputError(f"{self.folder} holds no study.\nName a study's folder with --out.")
+        with self._opened({}) as work:
+            return redraw(work)
+
+    def _stage(
+        self,
+        stage: str,
+        options: Mapping[str, Any],
+        force: bool,
+        adjust: Callable[[Workspace], Workspace] = lambda work: work,
+    ) -> Record:
+        with self._opened(options) as opened:
+            work = adjust(opened)
+            if self._config is not None:
+                work = work.changed(**work.pins.get(stage, {}))
+            record = execute(work, stage, force=force)
+            redraw(work)
+            return record
+
+    @contextmanager
+    def _opened(self, options: Mapping[str, Any]) -> Iterator[Workspace]:
+        given = {name: value for name, value in options.items() if value is not None}
+        with claimed(self.folder), one_blas_thread:
+            work = Workspace(self.folder, Settings(), n_jobs=self._n_jobs)
+            own = self.folder / settings_file.NAME
+            if source := self._config or (own if own.is_file() else None):
+                stored, pins = settings_file.read_settings(source)
+                unasked = {stage: {k: v for k, v in pinned.items() if k not in given} for stage, pinned in pins.items()}
+                work = replace(work.changed(**stored), pins=unasked)
+            yield work.changed(**given)
