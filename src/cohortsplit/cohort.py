@@ -78,3 +78,8 @@ class Cohort:
         classes = "".join(f", {count} {level}" for level, count in counts.items())
         n_samples, n_features = self.X.shape
         return f"Cohort({n_samples} samples x {n_features} features{classes}, {len(self.excluded)} excluded)"
+
+
+def labelled_sheet(cohort: Cohort) -> pd.DataFrame:
+    """The sheet with the classes as they will be modelled: pooled levels count as one."""
+    return cohort.samples.assign(**{str(cohort.outcome): cohort.labels})

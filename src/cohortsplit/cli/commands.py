@@ -204,7 +204,9 @@ def train(
 def predict(
     *,
     models: Annotated[str | None, Parameter(help="A folder of saved models. Default: the study's.")] = None,
-    expression: Annotated[str | None, Parameter(help="The samples to predict. Default: the test set.")] = None,
+    expression: Annotated[
+        str | None, Parameter(help="The samples to predict. Default: the test set.")
+    ] = None,
     split: o.SplitFile = None,
     reading: o.Reading | None = None,
     common: o.Common | None = None,
@@ -282,7 +284,9 @@ def _dispatch(command: str, arguments: Mapping[str, Any], *, folder: str = "stud
     for name, value in arguments.items():
         options |= asdict(value) if hasattr(value, "__dataclass_fields__") else {name: value}
     out, jobs, scheduler = (options.pop(name, None) for name in ("out", "jobs", "scheduler"))
-    study = Study(out or Path(folder), config=options.pop("config", None), n_jobs=-1 if jobs is None else jobs)
+    study = Study(
+        out or Path(folder), config=options.pop("config", None), n_jobs=-1 if jobs is None else jobs
+    )
     with (
         setting(observer, Terminal(quiet=bool(options.pop("quiet", False)))),
         use_cluster(scheduler) if scheduler else nullcontext(),

@@ -184,6 +184,8 @@ def _single(group: str, text: str) -> Parameter:
 
 
 SplitFile = Annotated[str | None, _single("Inputs", "A split.csv made elsewhere. Default: the folder's.")]
-PlanClassifier = Annotated[str | None, _single("How many to hold out", "The classifier to plan for. Default: ccp.")]
+PlanClassifier = Annotated[
+    str | None, _single("How many to hold out", "The classifier to plan for. Default: ccp.")
+]
 Permutations = Annotated[int | None, _single("Evaluation", "Test against chance with this many shuffles.")]
 Prevalence = Annotated[str | None, _single("Evaluation", "Also give PPV and NPV at this prevalence.")]

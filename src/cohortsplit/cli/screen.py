@@ -32,4 +32,6 @@ def say_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
 def _print(stream: TextIO, text: str, style: str | None) -> None:
     visible = _CONTROL.sub(lambda match: repr(match.group())[1:-1], text)
     encoding = stream.encoding or "utf-8"
-    Console(file=stream).out(visible.encode(encoding, "backslashreplace").decode(encoding), style=style, highlight=False)
+    Console(file=stream).out(
+        visible.encode(encoding, "backslashreplace").decode(encoding), style=style, highlight=False
+    )

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 
 from cohortsplit.errors import counted, name_some
-from cohortsplit.report.answer import verdict
+from cohortsplit.report.answer import compared, verdict
 from cohortsplit.report.blocks import Table
 from cohortsplit.report.contents import Record
 from cohortsplit.report.sections import performance as words
 from cohortsplit.report.sections.balance import balance_tables, handoff, sizes
 from cohortsplit.report.sections.cohort import columns_table, what_was_read
-from cohortsplit.report.sections.comparison import comparison_summary
+from cohortsplit.report.sections.comparison import experiment, over_pairs_table, wilcoxon_table
 from cohortsplit.report.sections.genes import matched
 from cohortsplit.report.sections.planning import choice, scenarios_table
 from cohortsplit.report.wording import times, titled, with_interval
@@ -89,6 +89,13 @@ def _refit(record: Record) -> Lines:
     )
 
 
+def _compare(record: Record) -> Lines:
+    yield experiment(record)
+    yield from _excluded(record)
+    yield over_pairs_table(record) if record["over_pairs"] else wilcoxon_table(record)
+    yield compared(record)
+
+
 SUMMARIES: dict[str, Callable[[Record], Lines]] = {
     "check": _check,
     "simulate": _plan,
@@ -99,5 +106,5 @@ SUMMARIES: dict[str, Callable[[Record], Lines]] = {
     "predict": _predict,
     "score": _score,
     "refit": _refit,
-    "compare": comparison_summary,
+    "compare": _compare,
 }

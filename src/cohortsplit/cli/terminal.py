@@ -36,7 +36,10 @@ class Terminal(Observer):
         complain(message, style="dim")
 
     def stage_done(self, name: str, record: dict[str, Any], *, kept: bool) -> None:
-        say(name.capitalize() + (" (already done, and kept; --force would redo it)" if kept else ""), style="bold")
+        say(
+            name.capitalize() + (" (already done, and kept; --force would redo it)" if kept else ""),
+            style="bold",
+        )
         for item in SUMMARIES[name](record):
             if isinstance(item, Table):
                 say_table(item.header, [[str(cell) for cell in row] for row in item.rows])

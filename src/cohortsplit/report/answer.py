@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cohortsplit.errors import counted
-from cohortsplit.report.blocks import Interval
+from cohortsplit.report.blocks import Interval, Number
 from cohortsplit.report.contents import Contents, Record
 from cohortsplit.report.wording import listed, p_value, times, titled, with_interval
 from cohortsplit.results import METRICS
@@ -34,7 +34,9 @@ def summarise(contents: Contents) -> Answer:
     """The headline from the furthest stage that the study has reached, then a paragraph for each question."""
     score, train = contents.get("score"), contents.get("train")
     named = score or train or contents.get("predict")
-    outcome = next((s["outcome"] for stage in contents.records if (s := contents.settings(stage)).get("outcome")), None)
+    outcome = next(
+        (s["outcome"] for stage in contents.records if (s := contents.settings(stage)).get("outcome")), None
+    )
     title = f"{named['positive']} against {named['negative']}" if named else outcome or "Study design"
     if named and outcome:
         title = f"{outcome}: {title}"
@@ -56,7 +58,9 @@ def summarise(contents: Contents) -> Answer:
         ("Looks at the test set", looks),
     )
     paragraphs = [(question, text) for question, reply in questions if (text := reply(contents))]
-    return Answer(title, headline, bool(lead and _is_weak(lead["auc"])), _tiles(lead, named) if lead else [], paragraphs)
+    return Answer(
+        title, headline, bool(lead and _is_weak(lead["auc"])), _tiles(lead, named) if lead else [], paragraphs
+    )
 
 
 def verdict(auc: Record) -> str:
@@ -69,8 +73,35 @@ def verdict(auc: Record) -> str:
     if auc["low"] is None or auc["low"] <= 0.5:
         return f"the evidence is weak, and the classifier was not shown to beat chance: {figure}."
     grade = next(words for least, words in _GRADES if auc["estimate"] >= least)
-    doubt = ", though a weak classifier cannot be ruled out" if auc["low"] < 0.65 and auc["estimate"] >= 0.7 else ""
+    doubt = (
+        ", though a weak classifier cannot be ruled out"
+        if auc["low"] < 0.65 and auc["estimate"] >= 0.7
+        else ""
+    )
     return f"the classifier told the two classes apart {grade}{doubt}: {figure}."
+
+
+def compared(comparison: Record) -> str:
+    """What a comparison of random and balanced splitting shows about the AUC."""
+    if not comparison["over_pairs"]:
+        difference = Number(comparison["wilcoxon"]["auc"]["mean_difference"], "+.3f")
+        return (
+            f"In one pair of splits, balancing changed the mean test AUC by {difference}. "
+            "One pair cannot tell the method from luck: repeat it with --repeats 30."
+        )
+    actual, gap = (comparison["over_pairs"]["auc"][key]["difference"] for key in ("actual", "gap"))
+    level = ("lowered", "did not clearly change", "raised")[_sign(actual) + 1]
+    distance = ("narrowed", "did not clearly change", "widened")[_sign(gap) + 1]
+    return (
+        f"Over {comparison['n_pairs']:,} pairs of splits, balancing {level} the test AUC: "
+        f"{with_interval(actual, '+.3f')}. It {distance} the gap between cross-validated and test AUC: "
+        f"{with_interval(gap, '+.3f')}."
+    )
+
+
+def _sign(difference: Record) -> int:
+    """1 or -1 if the whole interval lies on that side of zero, else 0."""
+    return 0 if difference["low"] is None else (difference["low"] > 0) - (difference["high"] < 0)
 
 
 def looks(contents: Contents) -> str:
@@ -82,7 +113,9 @@ def looks(contents: Contents) -> str:
         return text
     details = []
     if n_compared := sum(look.get("command") == "compare" for look in contents.looks):
-        details.append(f"The comparison of splitting methods, which reads every label, ran {times(n_compared)}.")
+        details.append(
+            f"The comparison of splitting methods, which reads every label, ran {times(n_compared)}."
+        )
     if len(test_sets := {look["test_set"] for look in contents.looks if "test_set" in look}) > 1:
         details.append(f"The scorings used {len(test_sets)} different test sets.")
     return " ".join([text, *details, "Any choice made after a look makes a later test result optimistic."])
@@ -98,7 +131,10 @@ def _tiles(lead: Record, named: Record) -> list[Tile]:
         "sensitivity": f"of ‘{named['positive']}’ samples called right",
         "specificity": f"of ‘{named['negative']}’ samples called right",
     }
-    return [Tile(METRICS[m], Interval(lead[m], ".2f" if m == "auc" else ".0%"), text) for m, text in meanings.items()]
+    return [
+        Tile(METRICS[m], Interval(lead[m], ".2f" if m == "auc" else ".0%"), text)
+        for m, text in meanings.items()
+    ]
 
 
 def _early_headline(contents: Contents) -> str:
@@ -106,8 +142,8 @@ def _early_headline(contents: Contents) -> str:
         return f"{counted(split['n_train'], 'sample')} were assigned to training, and {split['n_test']:,} held out for testing."
     if predicted := contents.get("predict"):
         return f"Predictions were made for {counted(predicted['n_samples'], 'sample')}. They are in predictions.csv."
-    if compared := contents.get("compare"):
-        return str(compared["summary"])
+    if comparison := contents.get("compare"):
+        return compared(comparison)
     if planned := contents.get("plan") or contents.get("simulate"):
         if "scenarios" not in planned:
             return str(planned["advice"])
@@ -190,7 +226,11 @@ def _primary(train: Record) -> str:
         "option": ", as the analyst chose",
         "cv_auc": f", which had the best cross-validated AUC of {len(train['classifiers'])} (so that figure is a little optimistic)",
     }[train["primary_by"]]
-    fixed = " The test set had no part in that choice." if train["on"] == "training_set" and train["primary_by"] == "cv_auc" else ""
+    fixed = (
+        " The test set had no part in that choice."
+        if train["on"] == "training_set" and train["primary_by"] == "cv_auc"
+        else ""
+    )
     return f"The primary classifier is {titled(train['primary'])}{how}.{fixed}"
 
 
@@ -198,11 +238,19 @@ def _baselines(contents: Contents) -> str:
     sentences = []
     if permutation := contents.get("train").get("permutation"):
         beats = "beat" if permutation["p_value"] <= 0.05 else "did not clearly beat"
-        sentences.append(f"In cross-validation it {beats} shuffled labels ({p_value(permutation['p_value'])}).")
+        sentences.append(
+            f"In cross-validation it {beats} shuffled labels ({p_value(permutation['p_value'])})."
+        )
     if clinical := contents.get("score").get("clinical"):
         difference, p = clinical["comparison"]["difference"], clinical["comparison"]["p_value"]
         clear = p is not None and p <= 0.05
-        how = "was not shown to differ from" if not clear else "beat" if difference["estimate"] > 0 else "did worse than"
+        how = (
+            "was not shown to differ from"
+            if not clear
+            else "beat"
+            if difference["estimate"] > 0
+            else "did worse than"
+        )
         sentences.append(
             f"On the test set, expression {how} a model of {listed(clinical['columns'])} alone: the difference in "
             f"AUC was {with_interval(difference, '+.2f')}, {p_value(p)}."

@@ -36,7 +36,9 @@ class Contents:
     def scored_own_models(self) -> bool:
         """Whether the test figures are those of the models that were cross-validated here."""
         stages = ("score", "predict")
-        return "train" in self.records and all(self.get(s) and self.get(s)["provenance"]["follows"] for s in stages)
+        return "train" in self.records and all(
+            self.get(s) and self.get(s)["provenance"]["follows"] for s in stages
+        )
 
     def notices(self, kind: str) -> list[Record]:
         """Every stage's ``"warnings"`` or ``"notes"``, each once."""

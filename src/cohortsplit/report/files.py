@@ -35,10 +35,15 @@ def csv_file(table: Table) -> str:
     wide = [any(isinstance(row[i], Interval) for row in table.rows) for i in range(len(table.header))]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    header = ([name, f"{name} low", f"{name} high"] if three else [name] for name, three in zip(table.header, wide, strict=True))
+    header = (
+        [name, f"{name} low", f"{name} high"] if three else [name]
+        for name, three in zip(table.header, wide, strict=True)
+    )
     writer.writerow(_value(name) for names in header for name in names)
     for row in table.rows:
-        writer.writerow(_value(part) for cell, three in zip(row, wide, strict=True) for part in _parts(cell, three))
+        writer.writerow(
+            _value(part) for cell, three in zip(row, wide, strict=True) for part in _parts(cell, three)
+        )
     return text.getvalue()
 
 

@@ -152,6 +152,9 @@ class Study:
             own = self.folder / settings_file.NAME
             if source := self._config or (own if own.is_file() else None):
                 stored, pins = settings_file.read_settings(source)
-                unasked = {stage: {k: v for k, v in pinned.items() if k not in given} for stage, pinned in pins.items()}
+                unasked = {
+                    stage: {k: v for k, v in pinned.items() if k not in given}
+                    for stage, pinned in pins.items()
+                }
                 work = replace(work.changed(**stored), pins=unasked)
             yield work.changed(**given)

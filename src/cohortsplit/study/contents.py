@@ -65,7 +65,9 @@ def _duplicates_across_split(work: Workspace, check: Record | None) -> list[Noti
 
 
 def _inputs(work: Workspace, records: dict[str, Record]) -> list[InputFile]:
-    hashes = {role: value for record in records.values() for role, value in record["provenance"]["inputs"].items()}
+    hashes = {
+        role: value for record in records.values() for role, value in record["provenance"]["inputs"].items()
+    }
     return [
         InputFile(INPUT_TITLES[role].removeprefix("the "), paths[0].name, hashes[role])
         for role in _SINGLE_FILES

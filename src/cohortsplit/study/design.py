@@ -2,9 +2,7 @@
 
 from typing import Any
 
-import pandas as pd
-
-from cohortsplit.cohort import Cohort, natural_key
+from cohortsplit.cohort import Cohort, labelled_sheet, natural_key
 from cohortsplit.errors import InputError
 from cohortsplit.evaluation.checks import check_cohort
 from cohortsplit.planning import plan_split, planning_classifier, simulate_split
@@ -105,7 +103,7 @@ def _one_or_several(values: tuple[Any, ...]) -> Any:
 def _draw(work: Workspace, size: int | str) -> Split:
     cohort, settings = work.cohort(), work.settings
     return balanced_split(
-        _labelled_sheet(cohort),
+        labelled_sheet(cohort),
         train_size=size,
         method=settings.method,
         undersample=settings.undersample,
@@ -116,7 +114,9 @@ def _draw(work: Workspace, size: int | str) -> Split:
 
 def _design(work: Workspace, cohort: Cohort) -> dict[str, Any]:
     """The arguments that decide which samples undersampling keeps."""
-    fixed = {name: read_id_list(path) if path else [] for name, path in work.settings.pick(FIXED_SIDES).items()}
+    fixed = {
+        name: read_id_list(path) if path else [] for name, path in work.settings.pick(FIXED_SIDES).items()
+    }
     return {
         "outcome": cohort.outcome,
         "group": cohort.group,
@@ -127,15 +127,10 @@ def _design(work: Workspace, cohort: Cohort) -> dict[str, Any]:
     }
 
 
-def _labelled_sheet(cohort: Cohort) -> pd.DataFrame:
-    """The sheet with the classes as they will be modelled, pooled levels as one."""
-    return cohort.samples.assign(**{str(cohort.outcome): cohort.labels})
-
-
 def _samples_to_split(work: Workspace, cohort: Cohort) -> Cohort:
     if not (work.settings.undersample or work.settings.per_class):
         return cohort
-    rows = draw_equal_classes(_labelled_sheet(cohort), **_design(work, cohort))
+    rows = draw_equal_classes(labelled_sheet(cohort), **_design(work, cohort))
     return cohort.subset(cohort.samples.index[rows])
 
 

@@ -20,7 +20,8 @@ from cohortsplit.study.training import compare, refit, train, try_training
 from cohortsplit.study.workspace import Product, Workspace
 
 _MAKERS: dict[str, Callable[[Workspace], Product]] = {
-    maker.__name__: maker for maker in (simulate, check, plan, split, seal, train, predict, score, refit, compare)
+    maker.__name__: maker
+    for maker in (simulate, check, plan, split, seal, train, predict, score, refit, compare)
 }
 
 
@@ -115,7 +116,9 @@ def _make(work: Workspace, stage: str, *, latest: Workspace) -> Record:
     content = json_file({**product.record, "provenance": provenance.stamp(work, stage, product)})
     record = parse_record(content, work.folder / STAGES[stage].record)
     settings = settings_file.settings_text(latest.settings, _pins(latest, stage, record), work.folder)
-    write_together(work.folder, {**product.files, STAGES[stage].record: content, settings_file.NAME: settings})
+    write_together(
+        work.folder, {**product.files, STAGES[stage].record: content, settings_file.NAME: settings}
+    )
     observer.get().stage_done(stage, record, kept=False)
     return record
 
@@ -124,10 +127,17 @@ def _pins(work: Workspace, new_stage: str, new_record: Record) -> settings_file.
     """For each stage, the choices it was made with that differ from the latest ones."""
     pins = {}
     for stage in STAGES.values():
-        found = provenance.Status(new_record) if stage.name == new_stage else provenance.status(work, stage.name)
+        found = (
+            provenance.Status(new_record) if stage.name == new_stage else provenance.status(work, stage.name)
+        )
         if found.record is None:
             pins[stage.name] = work.pins.get(stage.name, {})
         elif found.current:
-            made_with, latest = found.record["provenance"]["settings"], plain(work.settings.pick(stage.choices))
-            pins[stage.name] = {k: made_with[k] for k in stage.choices if made_with.get(k, latest[k]) != latest[k]}
+            made_with, latest = (
+                found.record["provenance"]["settings"],
+                plain(work.settings.pick(stage.choices)),
+            )
+            pins[stage.name] = {
+                k: made_with[k] for k in stage.choices if made_with.get(k, latest[k]) != latest[k]
+            }
     return pins

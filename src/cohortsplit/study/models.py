@@ -55,7 +55,9 @@ class SavedModel:
     @classmethod
     def _of(cls, name: str, pipeline: Pipeline, X_train: pd.DataFrame, **labels: Any) -> "SavedModel":
         scale = TrainingScale.measure(X_train, pipeline[0])
-        return cls(name, **labels, n_train=len(X_train), _pipeline=pipeline, _features=X_train.columns, _scale=scale)
+        return cls(
+            name, **labels, n_train=len(X_train), _pipeline=pipeline, _features=X_train.columns, _scale=scale
+        )
 
     @property
     def genes(self) -> list[str]:
@@ -88,7 +90,9 @@ class SavedModel:
         known = self._known_genes(X)
         needed = self._features.isin(self.genes)
         # Predictions do not depend on the other genes, which get a value that every transform accepts.
-        filled = pd.DataFrame(np.where(needed, known.to_numpy(), 1.0), known.index, self._features, copy=False)
+        filled = pd.DataFrame(
+            np.where(needed, known.to_numpy(), 1.0), known.index, self._features, copy=False
+        )
         probability = self._pipeline.predict_proba(filled)[:, 1]
         return probability, self._scale.mismatch(known, self._pipeline[0])
 
@@ -97,14 +101,22 @@ class SavedModel:
         if isinstance(X, pd.Series):
             X = X.to_frame().T
         if not isinstance(X, pd.DataFrame):
-            raise InputError("Genes are matched by name, and an array has none.\nGive a data frame of samples by genes.")
+            raise InputError(
+                "Genes are matched by name, and an array has none.\nGive a data frame of samples by genes."
+            )
         X = X.set_axis(X.columns.astype(str), axis=1)
         X = X.loc[:, X.columns.isin(self._features)]
         if len(repeated := X.columns[X.columns.duplicated()].unique()):
-            raise InputError(f"The data hold {name_some(repeated)} more than once.\nKeep one column for each gene.")
+            raise InputError(
+                f"The data hold {name_some(repeated)} more than once.\nKeep one column for each gene."
+            )
         genes = pd.Index(self.genes)
         if len(absent := genes.difference(X.columns, sort=False)):
-            why = " Its median-centring or log-CPM depends on all genes." if self._pipeline[0].needs_all_genes else ""
+            why = (
+                " Its median-centring or log-CPM depends on all genes."
+                if self._pipeline[0].needs_all_genes
+                else ""
+            )
             raise InputError(
                 f"The data lack {len(absent):,} of the {counted(len(genes), 'gene')} that the {self.name} model "
                 f"needs: {name_some(absent)}.{why}\nGive a matrix that has them, under the same names."
@@ -166,7 +178,9 @@ def load_models(path: Path) -> list[SavedModel]:
     """Every model in a model's folder, a folder of those, or a study."""
     if (path / "models").is_dir():
         path = path / "models"
-    folders = sorted({file.parent for name in (_RECORD, _ARRAYS) for file in (*path.glob(name), *path.glob(f"*/{name}"))})
+    folders = sorted(
+        {file.parent for name in (_RECORD, _ARRAYS) for file in (*path.glob(name), *path.glob(f"*/{name}"))}
+    )
     if not folders:
         raise InputError(
             f"There is no saved model in {path}.\nRun `cohortsplit train` first, or name a models folder with --models."
@@ -180,10 +194,14 @@ def _load(folder: Path) -> SavedModel:
         record = parse_record((folder / _RECORD).read_bytes(), folder / _RECORD)
         packed = (folder / _ARRAYS).read_bytes()
     except OSError as error:
-        raise InputError(f"The model in {folder} is damaged: {error.filename} cannot be read.\n{advice}") from None
+        raise InputError(
+            f"The model in {folder} is damaged: {error.filename} cannot be read.\n{advice}"
+        ) from None
     del record["format"]
     if record.pop("sha256", None) != _checksum(record, packed):
-        raise InputError(f"The model in {folder} is damaged: its files do not match their checksum.\n{advice}")
+        raise InputError(
+            f"The model in {folder} is damaged: its files do not match their checksum.\n{advice}"
+        )
     if record["classifier"] not in CLASSIFIERS:
         raise InputError(
             f"The model in {folder} is a '{record['classifier']}', which this release does not know.\n"

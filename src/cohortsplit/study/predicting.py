@@ -44,7 +44,9 @@ def predict(work: Workspace) -> Product:
         "notes": notes,
         "warnings": [*sorted(scale_warnings, key=str), *warnings],
     }
-    return Product(record, {"predictions.csv": csv_file(COLUMNS, rows)}, follows=("train",) if own_models else ())
+    return Product(
+        record, {"predictions.csv": csv_file(COLUMNS, rows)}, follows=("train",) if own_models else ()
+    )
 
 
 def _samples_to_predict(
@@ -60,7 +62,9 @@ def _samples_to_predict(
     cohort = work.cohort()
     if sides := checked_sides(work, cohort):
         return cohort.X.loc[sides.test], "test_set", (), ()
-    matrix = read_matrix(settings.expression, feature_ids=list(model._features), **settings.pick(MATRIX_READING))
+    matrix = read_matrix(
+        settings.expression, feature_ids=list(model._features), **settings.pick(MATRIX_READING)
+    )
     if settings.models:
         return matrix.X, "own_matrix", (), ()
     message = (

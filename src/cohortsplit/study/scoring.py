@@ -41,7 +41,9 @@ def score(work: Workspace) -> Product:
     submissions, sides = _unsealed(submissions, keys, checked_sides(work, whole), whole)
     test = whole.subset(sides.test)
     lead = next(submission for submission in submissions if submission.name == primary)
-    scores = {submission.name: _score(submission, test, work.settings.prevalence) for submission in submissions}
+    scores = {
+        submission.name: _score(submission, test, work.settings.prevalence) for submission in submissions
+    }
 
     record = {
         "primary": primary,
@@ -56,7 +58,12 @@ def score(work: Workspace) -> Product:
         "classifiers": scores,
         "subgroups": _subgroups(labelled, lead, test, whole),
         "clinical": _against_clinical(labelled, lead, test, whole, sides) if work.settings.clinical else None,
-        "warnings": [*sides.warnings, *scores[primary]["warnings"], *already_released(keys, sides.test), *_primary_changed(submissions, primary)],
+        "warnings": [
+            *sides.warnings,
+            *scores[primary]["warnings"],
+            *already_released(keys, sides.test),
+            *_primary_changed(submissions, primary),
+        ],
     }
     look = with_look(
         work.folder,
@@ -64,7 +71,9 @@ def score(work: Workspace) -> Product:
         sha256=work.sha256(paths),
         files=[path.name for path in paths],
         **{key: record[key] for key in ("test_set", "n_samples", "primary")},
-        classifiers={name: {m: s[m] for m in ("auc", "sensitivity", "specificity")} for name, s in scores.items()},
+        classifiers={
+            name: {m: s[m] for m in ("auc", "sensitivity", "specificity")} for name, s in scores.items()
+        },
     )
     return Product(record, look, follows=("predict",) if own else ())
 
@@ -108,7 +117,9 @@ def _unsealed(
         targets.append(sides if key is None else _sides_of(key, sides))
         if key is not None:
             predicted = None if submission.predicted is None else submission.predicted.rename(key.real_ids)
-            submission = replace(submission, probability=submission.probability.rename(key.real_ids), predicted=predicted)
+            submission = replace(
+                submission, probability=submission.probability.rename(key.real_ids), predicted=predicted
+            )
         opened.append(submission)
     if any(target.test != targets[0].test for target in targets):
         raise InputError("These files are for hand-offs with different test sets.\nScore them one at a time.")
@@ -130,7 +141,9 @@ def _sides_of(key: Key, current: Sides) -> Sides:
 def _score(submission: Submission, test: Cohort, prevalence: float | None = None) -> Record:
     probability = submission.probability.loc[test.samples.index]
     calls = _calls(submission, test)
-    return score_predictions(test.y, probability, predicted=calls, groups=test.groups, prevalence=prevalence).to_dict()
+    return score_predictions(
+        test.y, probability, predicted=calls, groups=test.groups, prevalence=prevalence
+    ).to_dict()
 
 
 def _calls(submission: Submission, test: Cohort) -> pd.Series | None:
@@ -168,7 +181,9 @@ def _subgroups(work: Workspace, lead: Submission, test: Cohort, whole: Cohort) -
     declared = {column: kind for kind in ("categorical", "continuous") for column in work.columns(kind)}
     for column in dict.fromkeys([*work.columns("balance"), *work.columns("clinical")]):
         values = whole.samples[column]
-        if declared.get(column, column_kind(values)) == "continuous" and pd.api.types.is_numeric_dtype(values):
+        if declared.get(column, column_kind(values)) == "continuous" and pd.api.types.is_numeric_dtype(
+            values
+        ):
             cut = values.median()
             levels = pd.Series(np.where(values > cut, f"> {cut:g}", f"≤ {cut:g}"), values.index)
         else:
@@ -176,7 +191,9 @@ def _subgroups(work: Workspace, lead: Submission, test: Cohort, whole: Cohort) -
         levels = levels.where(values.notna(), "(missing)").loc[test.samples.index]
         if column == whole.outcome or levels.nunique() > MAX_SUBGROUPS:
             continue
-        for level in sorted(set(levels), key=lambda text: (text == "(missing)", text.startswith(">"), natural_key(text))):
+        for level in sorted(
+            set(levels), key=lambda text: (text == "(missing)", text.startswith(">"), natural_key(text))
+        ):
             members = test.subset(list(levels.index[levels == level]))
             calls = _calls(lead, test)
             result = score_predictions(
@@ -200,14 +217,18 @@ def _subgroups(work: Workspace, lead: Submission, test: Cohort, whole: Cohort) -
 def _against_clinical(work: Workspace, lead: Submission, test: Cohort, whole: Cohort, sides: Sides) -> Record:
     """The logistic baseline is fitted here, on the training rows: analysts never see clinical test values."""
     if not sides.train:
-        raise InputError("The --clinical baseline is fitted on a training set, and there is no split.\nName one with --split.")
+        raise InputError(
+            "The --clinical baseline is fitted on a training set, and there is no split.\nName one with --split."
+        )
     columns, training = work.columns("clinical"), whole.subset(sides.train)
     baseline = new_baseline(work, training).fit(training.samples[columns], training.y)
     probability = pd.Series(baseline.predict_proba(test.samples[columns])[:, 1], test.samples.index)
     return {
         "columns": columns,
         "test": score_predictions(test.y, probability, groups=test.groups),
-        "comparison": compare_auc(test.y, lead.probability.loc[probability.index], probability, groups=test.groups),
+        "comparison": compare_auc(
+            test.y, lead.probability.loc[probability.index], probability, groups=test.groups
+        ),
     }
 
 

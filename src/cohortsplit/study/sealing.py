@@ -72,7 +72,9 @@ def seal(work: Workspace) -> Product:
     if (sides := checked_sides(work, cohort)) is None:
         raise InputError(f"There is no split in {work.folder} to seal.\nRun `cohortsplit split` first.")
     earlier = read_keys(work.folder)
-    same = (k for k in earlier if set(k.real_ids.values()) == set(sides.test) and set(k.train) == set(sides.train))
+    same = (
+        k for k in earlier if set(k.real_ids.values()) == set(sides.test) and set(k.train) == set(sides.train)
+    )
     key = next(same, None) or _new_key(work.folder, sides)
     sealed_ids = sorted(key.real_ids)  # They are random, so their order is too.
     test = cohort.X.loc[[key.real_ids[sealed] for sealed in sealed_ids]].set_axis(sealed_ids)
@@ -84,7 +86,9 @@ def seal(work: Workspace) -> Product:
         "handoff/README.md": _readme(work.settings, cohort, sheet).encode(),
     }
     if key not in earlier:
-        rows = [(s, "train", "") for s in key.train] + [(s, "test", sealed) for sealed, s in key.real_ids.items()]
+        rows = [(s, "train", "") for s in key.train] + [
+            (s, "test", sealed) for sealed, s in key.real_ids.items()
+        ]
         files[f"broker/{key.name}"] = csv_file(_KEY_COLUMNS, rows)
     record = {
         "key": key.name,
@@ -110,7 +114,9 @@ def already_released(keys: list[Key], test: list[str]) -> list[Notice]:
 
 def _new_key(folder: Path, sides: Sides) -> Key:
     """Ids come from the operating system's randomness: the study's seed must not lead back to them."""
-    real_ids = {"T" + "".join(secrets.choice(_ID_LETTERS) for _ in range(14)): sample for sample in sides.test}
+    real_ids = {
+        "T" + "".join(secrets.choice(_ID_LETTERS) for _ in range(14)): sample for sample in sides.test
+    }
     number = 1
     while (folder / "broker" / f"key-{number}.csv").exists():
         number += 1
@@ -140,7 +146,11 @@ def _readme(settings: Settings, cohort: Cohort, sheet: pd.DataFrame) -> str:
         "outcome": cohort.outcome,
         "positive": cohort.positive,
         "group": cohort.group,
-        **{name: value for name, value in settings.pick(_PASSED_ON).items() if value != getattr(defaults, name)},
+        **{
+            name: value
+            for name, value in settings.pick(_PASSED_ON).items()
+            if value != getattr(defaults, name)
+        },
     }
     words = ["--samples train_samples.csv --expression train_expression.csv.gz"]
     for name, value in options.items():
@@ -151,5 +161,6 @@ def _readme(settings: Settings, cohort: Cohort, sheet: pd.DataFrame) -> str:
             words.append(flag(name) + ("=" if text.startswith("-") else " ") + shlex.quote(text))
     pathways = "For the pathway classifiers, ask the broker for the gene sets and add `--gene-sets`.\n\n"
     return _README.format(
-        train=f"cohortsplit train {' '.join(words)} --out analysis", pathways=pathways if settings.gene_sets else ""
+        train=f"cohortsplit train {' '.join(words)} --out analysis",
+        pathways=pathways if settings.gene_sets else "",
     )

@@ -156,7 +156,9 @@ class Settings:
 
     def updated(self, given: Mapping[str, Any]) -> "Settings":
         """These settings under the given ones. None keeps a setting, and an empty text resets it."""
-        return replace(self, **{name: _convert(name, value) for name, value in given.items() if value is not None})
+        return replace(
+            self, **{name: _convert(name, value) for name, value in given.items() if value is not None}
+        )
 
     def pick(self, names: Iterable[str]) -> dict[str, Any]:
         """The named settings, as they are."""

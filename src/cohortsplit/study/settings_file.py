@@ -47,5 +47,7 @@ def settings_text(settings: Settings, pins: Mapping[str, Mapping[str, Any]], fol
     defaults = asdict(Settings())
     content = {"format": FORMAT, "seed": settings.seed}
     content |= {name: stored(value) for name, value in asdict(settings).items() if value != defaults[name]}
-    tables = {stage: {name: stored(v) for name, v in pinned.items()} for stage, pinned in pins.items() if pinned}
+    tables = {
+        stage: {name: stored(v) for name, v in pinned.items()} for stage, pinned in pins.items() if pinned
+    }
     return (_HEADING + tomli_w.dumps({**content, "stage": tables} if tables else content)).encode()

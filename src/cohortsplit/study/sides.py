@@ -28,7 +28,9 @@ def read_assignment(work: Workspace) -> pd.Series | None:
     table = read_table(paths[0], required=("sample_id", "set"))
     sets = pd.Series(table["set"].str.lower().to_numpy(), index=table["sample_id"].to_numpy())
     if len(repeated := sets.index[sets.index.duplicated()].unique()):
-        raise InputError(f"{paths[0]} lists {name_some(repeated)} more than once.\nKeep one row for each sample.")
+        raise InputError(
+            f"{paths[0]} lists {name_some(repeated)} more than once.\nKeep one row for each sample."
+        )
     if len(unknown := sets[~sets.isin(SETS)]):
         raise InputError(
             f"{paths[0]} puts {unknown.index[0]} in the set '{unknown.iloc[0]}'.\nUse train, test or excluded."

@@ -61,7 +61,16 @@ STAGES = {
             products=("split.csv",),
             inputs=(*_COHORT, *FIXED_SIDES),
             basis=("outcome", "group"),
-            choices=(*READING, "positive", "negative", *COVARIATES, "train", "method", *UNDERSAMPLING, "seed"),
+            choices=(
+                *READING,
+                "positive",
+                "negative",
+                *COVARIATES,
+                "train",
+                "method",
+                *UNDERSAMPLING,
+                "seed",
+            ),
         ),
         Stage(
             "seal",

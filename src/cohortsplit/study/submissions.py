@@ -29,7 +29,9 @@ def read_submissions(paths: Sequence[Path]) -> list[Submission]:
     for path, team in zip(paths, _team_names(paths), strict=True):
         table = read_table(path, required=("sample_id", "probability"))
         if table.empty:
-            raise InputError(f"{path} holds no predictions.\nGive a row of sample_id,probability for each test sample.")
+            raise InputError(
+                f"{path} holds no predictions.\nGive a row of sample_id,probability for each test sample."
+            )
         classifiers = table.get("classifier", pd.Series("", table.index))
         for classifier in dict.fromkeys(classifiers):
             name = f"{team}/{classifier}" if classifier and len(paths) > 1 else classifier or team
@@ -83,7 +85,9 @@ def _submission(name: str, path: Path, rows: pd.DataFrame) -> Submission:
         )
     probability = pd.Series(parse_numbers(rows["probability"]), ids)
     if (bad := ~probability.between(0, 1).to_numpy()).any():
-        named = (f"{sample} ('{text}')" for sample, text in zip(ids[bad], rows["probability"][bad], strict=True))
+        named = (
+            f"{sample} ('{text}')" for sample, text in zip(ids[bad], rows["probability"][bad], strict=True)
+        )
         raise InputError(
             f"{path} has {counted(int(bad.sum()), 'probability', 'probabilities')} not between 0 and 1: "
             f"{name_some(named)}.\nGive each sample's probability of the positive class."

@@ -46,15 +46,22 @@ def train(work: Workspace) -> Product:
         "on": "all_samples" if sides is None else "training_set",
         **_sizes(cohort),
         "classifiers": {name: _description(trained[name]) for name in names},
-        "gene_sets": match and {k: getattr(match, k) for k in ("n_sets", "n_sets_matched", "n_genes", "n_genes_matched")},
+        "gene_sets": match
+        and {k: getattr(match, k) for k in ("n_sets", "n_sets_matched", "n_genes", "n_genes_matched")},
         "permutation": None,
         "clinical": _clinical_cv(work, cohort, trained[primary].cv) if settings.clinical else None,
         "notes": _left_out(settings),
-        "warnings": list(dict.fromkeys([*(sides.warnings if sides else ()), *(w for t in trained.values() for w in t.cv.warnings)])),
+        "warnings": list(
+            dict.fromkeys(
+                [*(sides.warnings if sides else ()), *(w for t in trained.values() for w in t.cv.warnings)]
+            )
+        ),
     }
     if settings.permutations:
         tested = [primary] if settings.primary else names
-        record["permutation"] = permutation_test(cohort.X, cohort.y, tested, n_permutations=settings.permutations, **options)
+        record["permutation"] = permutation_test(
+            cohort.X, cohort.y, tested, n_permutations=settings.permutations, **options
+        )
     files = {}
     for name in names:
         files |= _saved(name, trained[name].model, cohort, primary=name == primary, folder="models")
@@ -98,7 +105,9 @@ def refit(work: Workspace) -> Product:
         "test": {"n_samples": scored["n_samples"], **scored["classifiers"][scored["primary"]]},
         "warnings": [Notice("refit_of_outside_predictions", message)] if work.settings.predictions else [],
     }
-    return Product(record, _saved(name, model, cohort, primary=True, folder="final-models"), follows=("score",))
+    return Product(
+        record, _saved(name, model, cohort, primary=True, folder="final-models"), follows=("score",)
+    )
 
 
 def compare(work: Workspace) -> Product:
@@ -121,7 +130,9 @@ def compare(work: Workspace) -> Product:
     )
     record = comparison.to_dict()
     record["notes"] = [*record.get("notes", ()), *_left_out(settings)]
-    look = with_look(work.folder, command="compare", sha256=digest(json_file(record)), n_samples=len(cohort.X))
+    look = with_look(
+        work.folder, command="compare", sha256=digest(json_file(record)), n_samples=len(cohort.X)
+    )
     return Product(record, look)
 
 
@@ -129,14 +140,18 @@ def _prepare(work: Workspace) -> tuple[list[str], GeneSetMatch | None]:
     names = classifier_names(work.settings)
     _named_primary(work.settings, names)
     if work.cohort().outcome in work.columns("clinical"):
-        raise InputError("--clinical names the outcome itself.\nName the clinical columns that might predict it.")
+        raise InputError(
+            "--clinical names the outcome itself.\nName the clinical columns that might predict it."
+        )
     return names, matched_gene_sets(work, names)
 
 
 def _named_primary(settings: Settings, names: list[str]) -> str | None:
     primary = settings.primary and settings.primary.strip().lower()
     if primary and primary not in names:
-        raise InputError(f"--primary is '{primary}', which is not being trained.\nChoose from {', '.join(names)}.")
+        raise InputError(
+            f"--primary is '{primary}', which is not being trained.\nChoose from {', '.join(names)}."
+        )
     return primary
 
 
@@ -156,16 +171,26 @@ def _auc(trained: Trained) -> float:
 
 
 def _sizes(cohort: Cohort) -> dict[str, int]:
-    return {"n_samples": len(cohort.X), "n_positive": int(pd.Series(cohort.y).sum()), "n_features": cohort.X.shape[1]}
+    return {
+        "n_samples": len(cohort.X),
+        "n_positive": int(pd.Series(cohort.y).sum()),
+        "n_features": cohort.X.shape[1],
+    }
 
 
 def _description(trained: Trained) -> Record:
     final = trained.model[-1]
-    return {"cv": trained.cv, "selected_features": list(final.selected_features_), "tuning": plain(final.tuning_)}
+    return {
+        "cv": trained.cv,
+        "selected_features": list(final.selected_features_),
+        "tuning": plain(final.tuning_),
+    }
 
 
 def _saved(name: str, pipeline: Any, cohort: Cohort, *, primary: bool, folder: str) -> dict[str, bytes]:
-    model = SavedModel._of(name, pipeline, cohort.X, positive=cohort.positive, negative=cohort.negative, primary=primary)
+    model = SavedModel._of(
+        name, pipeline, cohort.X, positive=cohort.positive, negative=cohort.negative, primary=primary
+    )
     return model_files(model, f"{folder}/{name}")
 
 

@@ -22,7 +22,9 @@ def balance(contents: Contents) -> Section | None:
         ),
     ]
     if split["continuous"]:
-        caption = "Each continuous variable’s distribution in both sets. The closer the two lines, the better."
+        caption = (
+            "Each continuous variable’s distribution in both sets. The closer the two lines, the better."
+        )
         blocks.append(Picture("balance-distributions", caption, partial(plot_distributions, split)))
     if seal := contents.get("seal"):
         blocks.append(handoff(seal))
@@ -32,7 +34,8 @@ def balance(contents: Contents) -> Section | None:
 def sizes(split: Record) -> str:
     """The size of each side."""
     train, test = (
-        f"{split[f'n_{side}']:,} samples" + (f" from {split[f'n_{side}_patients']:,} patients" if split["group"] else "")
+        f"{split[f'n_{side}']:,} samples"
+        + (f" from {split[f'n_{side}_patients']:,} patients" if split["group"] else "")
         for side in ("train", "test")
     )
     return f"The training set has {train}, and the test set {test}."
@@ -61,7 +64,11 @@ def balance_tables(split: Record) -> list[Table]:
         measures: list[list[Cell]] = [
             [
                 row["column"],
-                *(cell for side in ("train", "test") for cell in (_mean(row, side), Number(row[side]["sd"], ".4g"))),
+                *(
+                    cell
+                    for side in ("train", "test")
+                    for cell in (_mean(row, side), Number(row[side]["sd"], ".4g"))
+                ),
                 *(Number(row["smd"], "+.3f"), Number(row["ks"], ".3f")),
             ]
             for row in split["continuous"]

@@ -14,7 +14,9 @@ def cohort(contents: Contents) -> Section | None:
         blocks += [what_was_read(check), *filter(None, [columns_table(check, folded=bool(check["classes"]))])]
     if excluded:
         caption = f"{counted(len(excluded), 'sample')} left out, and why."
-        blocks.append(Table("excluded", caption, ("Sample", "Reason"), list(excluded.items()), folded=len(excluded) > 8))
+        blocks.append(
+            Table("excluded", caption, ("Sample", "Reason"), list(excluded.items()), folded=len(excluded) > 8)
+        )
     if notes := contents.notices("notes"):
         blocks += [Heading("Notes"), Bullets([note["message"] for note in notes])]
     return Section("cohort", "Cohort", blocks) if blocks else None
@@ -40,7 +42,9 @@ def columns_table(check: Record, *, folded: bool = False) -> Table | None:
 
 def _values(column: Record) -> str:
     if not column["levels"]:
-        low, high = (end if isinstance(end, str) else Number(end, ".6g") for end in (column["low"], column["high"]))
+        low, high = (
+            end if isinstance(end, str) else Number(end, ".6g") for end in (column["low"], column["high"])
+        )
         return "" if column["low"] is None else f"{low} to {high}"
     shown = ", ".join(f"{_clipped(level)} ({count:,})" for level, count in column["levels"].items())
     more = column["n_levels"] - len(column["levels"])

@@ -13,7 +13,13 @@ def genes(contents: Contents) -> Section | None:
         return None
     primary, entries = train["primary"], train["classifiers"]
     rows: list[list[Cell]] = [
-        [name, _unit(name), len(entry["selected_features"]), Number(entry["cv"]["median_n_selected"], ",g"), _tuning(entry)]
+        [
+            name,
+            _unit(name),
+            len(entry["selected_features"]),
+            Number(entry["cv"]["median_n_selected"], ",g"),
+            _tuning(entry),
+        ]
         for name, entry in entries.items()
     ]
     blocks: list[Block] = [
@@ -50,7 +56,9 @@ def _unit(name: str) -> str:
 
 
 def _tuning(entry: Record) -> str:
-    shown = {name: f"{value:.3g}" if isinstance(value, float) else value for name, value in entry["tuning"].items()}
+    shown = {
+        name: f"{value:.3g}" if isinstance(value, float) else value for name, value in entry["tuning"].items()
+    }
     return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in shown.items())
 
 

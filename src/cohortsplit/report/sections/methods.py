@@ -30,7 +30,9 @@ _CLOPPER = (
     "Clopper CJ, Pearson ES (1934). The use of confidence or fiducial limits illustrated in the case of the "
     "binomial. Biometrika 26:404-413."
 )
-_OBUCHOWSKI = "Obuchowski NA (1997). Nonparametric analysis of clustered ROC curve data. Biometrics 53:567-578."
+_OBUCHOWSKI = (
+    "Obuchowski NA (1997). Nonparametric analysis of clustered ROC curve data. Biometrics 53:567-578."
+)
 
 
 def methods(contents: Contents) -> Section | None:
@@ -44,7 +46,11 @@ def methods(contents: Contents) -> Section | None:
     if not sentences:
         return None
     releases = {record["provenance"]["versions"]["cohortsplit"] for record in contents.records.values()}
-    seeds = {str(settings["seed"]) for stage in contents.records if "seed" in (settings := contents.settings(stage))}
+    seeds = {
+        str(settings["seed"])
+        for stage in contents.records
+        if "seed" in (settings := contents.settings(stage))
+    }
     seeded = f", with {'seed' if len(seeds) == 1 else 'seeds'} {listed(sorted(seeds))}" if seeds else ""
     sentences.append(f"Analyses used cohortsplit {listed(sorted(releases))}{seeded}.")
     if contents.simulated:
@@ -71,7 +77,9 @@ def _transforms(contents: Contents, cite: Cite) -> Iterator[str]:
     if settings["transform"] == "log2":
         steps.append("log2-transformed")
     if settings["transform"] == "logcpm":
-        steps.append(f"converted to log2 counts per million with TMM normalisation {cite(_TMM)} fixed on the training samples")
+        steps.append(
+            f"converted to log2 counts per million with TMM normalisation {cite(_TMM)} fixed on the training samples"
+        )
     if settings["median_center"]:
         steps.append("median-centred within each sample")
     yield f"Expression values were {listed(steps) or 'used as supplied'}."
@@ -82,7 +90,11 @@ def _transforms(contents: Contents, cite: Cite) -> Iterator[str]:
 def _plan(contents: Contents, cite: Cite) -> Iterator[str]:
     if not (plan := contents.get("plan")):
         return
-    estimator = "their bootstrap variance" if plan["variance"] == "bootstrap" else "a corrected estimator of the error"
+    estimator = (
+        "their bootstrap variance"
+        if plan["variance"] == "bootstrap"
+        else "a corrected estimator of the error"
+    )
     title = CLASSIFIERS[contents.settings("plan")["plan_classifier"]].title
     yield (
         f"The training size was planned on all {plan['n_samples']:,} samples by the resampling method of Dobbin and "
@@ -120,13 +132,17 @@ def _training(contents: Contents, cite: Cite) -> Iterator[str]:
     if not (train := contents.get("train")):
         return
     entries = train["classifiers"]
-    described = "; ".join(f"{CLASSIFIERS[name].description} {cite(CLASSIFIERS[name].citation)}" for name in entries)
+    described = "; ".join(
+        f"{CLASSIFIERS[name].description} {cite(CLASSIFIERS[name].citation)}" for name in entries
+    )
     where = "the training set" if train["on"] == "training_set" else f"all {train['n_samples']:,} samples"
     yield f"On {where} ({counted(train['n_features'], 'feature')}) we fitted: {described}."
     by_counts: dict[str, list[str]] = {}
     for name, entry in entries.items():
         by_counts.setdefault(_counts(entry["cv"]), []).append(CLASSIFIERS[name].title)
-    counts = "; ".join(text if len(by_counts) == 1 else f"{listed(names)}: {text}" for text, names in by_counts.items())
+    counts = "; ".join(
+        text if len(by_counts) == 1 else f"{listed(names)}: {text}" for text, names in by_counts.items()
+    )
     whole = " and each patient’s samples kept together" if contents.settings("train")["group"] else ""
     yield (
         f"Performance was estimated by stratified nested cross-validation ({counts}), with all feature selection "

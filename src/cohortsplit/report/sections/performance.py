@@ -30,7 +30,9 @@ def cross_validation(contents: Contents) -> Section | None:
     caption = "Cross-validated against test performance" if test else "Cross-validated performance"
     blocks: list[Block] = [
         text,
-        metrics_table("cross-validation", "Cross-validated performance, with 95% intervals.", results, primary),
+        metrics_table(
+            "cross-validation", "Cross-validated performance, with 95% intervals.", results, primary
+        ),
         Picture(
             "cross-validation-and-test" if test else "cross-validation",
             f"{caption}, with 95% intervals. The dotted line is chance.",
@@ -120,7 +122,11 @@ def at_prevalence(values: Record) -> str:
 
 def confusion_table(score: Record) -> Table:
     """The primary classifier's calls against the truth."""
-    counts, positive, negative = score["classifiers"][score["primary"]]["confusion"], score["positive"], score["negative"]
+    counts, positive, negative = (
+        score["classifiers"][score["primary"]]["confusion"],
+        score["positive"],
+        score["negative"],
+    )
     rows = [[positive, counts["tp"], counts["fn"]], [negative, counts["fp"], counts["tn"]]]
     header = ("True class", f"Called {positive}", f"Called {negative}")
     return Table("confusion", f"The confusion matrix of {score['primary']}.", header, rows)
@@ -133,13 +139,20 @@ def _test_blocks(score: Record) -> list[Block]:
     text = (
         f"The test set has {counted(score['n_samples'], 'sample')}, of which {score['n_positive']:,} are "
         f"‘{score['positive']}’. "
-        + (f"They come from {score['n_patients']:,} patients, and the intervals allow for that. " if patients else "")
+        + (
+            f"They come from {score['n_patients']:,} patients, and the intervals allow for that. "
+            if patients
+            else ""
+        )
         + "Read AUC, sensitivity and specificity first. Accuracy and the positive and negative predictive values "
         "(PPV, NPV) follow from sensitivity, specificity and the class counts, so they hold only for this mix of classes."
     )
     if len(score["classifiers"]) > 1:
         text += " Only the primary classifier’s row is the study’s answer: the best row, picked afterwards, would flatter."
-    blocks: list[Block] = [text, metrics_table("test", "Test performance, with 95% intervals.", results, primary)]
+    blocks: list[Block] = [
+        text,
+        metrics_table("test", "Test performance, with 95% intervals.", results, primary),
+    ]
     if lead["at_prevalence"]:
         blocks.append(at_prevalence(lead["at_prevalence"]))
     if score["clinical"]:
@@ -161,7 +174,10 @@ def _test_blocks(score: Record) -> list[Block]:
     ]
     if score["subgroups"]:
         rows: list[list[Cell]] = [
-            [*(row[key] for key in ("column", "level", "n_samples", "n_positive")), *(Interval(row[m]) for m in _LEADING)]
+            [
+                *(row[key] for key in ("column", "level", "n_samples", "n_positive")),
+                *(Interval(row[m]) for m in _LEADING),
+            ]
             for row in score["subgroups"]
         ]
         header = ("Variable", "Subgroup", "Samples", "Positive", *(METRICS[metric] for metric in _LEADING))
@@ -178,5 +194,14 @@ def _looks_table(contents: Contents) -> Table:
         for name, result in look.get("classifiers", {"": {}}).items():
             figures = (Interval(result.get(metric)) for metric in _LEADING)
             rows.append([number, when, source, name, Number(look.get("n_samples"), ",d"), *figures])
-    header = ("Look", "Time (UTC)", "Source", "Classifier", "Samples", *(METRICS[metric] for metric in _LEADING))
-    return Table("looks", "Every scoring so far, side by side.", header, rows, folded=len(contents.looks) == 1)
+    header = (
+        "Look",
+        "Time (UTC)",
+        "Source",
+        "Classifier",
+        "Samples",
+        *(METRICS[metric] for metric in _LEADING),
+    )
+    return Table(
+        "looks", "Every scoring so far, side by side.", header, rows, folded=len(contents.looks) == 1
+    )

@@ -11,7 +11,9 @@ def provenance(contents: Contents) -> Section | None:
         return None
     stages: list[list[Cell]] = [[stage, _options(contents.settings(stage))] for stage in contents.records]
     versions = {
-        (name, number): None for record in contents.records.values() for name, number in record["provenance"]["versions"].items()
+        (name, number): None
+        for record in contents.records.values()
+        for name, number in record["provenance"]["versions"].items()
     }
     inputs = [[file.title, file.name, file.sha256] for file in contents.inputs]
     blocks = [
@@ -19,7 +21,11 @@ def provenance(contents: Contents) -> Section | None:
         *([Table("inputs", "The input files.", ("Input", "File", "SHA-256"), inputs)] if inputs else []),
     ]
     software = ", ".join(f"{name} {number}" for name, number in versions)
-    repeat = "To repeat the study: cohortsplit run --config study.toml --out FOLDER. " if "train" in contents.records else ""
+    repeat = (
+        "To repeat the study: cohortsplit run --config study.toml --out FOLDER. "
+        if "train" in contents.records
+        else ""
+    )
     return Section("provenance", "Provenance", [*blocks, f"{repeat}Software: {software}."])
 
 
