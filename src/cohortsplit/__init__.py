@@ -1,39 +1,69 @@
 """How many samples to hold out, which ones, and how good the classifier really is."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cohortsplit.cluster import use_cluster
+    from cohortsplit.cohort import Cohort
+    from cohortsplit.errors import CohortWarning, InputError
+    from cohortsplit.evaluation.checks import check_cohort
+    from cohortsplit.evaluation.cross_validation import nested_cv
+    from cohortsplit.evaluation.scoring import score_predictions
+    from cohortsplit.features.transforms import ExpressionTransformer
+    from cohortsplit.planning import plan_split, simulate_split
+    from cohortsplit.readers import read_cohort, read_gene_map, read_gene_sets
+    from cohortsplit.splitting import BalancedKFold, BalancedShuffleSplit, balanced_split
+    from cohortsplit.study import Study
+    from cohortsplit.study.models import load_model
 
 __version__ = "0.1.0"
 
+__all__ = [
+    "BalancedKFold",
+    "BalancedShuffleSplit",
+    "Cohort",
+    "CohortWarning",
+    "ExpressionTransformer",
+    "InputError",
+    "Study",
+    "balanced_split",
+    "check_cohort",
+    "load_model",
+    "nested_cv",
+    "plan_split",
+    "read_cohort",
+    "read_gene_map",
+    "read_gene_sets",
+    "score_predictions",
+    "simulate_split",
+    "use_cluster",
+]
+
 # Public names load on first use, so that `cohortsplit --help` does not wait for scikit-learn.
 _HOMES = {
-    "BalancedKFold": "splitting",
-    "BalancedShuffleSplit": "splitting",
-    "Cohort": "cohort",
-    "CohortWarning": "errors",
-    "ExpressionTransformer": "features.transforms",
-    "InputError": "errors",
-    "Study": "study",
-    "balanced_split": "splitting",
-    "check_cohort": "evaluation.checks",
-    "load_model": "study.models",
-    "nested_cv": "evaluation.cross_validation",
-    "plan_split": "planning",
-    "read_cohort": "readers",
-    "read_gene_map": "readers",
-    "read_gene_sets": "readers",
-    "score_predictions": "evaluation.scoring",
-    "simulate_split": "planning",
-    "use_cluster": "cluster",
+    "cluster": ["use_cluster"],
+    "cohort": ["Cohort"],
+    "errors": ["CohortWarning", "InputError"],
+    "evaluation.checks": ["check_cohort"],
+    "evaluation.cross_validation": ["nested_cv"],
+    "evaluation.scoring": ["score_predictions"],
+    "features.transforms": ["ExpressionTransformer"],
+    "planning": ["plan_split", "simulate_split"],
+    "readers": ["read_cohort", "read_gene_map", "read_gene_sets"],
+    "splitting": ["BalancedKFold", "BalancedShuffleSplit", "balanced_split"],
+    "study": ["Study"],
+    "study.models": ["load_model"],
 }
-
-__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    if name == "classifiers":
+        return import_module(f"{__name__}.classifiers")
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -59,7 +59,8 @@ def _connect(scheduler: Any) -> Any:
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {scheduler} ({error}).\n"
-            "Give the address that `dask scheduler` printed, or leave out --scheduler to work on this machine."
+            "Give the address that `dask scheduler` printed, or leave out --scheduler to work on this "
+            "machine."
         ) from None
 
 

@@ -21,7 +21,7 @@ class Inputs:
     samples: str | None = None
     """The sample sheet: one row for each sample."""
     expression: str | None = None
-    """The expression matrix, joined to the sheet by id. Enough alone if it holds both (GEO, GCT 1.3, h5ad)."""
+    """The matrix, joined to the sheet by id. Enough alone if it holds both (GEO, GCT 1.3, h5ad)."""
     outcome: str | None = None
     """The sheet's column that holds the classes."""
     positive: Text = None
@@ -99,7 +99,7 @@ class Splitting:
     train: str | None = None
     """The training set, as a share (2/3, 0.7) or a count (150). Default: the plan's, else 2/3."""
     method: Literal["balanced", "strata", "random"] | None = None
-    """strata randomises within crossed strata; random is stratified on the outcome alone. Default: balanced."""
+    """strata draws within crossed strata; random is stratified on the outcome alone. Default: balanced."""
     keep_train: str | None = None
     """A file of ids, one a line, that must be in the training set."""
     keep_test: str | None = None

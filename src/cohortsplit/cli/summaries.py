@@ -60,7 +60,9 @@ def _train(record: Record) -> Lines:
     yield f"Nested cross-validation on {counted(record['n_samples'], 'sample')}, with 95% intervals:"
     yield words.metrics_table("", "", words.cv_results(record), record["primary"], brief=True)
     if record["primary_by"] == "cv_auc":
-        yield f"The primary's figure is the best of {len(record['classifiers'])}, so it is a little optimistic."
+        yield (
+            f"The primary's figure is the best of {len(record['classifiers'])}, so it is a little optimistic."
+        )
     if record["permutation"]:
         yield words.against_chance(record["permutation"])
 

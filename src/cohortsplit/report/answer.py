@@ -139,18 +139,30 @@ def _tiles(lead: Record, named: Record) -> list[Tile]:
 
 def _early_headline(contents: Contents) -> str:
     if split := contents.get("split"):
-        return f"{counted(split['n_train'], 'sample')} were assigned to training, and {split['n_test']:,} held out for testing."
+        return (
+            f"{counted(split['n_train'], 'sample')} were assigned to training, and {split['n_test']:,} held "
+            "out for testing."
+        )
     if predicted := contents.get("predict"):
-        return f"Predictions were made for {counted(predicted['n_samples'], 'sample')}. They are in predictions.csv."
+        return (
+            f"Predictions were made for {counted(predicted['n_samples'], 'sample')}. They are in "
+            "predictions.csv."
+        )
     if comparison := contents.get("compare"):
         return compared(comparison)
     if planned := contents.get("plan") or contents.get("simulate"):
         if "scenarios" not in planned:
             return str(planned["advice"])
         shares = [s["recommended_n_train"] / s["n_samples"] for s in planned["scenarios"]]
-        return f"Across {len(shares)} simulated scenarios, the advice is to train on {min(shares):.0%} to {max(shares):.0%} of the samples."
+        return (
+            f"Across {len(shares)} simulated scenarios, the advice is to train on {min(shares):.0%} to "
+            f"{max(shares):.0%} of the samples."
+        )
     if check := contents.get("check"):
-        return f"{counted(check['n_samples'], 'sample')} and {counted(check['n_features'], 'feature')} were read."
+        return (
+            f"{counted(check['n_samples'], 'sample')} and {counted(check['n_features'], 'feature')} were "
+            "read."
+        )
     return "This folder holds no result that is up to date."
 
 
@@ -158,7 +170,10 @@ def _how_many(contents: Contents) -> str:
     if not (split := contents.get("split")):
         return ""
     plan, n_train = contents.get("plan"), split["n_train"]
-    text = f"{split['n_test']:,} of {split['n_samples']:,} samples were held out, and {n_train:,} kept for training."
+    text = (
+        f"{split['n_test']:,} of {split['n_samples']:,} samples were held out, and {n_train:,} kept for "
+        "training."
+    )
     if split["excluded"]:
         text += f" Another {len(split['excluded']):,} were excluded."
     if split["size_from"] == "option":
@@ -169,9 +184,9 @@ def _how_many(contents: Contents) -> str:
         why = "That size came from an earlier plan."
     elif plan["verdict"] == "split":
         return (
-            f"{text} Resampling showed that this size estimates the accuracy of a classifier trained on the whole "
-            "cohort with about the least error: more training samples would leave the test too noisy, and fewer "
-            "would understate the classifier."
+            f"{text} Resampling showed that this size estimates the accuracy of a classifier trained on the "
+            "whole cohort with about the least error: more training samples would leave the test too "
+            "noisy, and fewer would understate the classifier."
         )
     else:
         cause = "too few samples to split well" if plan["verdict"] == "too_small" else "no signal to plan for"
@@ -206,7 +221,10 @@ def _how_good(contents: Contents) -> str:
     if not score:
         if not train:
             return ""
-        return f"{_primary(train)} The figures above are from nested cross-validation on {counted(train['n_samples'], 'sample')}."
+        return (
+            f"{_primary(train)} The figures above are from nested cross-validation on "
+            f"{counted(train['n_samples'], 'sample')}."
+        )
     lead, n_samples = score["classifiers"][score["primary"]], score["n_samples"]
     right = lead["confusion"]["tp"] + lead["confusion"]["tn"]
     commoner = max(score["n_positive"], n_samples - score["n_positive"])
@@ -224,7 +242,10 @@ def _primary(train: Record) -> str:
     how = {
         "only": "",
         "option": ", as the analyst chose",
-        "cv_auc": f", which had the best cross-validated AUC of {len(train['classifiers'])} (so that figure is a little optimistic)",
+        "cv_auc": (
+            f", which had the best cross-validated AUC of {len(train['classifiers'])} (so that figure is a "
+            "little optimistic)"
+        ),
     }[train["primary_by"]]
     fixed = (
         " The test set had no part in that choice."
@@ -252,8 +273,8 @@ def _baselines(contents: Contents) -> str:
             else "did worse than"
         )
         sentences.append(
-            f"On the test set, expression {how} a model of {listed(clinical['columns'])} alone: the difference in "
-            f"AUC was {with_interval(difference, '+.2f')}, {p_value(p)}."
+            f"On the test set, expression {how} a model of {listed(clinical['columns'])} alone: the "
+            f"difference in AUC was {with_interval(difference, '+.2f')}, {p_value(p)}."
         )
     return " ".join(sentences)
 
@@ -263,14 +284,18 @@ def _final_model(contents: Contents) -> str:
         return ""
     test, plan, n_train = refit["test"], contents.get("plan"), contents.get("score").get("n_train")
     text = (
-        f"The primary classifier was refitted on all {refit['n_samples']:,} training and test samples (final-models/). "
-        f"It has no test set of its own, so the test result is its estimate: AUC {with_interval(test['auc'])}, "
-        f"accuracy {with_interval(test['accuracy'], '.0%')}."
+        f"The primary classifier was refitted on all {refit['n_samples']:,} training and test samples "
+        "(final-models/). It has no test set of its own, so the test result is its estimate: AUC "
+        f"{with_interval(test['auc'])}, accuracy {with_interval(test['accuracy'], '.0%')}."
     )
     if not (plan and n_train):
-        return f"{text} That estimate is probably a little low, since more samples usually help; no plan measured the bias."
+        return (
+            f"{text} That estimate is probably a little low, since more samples usually help; no plan "
+            "measured the bias."
+        )
     bias = math.sqrt(np.interp(n_train, plan["curve"]["n_train"], plan["curve"]["squared_bias"]))
     return (
-        f"{text} The planned bias is {100 * bias:.1f} percentage points: about that much accuracy is expected from "
-        f"the added samples, going by the learning curve of {titled(contents.settings('plan')['plan_classifier'])}."
+        f"{text} The planned bias is {100 * bias:.1f} percentage points: about that much accuracy is "
+        "expected from the added samples, going by the learning curve of "
+        f"{titled(contents.settings('plan')['plan_classifier'])}."
     )

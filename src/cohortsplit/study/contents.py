@@ -58,8 +58,8 @@ def _duplicates_across_split(work: Workspace, check: Record | None) -> list[Noti
         return []
     message = (
         f"Near-duplicate profiles lie on opposite sides of the split ({counted(len(across), 'pair')}): "
-        f"{name_some(across)}. A classifier has in effect seen those test samples, so the test result may flatter. "
-        "Remove one of each pair, or give both one patient id and split again with --group."
+        f"{name_some(across)}. A classifier has in effect seen those test samples, so the test result may "
+        "flatter. Remove one of each pair, or give both one patient id and split again with --group."
     )
     return [Notice("duplicates_across_split", message)]
 

@@ -11,7 +11,7 @@ from cohortsplit.splitting import Split, balanced_split, draw_equal_classes
 from cohortsplit.study.formats import csv_file
 from cohortsplit.study.modelling import matched_gene_sets, new_transformer
 from cohortsplit.study.provenance import require_current
-from cohortsplit.study.stages import COVARIATES, FIXED_SIDES
+from cohortsplit.study.stages import FIXED_SIDES
 from cohortsplit.study.workspace import Product, Workspace
 
 DEFAULT_SHARE = "2/3"
@@ -55,7 +55,7 @@ def plan(work: Workspace) -> Product:
         # The transforms use no labels, so they are applied once rather than in each of thousands of fits.
         new_transformer(settings).fit_transform(cohort.X),
         cohort.y,
-        classifier=planning_classifier(name, seed=settings.seed, gene_sets=match and match.sets),
+        classifier=planning_classifier(name, seed=settings.seed, gene_sets=match.sets if match else None),
         groups=cohort.groups,
         n_splits=settings.n_splits,
         variance=settings.variance,
@@ -107,7 +107,7 @@ def _draw(work: Workspace, size: int | str) -> Split:
         train_size=size,
         method=settings.method,
         undersample=settings.undersample,
-        **{name: work.columns(name) for name in COVARIATES},
+        **work.covariates(),
         **_design(work, cohort),
     )
 
@@ -143,7 +143,8 @@ def _training_size(work: Workspace) -> tuple[int | str, str]:
     n_samples = len(_samples_to_split(work, work.cohort()).samples)
     if planned["n_samples"] != n_samples:
         raise InputError(
-            f"The plan in {work.folder} is for {planned['n_samples']} samples, but {n_samples} are to be split.\n"
+            f"The plan in {work.folder} is for {planned['n_samples']} samples, but {n_samples} are to be "
+            "split.\n"
             "Run `cohortsplit plan --force` with the same undersampling, or give the size with --train."
         )
     return int(planned["recommended_n_train"]), "plan"

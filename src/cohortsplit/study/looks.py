@@ -11,7 +11,7 @@ from cohortsplit.study.formats import Record, digest, json_file
 NAME = "looks.jsonl"
 
 
-def test_set_id(ids: Iterable[str]) -> str:
+def fingerprint(ids: Iterable[str]) -> str:
     """A fingerprint that tells one test set from another."""
     return digest(json.dumps(sorted(ids)).encode())[:16]
 

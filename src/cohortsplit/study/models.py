@@ -118,8 +118,9 @@ class SavedModel:
                 else ""
             )
             raise InputError(
-                f"The data lack {len(absent):,} of the {counted(len(genes), 'gene')} that the {self.name} model "
-                f"needs: {name_some(absent)}.{why}\nGive a matrix that has them, under the same names."
+                f"The data lack {len(absent):,} of the {counted(len(genes), 'gene')} that the {self.name} "
+                f"model needs: {name_some(absent)}.{why}\n"
+                "Give a matrix that has them, under the same names."
             )
         try:
             return X.reindex(columns=self._features).astype(np.float64)
@@ -183,7 +184,8 @@ def load_models(path: Path) -> list[SavedModel]:
     )
     if not folders:
         raise InputError(
-            f"There is no saved model in {path}.\nRun `cohortsplit train` first, or name a models folder with --models."
+            f"There is no saved model in {path}.\n"
+            "Run `cohortsplit train` first, or name a models folder with --models."
         )
     return sorted(map(_load, folders), key=lambda model: list(CLASSIFIERS).index(model.name))
 
@@ -212,10 +214,12 @@ def _load(folder: Path) -> SavedModel:
     kinds = {"transform": ExpressionTransformer, "classify": CLASSIFIERS[record["classifier"]].estimator}
     return SavedModel(
         record["classifier"],
-        *(record[key] for key in ("positive", "negative", "primary", "n_train")),
-        Pipeline([(step, _put_together(kind, step, record, arrays)) for step, kind in kinds.items()]),
-        pd.Index(record["features"]),
-        TrainingScale(arrays["scale.mean"], arrays["scale.sd"], record["scale"]),
+        **{key: record[key] for key in ("positive", "negative", "primary", "n_train")},
+        _pipeline=Pipeline(
+            [(step, _put_together(kind, step, record, arrays)) for step, kind in kinds.items()]
+        ),
+        _features=pd.Index(record["features"]),
+        _scale=TrainingScale(arrays["scale.mean"], arrays["scale.sd"], record["scale"]),
     )
 
 

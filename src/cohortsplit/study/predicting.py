@@ -68,7 +68,7 @@ def _samples_to_predict(
     if settings.models:
         return matrix.X, "own_matrix", (), ()
     message = (
-        "The study has no split, so these are the samples that the models were fitted on. Their predictions say "
-        "nothing about performance: use the cross-validated figures."
+        "The study has no split, so these are the samples that the models were fitted on. Their "
+        "predictions say nothing about performance: use the cross-validated figures."
     )
     return matrix.X, "training_set", (), (Notice("predicted_training_set", message),)

@@ -68,7 +68,7 @@ def status(work: Workspace, stage: str) -> Status:
     """Compare a stored result with the files and settings as they are now."""
     try:
         record = work.record(stage)
-        return Status(record, record and _why_stale(work, stage, record["provenance"]))
+        return Status(record, None if record is None else _why_stale(work, stage, record["provenance"]))
     except NewerFormatError:
         raise
     except (InputError, KeyError, TypeError):

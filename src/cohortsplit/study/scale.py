@@ -52,8 +52,8 @@ class TrainingScale:
             return None
         return Notice(
             "other_scale",
-            f"The expression of {far.sum():,} of {counted(len(X), 'sample')} looks to be on another scale than "
-            f"the training data: {name_some(X.index[far])}. Their genes typically lie "
+            f"The expression of {far.sum():,} of {counted(len(X), 'sample')} looks to be on another scale "
+            f"than the training data: {name_some(X.index[far])}. Their genes typically lie "
             f"{np.median(distance[far]):.2g} standard deviations from the training mean, at "
             f"{np.median(size[far]):.2g} times the magnitude. Do not trust these predictions until you have "
             "checked that the matrix has the training matrix's units, logarithm and normalisation.",

@@ -12,7 +12,7 @@ from cohortsplit.evaluation.scoring import compare_auc, score_predictions
 from cohortsplit.readers import read_sheet
 from cohortsplit.splitting import column_kind
 from cohortsplit.study.formats import Record
-from cohortsplit.study.looks import read_looks, test_set_id, with_look
+from cohortsplit.study.looks import fingerprint, read_looks, with_look
 from cohortsplit.study.provenance import require_current, status
 from cohortsplit.study.sealing import Key, already_released, read_keys
 from cohortsplit.study.sides import Sides, checked_sides, read_assignment, refuse_absent
@@ -28,7 +28,8 @@ def score(work: Workspace) -> Product:
     own = not work.settings.predictions
     if not (paths := work.paths("predictions")):
         raise InputError(
-            f"There are no predictions in {work.folder}.\nRun `cohortsplit predict`, or name a file with --predictions."
+            f"There are no predictions in {work.folder}.\n"
+            "Run `cohortsplit predict`, or name a file with --predictions."
         )
     if own:
         _refuse_unfit_own_predictions(work)
@@ -53,7 +54,7 @@ def score(work: Workspace) -> Product:
         "n_positive": int(pd.Series(test.y).sum()),
         "n_patients": None if test.groups is None else test.groups.nunique(),
         "n_train": len(sides.train) or None,
-        "test_set": test_set_id(sides.test),
+        "test_set": fingerprint(sides.test),
         "look": len(read_looks(work.folder)) + 1,
         "classifiers": scores,
         "subgroups": _subgroups(labelled, lead, test, whole),
@@ -83,8 +84,10 @@ def _refuse_unfit_own_predictions(work: Workspace) -> None:
         made = require_current(work, "predict")
         if made and made["covers"] == "training_set":
             raise InputError(
-                "These predictions are for the samples that the models were fitted on, so their score would flatter.\n"
-                "Use the cross-validated figures in train.json, or hold out a test set with `cohortsplit split`."
+                "These predictions are for the samples that the models were fitted on, so their score "
+                "would flatter.\n"
+                "Use the cross-validated figures in train.json, or hold out a test set with `cohortsplit "
+                "split`."
             )
 
 
@@ -132,8 +135,8 @@ def _sides_of(key: Key, current: Sides) -> Sides:
     if test == current.test:
         return current
     message = (
-        f"The predictions are for an earlier hand-off (broker/{key.name}). They were scored on that hand-off's "
-        "test set, which is not the test set of the folder's present split."
+        f"The predictions are for an earlier hand-off (broker/{key.name}). They were scored on that "
+        "hand-off's test set, which is not the test set of the folder's present split."
     )
     return Sides(key.train, test, (Notice("earlier_handoff", message),))
 
@@ -169,15 +172,16 @@ def _calls(submission: Submission, test: Cohort) -> pd.Series | None:
         upside_down = bool(((probability > 0.5) != positive).all())
     if upside_down:
         raise InputError(
-            f"In {submission.path}, high probabilities do not go with calls of '{test.positive}', so they seem to be "
-            "another class's.\nGive the --positive that the models were trained with, or remove the 'predicted' column."
+            f"In {submission.path}, high probabilities do not go with calls of '{test.positive}', so they "
+            "seem to be another class's.\n"
+            "Give the --positive that the models were trained with, or remove the 'predicted' column."
         )
     return positive.astype(int)
 
 
 def _subgroups(work: Workspace, lead: Submission, test: Cohort, whole: Cohort) -> list[Record]:
     """The primary classifier within each level, or on each side of the median, of the named columns."""
-    rows = []
+    rows, calls = [], _calls(lead, test)
     declared = {column: kind for kind in ("categorical", "continuous") for column in work.columns(kind)}
     for column in dict.fromkeys([*work.columns("balance"), *work.columns("clinical")]):
         values = whole.samples[column]
@@ -195,7 +199,6 @@ def _subgroups(work: Workspace, lead: Submission, test: Cohort, whole: Cohort) -
             set(levels), key=lambda text: (text == "(missing)", text.startswith(">"), natural_key(text))
         ):
             members = test.subset(list(levels.index[levels == level]))
-            calls = _calls(lead, test)
             result = score_predictions(
                 members.y,
                 lead.probability.loc[members.samples.index],
@@ -215,10 +218,11 @@ def _subgroups(work: Workspace, lead: Submission, test: Cohort, whole: Cohort) -
 
 
 def _against_clinical(work: Workspace, lead: Submission, test: Cohort, whole: Cohort, sides: Sides) -> Record:
-    """The logistic baseline is fitted here, on the training rows: analysts never see clinical test values."""
+    """The baseline is fitted here, on the training rows: analysts never see clinical test values."""
     if not sides.train:
         raise InputError(
-            "The --clinical baseline is fitted on a training set, and there is no split.\nName one with --split."
+            "The --clinical baseline is fitted on a training set, and there is no split.\n"
+            "Name one with --split."
         )
     columns, training = work.columns("clinical"), whole.subset(sides.train)
     baseline = new_baseline(work, training).fit(training.samples[columns], training.y)

@@ -124,7 +124,7 @@ def _new_key(folder: Path, sides: Sides) -> Key:
 
 
 def _training_sheet(work: Workspace, cohort: Cohort, sides: Sides) -> pd.DataFrame:
-    """Only the columns that the study names. Others, such as a matched sample's id, could betray test samples."""
+    """Only the columns that the study names: another, such as a matched sample's id, could leak."""
     named = [cohort.outcome, cohort.group, *work.columns("balance"), *work.columns("clinical")]
     sheet = cohort.samples.loc[sides.train, [column for column in dict.fromkeys(named) if column]]
     return sheet.rename_axis("sample_id" if "sample_id" not in sheet.columns else cohort.id_column)

@@ -33,7 +33,8 @@ def read_assignment(work: Workspace) -> pd.Series | None:
         )
     if len(unknown := sets[~sets.isin(SETS)]):
         raise InputError(
-            f"{paths[0]} puts {unknown.index[0]} in the set '{unknown.iloc[0]}'.\nUse train, test or excluded."
+            f"{paths[0]} puts {unknown.index[0]} in the set '{unknown.iloc[0]}'.\n"
+            "Use train, test or excluded."
         )
     return sets.loc[sorted(sets.index, key=natural_key)]
 

@@ -23,7 +23,6 @@ from cohortsplit.study.models import SavedModel, model_files
 from cohortsplit.study.provenance import require_current
 from cohortsplit.study.settings import Settings
 from cohortsplit.study.sides import checked_sides
-from cohortsplit.study.stages import COVARIATES
 from cohortsplit.study.workspace import Product, Workspace
 
 
@@ -34,8 +33,8 @@ def train(work: Workspace) -> Product:
     sides = checked_sides(work, whole)
     cohort = whole if sides is None else whole.subset(sides.train)
     options = _fitting_options(work, cohort, match)
-    counts = {"n_folds": settings.cv_folds, "n_repeats": settings.cv_repeats}
-    trained = train_classifiers(cohort.X, cohort.y, names, **options, **counts)
+    options["n_folds"] = settings.cv_folds
+    trained = train_classifiers(cohort.X, cohort.y, names, n_repeats=settings.cv_repeats, **options)
     primary = _named_primary(settings, names) or max(names, key=lambda name: _auc(trained[name]))
 
     record: Record = {
@@ -62,7 +61,7 @@ def train(work: Workspace) -> Product:
         record["permutation"] = permutation_test(
             cohort.X, cohort.y, tested, n_permutations=settings.permutations, **options
         )
-    files = {}
+    files: dict[str, bytes] = {}
     for name in names:
         files |= _saved(name, trained[name].model, cohort, primary=name == primary, folder="models")
     return Product(record, files)
@@ -80,13 +79,15 @@ def refit(work: Workspace) -> Product:
     scored = require_current(work, "score")
     if scored is None:
         raise InputError(
-            f"The study in {work.folder} has not been scored, and a refit on all samples would use up its test set.\n"
+            f"The study in {work.folder} has not been scored, and a refit on all samples would use up its "
+            "test set.\n"
             "Run `cohortsplit score` first."
         )
     name = scored["primary"].rpartition("/")[2]
     if name not in CLASSIFIERS:
         raise InputError(
-            f"The scored classifier, '{scored['primary']}', is not one of cohortsplit's, so it cannot be refitted here.\n"
+            f"The scored classifier, '{scored['primary']}', is not one of cohortsplit's, so it cannot be "
+            "refitted here.\n"
             "Refit it with the program that made it."
         )
     whole = work.two_class_cohort()
@@ -95,8 +96,8 @@ def refit(work: Workspace) -> Product:
     options = _fitting_options(work, cohort, matched_gene_sets(work, [name]))
     model = fit_model(cohort.X, cohort.y, name, **options)
     message = (
-        "The scored predictions were made outside this folder. Their test result describes the refitted model "
-        "only if they came from the same transforms and gene sets."
+        "The scored predictions were made outside this folder. Their test result describes the refitted "
+        "model only if they came from the same transforms and gene sets."
     )
     record = {
         "primary": name,
@@ -119,7 +120,7 @@ def compare(work: Workspace) -> Product:
     comparison = compare_splits(
         cohort,
         names,
-        **{name: work.columns(name) for name in COVARIATES},
+        **work.covariates(),
         train_size=parse_size(settings.train or DEFAULT_SHARE),
         undersample=settings.undersample,
         per_class=settings.per_class,

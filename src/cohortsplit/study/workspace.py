@@ -12,7 +12,7 @@ from cohortsplit.readers import find_column, read_cohort
 from cohortsplit.study.formats import Record, parse_record
 from cohortsplit.study.settings import Settings, flag
 from cohortsplit.study.settings_file import Pins
-from cohortsplit.study.stages import CLASSES, READING, STAGES
+from cohortsplit.study.stages import CLASSES, COVARIATES, READING, STAGES
 
 _MEANING = {
     "expression": "the expression matrix",
@@ -93,6 +93,10 @@ class Workspace:
                 found.append(find_column(frame, pieces[0], option=flag(name)))
             del pieces[: spans[-1] if spans else 1]
         return list(dict.fromkeys(found))
+
+    def covariates(self) -> dict[str, Any]:
+        """The columns to balance and their declared types, as `balanced_split` takes them."""
+        return {name: self.columns(name) for name in COVARIATES}
 
     def record(self, stage: str) -> Record | None:
         """A stage's stored result, whether or not it is up to date."""

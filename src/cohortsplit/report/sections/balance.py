@@ -44,8 +44,9 @@ def sizes(split: Record) -> str:
 def handoff(seal: Record) -> str:
     """What sealing wrote."""
     return (
-        f"The test set is sealed: handoff/ holds {seal['n_train']:,} training samples with their labels, and "
-        f"{seal['n_test']:,} test profiles under opaque ids. The key, broker/{seal['key']}, stays with the broker."
+        f"The test set is sealed: handoff/ holds {seal['n_train']:,} training samples with their labels, "
+        f"and {seal['n_test']:,} test profiles under opaque ids. The key, broker/{seal['key']}, stays with "
+        "the broker."
     )
 
 
@@ -74,8 +75,8 @@ def balance_tables(split: Record) -> list[Table]:
             for row in split["continuous"]
         ]
         caption = (
-            "Continuous variables. SMD is the difference in means over the standard deviation, and KS the largest "
-            "gap between the two distributions."
+            "Continuous variables. SMD is the difference in means over the standard deviation, and KS the "
+            "largest gap between the two distributions."
         )
         header = ("Variable", "Training mean", "Training SD", "Test mean", "Test SD", "SMD", "KS")
         tables.append(Table("balance-continuous", caption, header, measures))

@@ -46,8 +46,8 @@ def genes(contents: Contents) -> Section | None:
 def matched(counts: Record) -> str:
     """How much of the gene sets the matrix holds."""
     return (
-        f"{counts['n_sets_matched']:,} of {counts['n_sets']:,} gene sets and {counts['n_genes_matched']:,} of their "
-        f"{counts['n_genes']:,} genes matched the matrix."
+        f"{counts['n_sets_matched']:,} of {counts['n_sets']:,} gene sets and {counts['n_genes_matched']:,} "
+        f"of their {counts['n_genes']:,} genes matched the matrix."
     )
 
 

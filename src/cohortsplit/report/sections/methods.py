@@ -11,8 +11,8 @@ from cohortsplit.report.wording import listed, times
 Cite = Callable[[str], str]
 
 _DOBBIN = (
-    "Dobbin KK, Simon RM (2011). Optimally splitting cases for training and testing high dimensional classifiers. "
-    "BMC Med Genomics 4:31."
+    "Dobbin KK, Simon RM (2011). Optimally splitting cases for training and testing high dimensional "
+    "classifiers. BMC Med Genomics 4:31."
 )
 _THAKUR = (
     "Thakur GS, Daigle BJ, Qian M, et al. (2016). A multimetric evaluation of stratified random sampling for "
@@ -23,8 +23,8 @@ _TMM = (
     "RNA-seq data. Genome Biol 11:R25."
 )
 _DELONG = (
-    "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or more correlated receiver "
-    "operating characteristic curves: a nonparametric approach. Biometrics 44:837-845."
+    "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or more correlated "
+    "receiver operating characteristic curves: a nonparametric approach. Biometrics 44:837-845."
 )
 _CLOPPER = (
     "Clopper CJ, Pearson ES (1934). The use of confidence or fiducial limits illustrated in the case of the "
@@ -61,9 +61,10 @@ def methods(contents: Contents) -> Section | None:
 def _simulation(contents: Contents, cite: Cite) -> Iterator[str]:
     if "simulate" in contents.records:
         yield (
-            f"Training sizes were compared in {contents.settings('simulate')['n_replicates']:,} cohorts simulated "
-            f"from a multivariate normal model, following Dobbin and Simon {cite(_DOBBIN)}, with the compound "
-            f"covariate predictor {cite(CLASSIFIERS['ccp'].citation)} at the best significance level for each size."
+            f"Training sizes were compared in {contents.settings('simulate')['n_replicates']:,} cohorts "
+            f"simulated from a multivariate normal model, following Dobbin and Simon {cite(_DOBBIN)}, with "
+            f"the compound covariate predictor {cite(CLASSIFIERS['ccp'].citation)} at the best significance "
+            "level for each size."
         )
 
 
@@ -78,7 +79,8 @@ def _transforms(contents: Contents, cite: Cite) -> Iterator[str]:
         steps.append("log2-transformed")
     if settings["transform"] == "logcpm":
         steps.append(
-            f"converted to log2 counts per million with TMM normalisation {cite(_TMM)} fixed on the training samples"
+            f"converted to log2 counts per million with TMM normalisation {cite(_TMM)} fixed on the "
+            "training samples"
         )
     if settings["median_center"]:
         steps.append("median-centred within each sample")
@@ -97,9 +99,9 @@ def _plan(contents: Contents, cite: Cite) -> Iterator[str]:
     )
     title = CLASSIFIERS[contents.settings("plan")["plan_classifier"]].title
     yield (
-        f"The training size was planned on all {plan['n_samples']:,} samples by the resampling method of Dobbin and "
-        f"Simon {cite(_DOBBIN)}, with {plan['n_splits']:,} splits at each size, {estimator} and the {title}; "
-        f"it recommended {plan['recommended_n_train']:,} training samples."
+        f"The training size was planned on all {plan['n_samples']:,} samples by the resampling method of "
+        f"Dobbin and Simon {cite(_DOBBIN)}, with {plan['n_splits']:,} splits at each size, {estimator} and "
+        f"the {title}; it recommended {plan['recommended_n_train']:,} training samples."
     )
 
 
@@ -145,8 +147,8 @@ def _training(contents: Contents, cite: Cite) -> Iterator[str]:
     )
     whole = " and each patient’s samples kept together" if contents.settings("train")["group"] else ""
     yield (
-        f"Performance was estimated by stratified nested cross-validation ({counts}), with all feature selection "
-        f"and tuning repeated within each fold{whole}."
+        f"Performance was estimated by stratified nested cross-validation ({counts}), with all feature "
+        f"selection and tuning repeated within each fold{whole}."
     )
     title = CLASSIFIERS[train["primary"]].title
     if train["primary_by"] == "cv_auc":
@@ -154,7 +156,10 @@ def _training(contents: Contents, cite: Cite) -> Iterator[str]:
     elif train["primary_by"] == "option":
         yield f"The primary classifier ({title}) was specified by the analyst."
     if permutation := train["permutation"]:
-        yield f"The cross-validated AUC was tested against {counted(permutation['n_permutations'], 'permutation')} of the labels."
+        yield (
+            "The cross-validated AUC was tested against "
+            f"{counted(permutation['n_permutations'], 'permutation')} of the labels."
+        )
 
 
 def _counts(cv: Record) -> str:
@@ -166,14 +171,14 @@ def _scoring(contents: Contents, cite: Cite) -> Iterator[str]:
         return
     clustered = score["n_patients"] not in (None, score["n_samples"])
     yield (
-        f"On the {score['n_samples']:,} test samples, 95% intervals were Clopper-Pearson {cite(_CLOPPER)} for "
-        f"proportions and DeLong’s {cite(_DELONG)}, on the logit scale, for the AUC"
+        f"On the {score['n_samples']:,} test samples, 95% intervals were Clopper-Pearson {cite(_CLOPPER)} "
+        f"for proportions and DeLong’s {cite(_DELONG)}, on the logit scale, for the AUC"
         + (f", adjusted for several samples per patient {cite(_OBUCHOWSKI)}." if clustered else ".")
     )
     if score["clinical"]:
         yield (
-            f"The primary classifier was compared with a logistic regression on {listed(score['clinical']['columns'])}, "
-            "fitted on the training set, by the paired DeLong test."
+            "The primary classifier was compared with a logistic regression on "
+            f"{listed(score['clinical']['columns'])}, fitted on the training set, by the paired DeLong test."
         )
     yield f"Test labels were scored {times(max(len(contents.looks), 1))}."
     if refit := contents.get("refit"):
@@ -183,7 +188,7 @@ def _scoring(contents: Contents, cite: Cite) -> Iterator[str]:
 def _comparison(contents: Contents, cite: Cite) -> Iterator[str]:
     if "compare" in contents.records:
         yield (
-            f"Following Thakur et al. {cite(_THAKUR)}, random and balanced splits of the same samples were compared "
-            f"in {counted(contents.settings('compare')['repeats'], 'pair')} of splits, by nested cross-validation on "
-            "each training set and by each test set."
+            f"Following Thakur et al. {cite(_THAKUR)}, random and balanced splits of the same samples were "
+            f"compared in {counted(contents.settings('compare')['repeats'], 'pair')} of splits, by nested "
+            "cross-validation on each training set and by each test set."
         )

@@ -21,11 +21,14 @@ def cross_validation(contents: Contents) -> Section | None:
     results, primary = cv_results(train), train["primary"]
     where = "training samples" if train["on"] == "training_set" else "samples"
     text = (
-        f"Nested cross-validation on the {train['n_samples']:,} {where}. Gene selection and tuning were redone "
-        f"inside every fold, for {listed(map(titled, train['classifiers']))}."
+        f"Nested cross-validation on the {train['n_samples']:,} {where}. Gene selection and tuning were "
+        f"redone inside every fold, for {listed(map(titled, train['classifiers']))}."
     )
     if train["primary_by"] == "cv_auc":
-        text += f" The figure for {primary} is the best of {len(train['classifiers'])}, so it is a little optimistic."
+        text += (
+            f" The figure for {primary} is the best of {len(train['classifiers'])}, so it is a little "
+            "optimistic."
+        )
     test = test_results(contents.get("score")) if contents.scored_own_models else None
     caption = "Cross-validated against test performance" if test else "Cross-validated performance"
     blocks: list[Block] = [
@@ -89,7 +92,10 @@ def metrics_table(
 def predicted(record: Record) -> str:
     """What `predict` wrote."""
     samples = counted(record["n_samples"], "test sample" if record["covers"] == "test_set" else "sample")
-    return f"predictions.csv holds the probability of ‘{record['positive']}’ for {samples}, by {listed(record['classifiers'])}."
+    return (
+        f"predictions.csv holds the probability of ‘{record['positive']}’ for {samples}, by "
+        f"{listed(record['classifiers'])}."
+    )
 
 
 def against_chance(permutation: Record) -> str:
@@ -97,8 +103,9 @@ def against_chance(permutation: Record) -> str:
     count = len(permutation["classifiers"])
     allowing = f", allowing for the choice among {count} classifiers" if count > 1 else ""
     return (
-        f"Against {counted(permutation['n_permutations'], 'permutation')} of the labels, the cross-validated AUC of "
-        f"{permutation['observed']:.2f} has {p_value(permutation['p_value'])}{allowing}."
+        f"Against {counted(permutation['n_permutations'], 'permutation')} of the labels, the "
+        f"cross-validated AUC of {permutation['observed']:.2f} has "
+        f"{p_value(permutation['p_value'])}{allowing}."
     )
 
 
@@ -106,17 +113,18 @@ def against_clinical(clinical: Record) -> str:
     """The paired comparison with the clinical baseline."""
     comparison = clinical["comparison"]
     return (
-        f"A logistic model of {listed(clinical['columns'])} has a test AUC of {with_interval(clinical['test']['auc'])}. "
-        f"The primary classifier’s differs from it by {with_interval(comparison['difference'], '+.2f')} "
-        f"(paired DeLong test, {p_value(comparison['p_value'])})."
+        f"A logistic model of {listed(clinical['columns'])} has a test AUC of "
+        f"{with_interval(clinical['test']['auc'])}. The primary classifier’s differs from it by "
+        f"{with_interval(comparison['difference'], '+.2f')} (paired DeLong test, "
+        f"{p_value(comparison['p_value'])})."
     )
 
 
 def at_prevalence(values: Record) -> str:
     """PPV and NPV in another population."""
     return (
-        f"At a prevalence of {100 * values['prevalence']:.3g}%, the PPV would be {with_interval(values['ppv'])} "
-        f"and the NPV {with_interval(values['npv'])}."
+        f"At a prevalence of {100 * values['prevalence']:.3g}%, the PPV would be "
+        f"{with_interval(values['ppv'])} and the NPV {with_interval(values['npv'])}."
     )
 
 
@@ -144,11 +152,17 @@ def _test_blocks(score: Record) -> list[Block]:
             if patients
             else ""
         )
-        + "Read AUC, sensitivity and specificity first. Accuracy and the positive and negative predictive values "
-        "(PPV, NPV) follow from sensitivity, specificity and the class counts, so they hold only for this mix of classes."
+        + (
+            "Read AUC, sensitivity and specificity first. Accuracy and the positive and negative "
+            "predictive values (PPV, NPV) follow from sensitivity, specificity and the class counts, so "
+            "they hold only for this mix of classes."
+        )
     )
     if len(score["classifiers"]) > 1:
-        text += " Only the primary classifier’s row is the study’s answer: the best row, picked afterwards, would flatter."
+        text += (
+            " Only the primary classifier’s row is the study’s answer: the best row, picked afterwards, "
+            "would flatter."
+        )
     blocks: list[Block] = [
         text,
         metrics_table("test", "Test performance, with 95% intervals.", results, primary),
@@ -166,9 +180,9 @@ def _test_blocks(score: Record) -> list[Block]:
         ),
         Picture(
             "calibration",
-            f"Calibration of {primary}: points on the diagonal mean that its probabilities can be taken at face value. "
-            f"Its Brier score is {lead['brier']:.3f} (lower is better); knowing only the class shares gives "
-            f"{lead['brier_of_prevalence']:.3f}.",
+            f"Calibration of {primary}: points on the diagonal mean that its probabilities can be taken at "
+            f"face value. Its Brier score is {lead['brier']:.3f} (lower is better); knowing only the class "
+            f"shares gives {lead['brier_of_prevalence']:.3f}.",
             partial(plot_calibration, lead["calibration"]),
         ),
     ]
@@ -181,7 +195,10 @@ def _test_blocks(score: Record) -> list[Block]:
             for row in score["subgroups"]
         ]
         header = ("Variable", "Subgroup", "Samples", "Positive", *(METRICS[metric] for metric in _LEADING))
-        caption = f"{primary} by clinical subgroup. Subgroups are small, so most differences between them are noise."
+        caption = (
+            f"{primary} by clinical subgroup. Subgroups are small, so most differences between them are "
+            "noise."
+        )
         blocks += [Heading("By clinical subgroup"), Table("subgroups", caption, header, rows)]
     return blocks
 

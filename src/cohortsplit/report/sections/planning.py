@@ -26,12 +26,13 @@ def plan(contents: Contents) -> Section | None:
     classes = (record["negative"], record["positive"])
     blocks: list[Block] = [
         record["advice"],
-        f"The plan is for the {classifier}, from {record['n_splits']:,} random splits at each size. {choice(record)}",
+        f"The plan is for the {classifier}, from {record['n_splits']:,} random splits at each size. "
+        f"{choice(record)}",
         *_curve_blocks("plan", record),
         Picture(
             "plan-scaling",
-            "The samples by multidimensional scaling. Clusters that cut across the classes can mean a batch effect "
-            "or a hidden subtype.",
+            "The samples by multidimensional scaling. Clusters that cut across the classes can mean a "
+            "batch effect or a hidden subtype.",
             partial(plot_scaling, record, classes),
         ),
     ]
@@ -63,8 +64,8 @@ def simulation(contents: Contents) -> Section | None:
             f"The model has {counted(record['n_samples'], 'sample')}, and "
             f"{counted(record['n_informative'], 'informative gene')} whose class means differ by "
             f"{record['effect']:g} standard deviations. It has {_shared_model(record)}",
-            f"{choice(record)} The exact error, which also counts how the full-cohort classifier varies, is least at "
-            f"{record['exact_optimal_n_train']:,}.",
+            f"{choice(record)} The exact error, which also counts how the full-cohort classifier varies, is "
+            f"least at {record['exact_optimal_n_train']:,}.",
             *_curve_blocks("simulation", record),
         ]
     return Section("simulation", "Simulation", blocks)
@@ -78,10 +79,10 @@ def choice(record: Record) -> str:
     near = "" if low == high else f", and {low:,} to {high:,} are nearly as good"
     excess = record["excess_rmse"]
     return (
-        f"The error is least at {record.get('optimal_label', record['optimal_n_train'])} training samples{near}; "
-        f"another seed {noise}. There the test accuracy misses the full-cohort classifier’s "
-        f"({record['full_accuracy']:.2f}) by a root mean square of {record['rmse']:.3f}. Training on 1/2 would add "
-        f"{excess['1/2']:.3f} to that, and on 2/3 {excess['2/3']:.3f}."
+        f"The error is least at {record.get('optimal_label', record['optimal_n_train'])} training "
+        f"samples{near}; another seed {noise}. There the test accuracy misses the full-cohort classifier’s "
+        f"({record['full_accuracy']:.2f}) by a root mean square of {record['rmse']:.3f}. Training on 1/2 "
+        f"would add {excess['1/2']:.3f} to that, and on 2/3 {excess['2/3']:.3f}."
     )
 
 
@@ -106,7 +107,9 @@ def scenarios_table(grid: Record) -> Table:
 def _shared_model(record: Record) -> str:
     genes = {
         "independent": "independent genes",
-        "blocks": f"genes with a correlation of {record['correlation']:g} in blocks of {record['block_size']}",
+        "blocks": (
+            f"genes with a correlation of {record['correlation']:g} in blocks of {record['block_size']}"
+        ),
         "given": "genes with the given covariance",
     }[record["covariance"]]
     return (
@@ -125,9 +128,9 @@ def _curve_blocks(name: str, record: Record) -> list[Block]:
     return [
         Picture(
             f"{name}-error",
-            "The error curve: how far the test accuracy falls from the accuracy of a classifier trained on all "
-            "samples. A small training set understates it (B), a small test set is noisy (V), and training sets "
-            "differ (A).",
+            "The error curve: how far the test accuracy falls from the accuracy of a classifier trained on "
+            "all samples. A small training set understates it (B), a small test set is noisy (V), and "
+            "training sets differ (A).",
             partial(plot_decomposition, record),
         ),
         Picture(
