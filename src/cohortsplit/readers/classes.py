@@ -24,7 +24,9 @@ def find_classes(labels: pd.Series, positive: object, negative: object) -> Class
     classes = Classes(excluded=dict.fromkeys(labels.index[labels.isna()], f"no value for '{labels.name}'"))
     levels = sorted(set(labels.dropna()), key=natural_key)
     if not levels:
-        raise InputError(f"No sample has a value for '{labels.name}'.\nFill it in, or name another --outcome.")
+        raise InputError(
+            f"No sample has a value for '{labels.name}'.\nFill it in, or name another --outcome."
+        )
     if positive is None:
         return classes
     classes.positive = _find_level(labels, levels, positive, "--positive")
@@ -32,9 +34,13 @@ def find_classes(labels: pd.Series, positive: object, negative: object) -> Class
     if negative is not None:
         classes.negative = _find_level(labels, levels, negative, "--negative")
         if classes.negative == classes.positive:
-            raise InputError(f"--positive and --negative are both '{classes.positive}'.\nName two different levels.")
+            raise InputError(
+                f"--positive and --negative are both '{classes.positive}'.\nName two different levels."
+            )
         for sample, level in labels[labels.isin(set(others) - {classes.negative})].items():
-            classes.excluded[str(sample)] = f"'{labels.name}' is '{level}', neither the positive nor the negative class"
+            classes.excluded[str(sample)] = (
+                f"'{labels.name}' is '{level}', neither the positive nor the negative class"
+            )
     elif not others:
         raise InputError(
             f"Every sample has '{classes.positive}' for '{labels.name}', and a study needs two classes.\n"

@@ -28,7 +28,9 @@ def read_cls(source: Source, samples: Sequence[str] | None) -> Records:
 def _labels(source: Source) -> list[str]:
     first, *rest = [line.strip() for line in source.lines if line.strip()]
     if first.startswith("#numeric"):
-        raise InputError(f"{source.name} holds numbers, not classes.\nUse a categorical CLS file or a sample sheet.")
+        raise InputError(
+            f"{source.name} holds numbers, not classes.\nUse a categorical CLS file or a sample sheet."
+        )
     n_samples, n_classes = first.split()[:2]
     names = [clean(name) for name in rest[0].lstrip("#").split()] if rest else []
     labels = [clean(label) for line in rest[1:] for label in line.split()]

@@ -36,8 +36,12 @@ class Typist:
 
     def convert(self, frame: pd.DataFrame, *, as_levels: Collection[str | None] = ()) -> pd.DataFrame:
         cells = {name: self._present(frame[name]) for name in frame.columns}
-        numeric = {name: found for name in cells if name not in as_levels and (found := _numerals(cells[name]))}
-        proven = {name: {proven_mark(cell) for cell in found.values()} - {None} for name, found in numeric.items()}
+        numeric = {
+            name: found for name in cells if name not in as_levels and (found := _numerals(cells[name]))
+        }
+        proven = {
+            name: {proven_mark(cell) for cell in found.values()} - {None} for name, found in numeric.items()
+        }
         columns = {}
         for name in frame.columns:
             if name in numeric:

@@ -147,7 +147,9 @@ def _heads(grid: Sequence[Sequence[str]], position: int, used: set[int], numeric
         return True
     above = [cells[j] for j in numeric if j < len(cells) and cells[j]]
     words = all(to_number(cell) is None and not is_missing(cell) for cell in above)
-    fresh = below.isdisjoint(filled) and not any(_mostly_numbers(row[1:]) for row in grid[position - 1 : position])
+    fresh = below.isdisjoint(filled) and not any(
+        _mostly_numbers(row[1:]) for row in grid[position - 1 : position]
+    )
     return bool(above) and words and (fresh or len(filled) > len([c for c in grid[position - 1] if c]))
 
 

@@ -30,7 +30,9 @@ def read_excel(source: Source, sheet: str | None, *, optional: bool = False) -> 
         lines = [""] * top + [UNIT.join(map(as_text, row)) for row in worksheet.to_python()]
     table = read_delimited(source.name, lines, UNIT)
     if len(book.sheet_names) > 1:
-        table.notes.insert(0, Notice("worksheet", f"The worksheet '{worksheet.name}' of {source.name} was read."))
+        table.notes.insert(
+            0, Notice("worksheet", f"The worksheet '{worksheet.name}' of {source.name} was read.")
+        )
     return table
 
 
@@ -64,8 +66,12 @@ def _choose(name: str, book: CalamineWorkbook, sheet: str | None, optional: bool
 def _check_archive(name: str, data: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = archive.infolist()
-        if not any(member.filename.startswith("xl/") or member.filename == "content.xml" for member in members):
-            raise InputError(f"{name} is a zip archive, not a workbook.\nUnpack it, and name the file inside.")
+        if not any(
+            member.filename.startswith("xl/") or member.filename == "content.xml" for member in members
+        ):
+            raise InputError(
+                f"{name} is a zip archive, not a workbook.\nUnpack it, and name the file inside."
+            )
         limits.check_packing(name, len(data), sum(member.file_size for member in members))
         for member in members:
             with archive.open(member) as stream:  # reading it also proves its stated size

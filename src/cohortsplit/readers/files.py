@@ -61,7 +61,9 @@ def load(path: FilePath) -> Source:
     except IsADirectoryError:
         raise InputError(f"{name} is a folder.\nName the file inside it.") from None
     except OSError as error:
-        raise InputError(f"{name} cannot be read: {error.strerror}.\nCheck the path and its rights.") from None
+        raise InputError(
+            f"{name} cannot be read: {error.strerror}.\nCheck the path and its rights."
+        ) from None
     if binary_format := _match(_BINARY_FORMATS, data):
         return Source(name, binary_format, binary=io.BytesIO(data))
     text = _decode(name, data)

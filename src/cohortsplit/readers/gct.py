@@ -17,7 +17,9 @@ def read_gct(source: Source, decimal: str | None) -> Profiles:
     name, rows = source.name, filled_rows(source.lines)
     annotated = "1.3" in rows[0][1]
     sizes = re.findall(r'[^\s,;"]+', rows[1][1]) if len(rows) > 2 else []
-    if len(sizes) not in ((2, 4) if annotated else (2,)) or not all(re.fullmatch(r"[0-9]{1,15}", s) for s in sizes):
+    if len(sizes) not in ((2, 4) if annotated else (2,)) or not all(
+        re.fullmatch(r"[0-9]{1,15}", s) for s in sizes
+    ):
         raise InputError(
             f"{name} is a GCT file, but its second line does not give its dimensions above a header.\n"
             "Export or copy it again."

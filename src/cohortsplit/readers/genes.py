@@ -94,7 +94,9 @@ def read_gene_map(path: FilePath) -> dict[str, tuple[str, ...]]:
         probes, symbols = [header[key], *probes], [header[symbol], *symbols]  # there is no header
     found: dict[str, set[str]] = {}
     for name, cell in zip(whole_ids(probes), symbols, strict=True):
-        genes = {gene for gene in re.split(r"\s*(?:///?|[;,|])\s*", cell) if not is_missing(gene) and gene != "---"}
+        genes = {
+            gene for gene in re.split(r"\s*(?:///?|[;,|])\s*", cell) if not is_missing(gene) and gene != "---"
+        }
         if name and genes and not is_missing(cell):
             found.setdefault(name, set()).update(genes)
     if not found:

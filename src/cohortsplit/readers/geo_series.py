@@ -74,7 +74,12 @@ def read_series_samples(source: Source) -> Records:
     columns = {"geo_accession": ids}
     for name, values in [*traits.items(), *fields.items()]:
         cells = ["; ".join(values.get(i, ())) for i in range(len(ids))]
-        if values is traits.get(name) or name in _ALWAYS_KEPT[1:] or len(set(cells)) > 1 and name != "geo_accession":
+        if (
+            values is traits.get(name)
+            or name in _ALWAYS_KEPT[1:]
+            or len(set(cells)) > 1
+            and name != "geo_accession"
+        ):
             columns[f"{name} (2)" if name in columns else name] = cells
     frame = pd.DataFrame(columns, range(1, len(ids) + 1), dtype=object)
     return Records(source.name, frame, id_column="geo_accession")

@@ -25,7 +25,9 @@ def read_h5ad(source: Source, layer: str | None) -> Profiles:
                 f"Name one of its matrices with --layer: {quoted(places, 20) or 'it has none'}."
             )
         path = places[layer or "X"]
-        shape = tuple(map(int, file[path].attrs["shape"] if "shape" in file[path].attrs else file[path].shape))
+        shape = tuple(
+            map(int, file[path].attrs["shape"] if "shape" in file[path].attrs else file[path].shape)
+        )
         limits.check_count(source.name, shape[0], limits.MAX_SAMPLES, "samples")
         limits.check_shape(source.name, *shape)
         samples, genes = read(file["obs"]), read(file["raw/var" if path == "raw/X" else "var"])
@@ -41,7 +43,9 @@ def read_h5ad(source: Source, layer: str | None) -> Profiles:
     profiles.refuse_infinite()
     if len(places) > 1 and layer is None:
         others = quoted(name for name in places if name != "X")
-        profiles.notes.append(Notice("layer", f"The matrix X of {source.name} was read; --layer can choose {others}."))
+        profiles.notes.append(
+            Notice("layer", f"The matrix X of {source.name} was read; --layer can choose {others}.")
+        )
     return profiles
 
 

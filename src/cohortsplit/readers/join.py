@@ -113,7 +113,13 @@ def read_cohort(
         group=group,
         id_column=key,
         excluded={sample: excluded[sample] for sample in sorted(excluded, key=natural_key)},
-        notes=(*records.notes, *(profiles.notes if profiles else ()), *joined.notes, *typist.notes, *classes.notes),
+        notes=(
+            *records.notes,
+            *(profiles.notes if profiles else ()),
+            *joined.notes,
+            *typist.notes,
+            *classes.notes,
+        ),
         warnings=(*records.warnings, *(profiles.warnings() if profiles else ()), *typist.warnings),
     )
 
@@ -151,7 +157,9 @@ def _read_files(
         records = read_records(first, sheet=sheets[0], optional_sheet=optional)
     possible = [set(ids) - {""} for ids in records.possible_ids(id_column).values()] if records else []
     clues = Clues(possible, orientation=orientation)
-    profiles = read_profiles(second, clues, sheet=sheets[1], optional_sheet=optional, layer=layer, decimal=decimal)
+    profiles = read_profiles(
+        second, clues, sheet=sheets[1], optional_sheet=optional, layer=layer, decimal=decimal
+    )
     if first is None:
         return own_records(profiles), profiles
     return records or read_records(first, sheet=None, samples=profiles.samples), profiles
@@ -169,13 +177,17 @@ class _Joined:
     def use_own_ids(self, profiles: Profiles) -> None:
         """The sheet is the matrix's own annotation, row for row, though --id may name the samples anew."""
         if len(self.text) != len(profiles.samples):
-            raise InputError(f"Some samples have no '{self.text.index.name}'.\nName another column with --id.")
+            raise InputError(
+                f"Some samples have no '{self.text.index.name}'.\nName another column with --id."
+            )
         self.pairs = dict(zip(self.text.index, profiles.samples, strict=True))
         self._exclude_blank(profiles)
 
     def match(self, profiles: Profiles, sheet_name: str, rule: str) -> None:
         ids = list(self.text.index)
-        self.pairs, self.notes = match_samples(ids, profiles.samples, rule=rule, files=(sheet_name, profiles.name))
+        self.pairs, self.notes = match_samples(
+            ids, profiles.samples, rule=rule, files=(sheet_name, profiles.name)
+        )
         self.excluded = {sample: "not in the expression matrix" for sample in ids if sample not in self.pairs}
         self._exclude_blank(profiles)
         if extra := sorted(set(profiles.samples) - set(self.pairs.values()), key=natural_key):
@@ -183,12 +195,18 @@ class _Joined:
             self.notes.append(Notice("not_in_sheet", message))
         if profiles.annotations is not None:
             ours = {fold(name) for name in [*self.text.columns, self.text.index.name]}
-            added = profiles.annotations.loc[:, [fold(name) not in ours for name in profiles.annotations.columns]]
+            added = profiles.annotations.loc[
+                :, [fold(name) not in ours for name in profiles.annotations.columns]
+            ]
             added = added.reindex([self.pairs.get(sample) for sample in ids], fill_value="")
             self.text = pd.concat([self.text, added.set_axis(self.text.index)], axis=1)
 
     def _exclude_blank(self, profiles: Profiles) -> None:
         blank = profiles.blank_samples()
-        self.excluded |= {ours: "no expression values" for ours, theirs in self.pairs.items() if theirs in blank}
+        self.excluded |= {
+            ours: "no expression values" for ours, theirs in self.pairs.items() if theirs in blank
+        }
         if len(self.excluded) == len(self.text):
-            raise InputError(f"{profiles.name} has no values for the sheet's samples.\nExport or copy it again.")
+            raise InputError(
+                f"{profiles.name} has no values for the sheet's samples.\nExport or copy it again."
+            )

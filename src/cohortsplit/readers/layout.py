@@ -97,7 +97,11 @@ def _sort_columns(table: Columnar, clues: Clues) -> tuple[list[int], list[int], 
         return 2 * words > len(cells(j)) and (words > 1 or j == 0 or len(cells(j)) == len(probe) == 1 == j)
 
     unnamed = [j for j, name in enumerate(header) if not name and not cells(j)]
-    empty = {j for j, column in zip(unnamed, table.columns(unnamed) if unnamed else [], strict=True) if not any(column)}
+    empty = {
+        j
+        for j, column in zip(unnamed, table.columns(unnamed) if unnamed else [], strict=True)
+        if not any(column)
+    }
     calls = [j for j, name in enumerate(header) if _CALL.fullmatch(name) and not clues.knows(name)]
     calls = [j for j in calls if len(calls) > 1 or all(to_number(cell) is None for cell in cells(j))]
     aside = empty.union(calls)
@@ -127,7 +131,13 @@ def _id_column(header: Sequence[str], texts: dict[int, list[str]], clues: Clues)
         distinct = 2 * len(set(texts[j])) > len(texts[j])
         entrez = letters(header[j]).startswith("entrez")
         usable = distinct and not numbering and not names_detail(header[j])
-        return found > 0.3 and not numbering, found > 0.9 and not numbering, usable or found > 0.3, not entrez and usable, -j
+        return (
+            found > 0.3 and not numbering,
+            found > 0.9 and not numbering,
+            usable or found > 0.3,
+            not entrez and usable,
+            -j,
+        )
 
     return max(texts, key=merit)
 
@@ -138,7 +148,9 @@ def _fill_symbols(header: Sequence[str], texts: dict[int, list[str]], key: int) 
     if letters(header[key]) != "hugosymbol" or not entrez:
         return texts[key]
     pairs = zip(texts[key], texts[entrez[0]], strict=True)
-    return [symbol if not is_missing(symbol) else "" if is_missing(number) else number for symbol, number in pairs]
+    return [
+        symbol if not is_missing(symbol) else "" if is_missing(number) else number for symbol, number in pairs
+    ]
 
 
 def _without_bam_paths(table: Columnar, names: list[str], clues: Clues) -> list[str]:

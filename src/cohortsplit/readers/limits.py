@@ -16,7 +16,9 @@ ALWAYS_UNPACKED = 32 * 2**20
 
 def memory() -> float:
     """This machine's memory in bytes, or infinity where the system does not say."""
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else float("inf")
+    return (
+        os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else float("inf")
+    )
 
 
 def check_count(name: str, count: int, limit: int, things: str) -> None:

@@ -58,7 +58,9 @@ def read_matrix(
     index = pd.Index(samples, name="sample_id")
     text = pd.DataFrame(index=samples) if profiles.annotations is None else profiles.annotations.loc[samples]
     annotations = Typist(profiles.name, ",", decimal or ".").convert(text.set_axis(index))
-    return Matrix(profiles.to_frame(samples, index), annotations, tuple(profiles.notes), tuple(profiles.warnings()))
+    return Matrix(
+        profiles.to_frame(samples, index), annotations, tuple(profiles.notes), tuple(profiles.warnings())
+    )
 
 
 def read_profiles(

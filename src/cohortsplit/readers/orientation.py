@@ -60,7 +60,10 @@ def find_orientation(
         (clues.like_samples(labels), clues.like_samples(header)),
         (clues.like_features(header), clues.like_features(labels)),
         (names_samples(corner), names_genes(corner)),
-        (_most(_GENE_ID, header) or _most(_SAMPLE_ID, labels), _most(_GENE_ID, labels) or _most(_SAMPLE_ID, header)),
+        (
+            _most(_GENE_ID, header) or _most(_SAMPLE_ID, labels),
+            _most(_GENE_ID, labels) or _most(_SAMPLE_ID, header),
+        ),
     ):
         if max(rows, columns) > 2 * min(rows, columns):
             return (ROWS if rows > columns else COLUMNS), []

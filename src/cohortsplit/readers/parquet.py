@@ -38,7 +38,9 @@ def _read_frame(source: Source, max_cells: int) -> pd.DataFrame:
         about = file.metadata
         limits.check_shape(source.name, about.num_rows, about.num_columns)
         limits.check_count(source.name, about.num_rows * about.num_columns, max_cells, "cells")
-        limits.check_bytes(source.name, sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)))
+        limits.check_bytes(
+            source.name, sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
+        )
         frame = file.read().to_pandas()
     if frame.empty:
         raise InputError(f"{source.name} is empty.\nExport or copy it again.")

@@ -137,7 +137,9 @@ def genes_in_rows(
     return Profiles(table.name, values.T, samples, genes, feature_lines=[number for number, _ in table.rows])
 
 
-def _take(values: NDArray[np.float64], rows: NDArray[np.intp], columns: NDArray[np.intp]) -> NDArray[np.float64]:
+def _take(
+    values: NDArray[np.float64], rows: NDArray[np.intp], columns: NDArray[np.intp]
+) -> NDArray[np.float64]:
     """Select in pieces along the array's own layout, which needs no second copy and spares the cache."""
     block = np.empty((len(rows), len(columns)))
     if values.flags.c_contiguous:

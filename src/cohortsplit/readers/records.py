@@ -36,7 +36,9 @@ def find_column(frame: pd.DataFrame, name: str, *, option: str) -> str:
             "Name another column, or choose other ids with --id."
         )
     columns = quoted(frame.columns, 40) if len(frame.columns) else "none but the ids"
-    raise InputError(f"{option} names '{name}', but the sheet has no such column.\nIts columns are: {columns}.")
+    raise InputError(
+        f"{option} names '{name}', but the sheet has no such column.\nIts columns are: {columns}."
+    )
 
 
 def _words(name: str) -> str:
@@ -95,7 +97,9 @@ class Records:
         first = self._cells(0)
         if 0 in self._numbering and len(names) > 1:
             second = self._cells(1)
-            if names_ids(names[1]) or (_distinct(second, 0.9) and any(to_number(c) is None for c in second if c)):
+            if names_ids(names[1]) or (
+                _distinct(second, 0.9) and any(to_number(c) is None for c in second if c)
+            ):
                 return names[1]
         if not names_ids(names[0]) and not _distinct(first, 0.8):
             named = [name for name in names if names_ids(name) and _distinct(self.frame[name].tolist(), 1)]

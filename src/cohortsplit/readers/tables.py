@@ -63,7 +63,9 @@ def read_id_list(path: FilePath) -> list[str]:
     ids = []
     for _, text in filled_rows(lines):
         text = text.strip(" \t,;" + UNIT)
-        ids.append(cells_of(text, ",")[0] if text.startswith('"') and len(cells_of(text, ",")) == 1 else clean(text))
+        ids.append(
+            cells_of(text, ",")[0] if text.startswith('"') and len(cells_of(text, ",")) == 1 else clean(text)
+        )
     if ids and names_ids(ids[0]):
         del ids[0]
     return list(dict.fromkeys(whole_ids(filter(None, ids))))
@@ -82,7 +84,11 @@ def read_covariance(path: FilePath) -> NDArray[np.float64]:
     while len(rows) > 1 and sum(map(bool, cells_of(rows[0][1], delimiter))) < len(filled) - 1:
         del rows[0]  # a title
     top = cells_of(rows[0][1], delimiter)
-    words = len(top) < len(last) or any(to_number(top[j]) is None for j in filled[1:] or filled) or not top[filled[0]]
+    words = (
+        len(top) < len(last)
+        or any(to_number(top[j]) is None for j in filled[1:] or filled)
+        or not top[filled[0]]
+    )
     body = rows[1:] if words or len(rows) == len(filled) + 1 else rows
     named = to_number(last[filled[0]]) is None or (words and len(filled) == len(body) + 1)
     columns = range(filled[0] + named, filled[-1] + 1)

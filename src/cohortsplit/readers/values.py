@@ -43,7 +43,9 @@ class _Cutter:
             yield UNIT.join(cells).replace("\n", " ").replace(UNIT, "\n")
 
 
-def read_values(table: Table, columns: Sequence[int], place: Place, decimal: str | None) -> NDArray[np.float64]:
+def read_values(
+    table: Table, columns: Sequence[int], place: Place, decimal: str | None
+) -> NDArray[np.float64]:
     """The numbers in some columns, with NaN for the missing. ``place`` names a cell for an error."""
     limits.check_shape(table.name, len(table.rows), len(columns))
     cut = _Cutter(table, columns)
