@@ -78,7 +78,7 @@ class ClinicalBaseline(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: pd.DataFrame) -> Floats:
-        """The probabilities of ``classes_``. Samples with equal columns get exactly equal ones, and so tie."""
+        """The probabilities of ``classes_``. Samples with equal columns tie exactly."""
         check_is_fitted(self)
         require_columns(X, self.encoders_, "--clinical")
         log_odds = row_sums(self._design(X), self.model_.coef_[0]) + self.model_.intercept_[0]

@@ -1,4 +1,4 @@
-"""Thakur et al.'s experiment: split the same samples at random and balanced, and run every classifier on both."""
+"""Thakur et al.'s experiment: every classifier on a random and a balanced split of the same samples."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cohortsplit.cohort import Cohort
+from cohortsplit.cohort import Cohort, labelled_sheet
 from cohortsplit.errors import InputError, Notice
 from cohortsplit.evaluation.comparison_result import (
     METHODS,
@@ -34,15 +34,18 @@ from cohortsplit.splitting.quotas import Size
 _KINDS = ("predicted", "actual")
 _DESCRIPTIVE = Notice(
     "descriptive_test",
-    "The Wilcoxon tests are descriptive: the classifiers share one test set, so a lucky split moves them all.",
+    "The Wilcoxon tests are descriptive: the classifiers share one test set, so a lucky split moves them "
+    "all.",
 )
 _CONDITIONAL = Notice(
     "conditional_intervals",
-    "The intervals over pairs cover the luck of splitting these samples, not that of sampling other patients.",
+    "The intervals over pairs cover the luck of splitting these samples, not that of sampling other "
+    "patients.",
 )
 _NOTHING_TO_BALANCE = Notice(
     "nothing_to_balance",
-    "No covariate was named, so both kinds of split are stratified on the outcome alone. Name some with --balance.",
+    "No covariate was named, so both kinds of split are stratified on the outcome alone. Name some with "
+    "--balance.",
 )
 
 
@@ -92,7 +95,7 @@ def compare_splits(
     excluded = {}
     if undersample or per_class is not None:
         kept = cohort.samples.index[
-            draw_equal_classes(_sheet(cohort), per_class=per_class, rng=rng, **design)
+            draw_equal_classes(labelled_sheet(cohort), per_class=per_class, rng=rng, **design)
         ]
         excluded = dict.fromkeys(cohort.samples.index.drop(kept), "left over after undersampling")
         cohort = cohort.subset(kept)
@@ -107,7 +110,9 @@ def compare_splits(
     # The first two children of a seed belong to the undersampling and to the split command.
     seeds = [pair.spawn(3) for pair in child_seeds(rng, 3)[2].spawn(n_pairs)]
     draws = [draw for pair in seeds for draw in zip(METHODS, pair[:2], strict=True)]
-    splits = run_tasks(_draw, (_sheet(cohort), design | options), draws, label="Splitting", n_jobs=n_jobs)
+    splits = run_tasks(
+        _draw, (labelled_sheet(cohort), design | options), draws, label="Splitting", n_jobs=n_jobs
+    )
     runs = []
     for (index, split), name in product(enumerate(splits), work.estimators):
         counts = outer_counts(name, protocol, n_folds, n_repeats, repeats=1)
@@ -116,11 +121,6 @@ def compare_splits(
     fits = [fit for run in runs for fit in run.fits()]
     held = iter(run_tasks(_predict, work, fits, label="Comparing splits", n_jobs=n_jobs))
     return _summarise(tuple(work.estimators), runs, [_perform(work, run, held) for run in runs], excluded)
-
-
-def _sheet(cohort: Cohort) -> pd.DataFrame:
-    """The sheet with two classes in its outcome column, also where several levels were pooled."""
-    return cohort.samples.assign(**{str(cohort.outcome): cohort.labels})
 
 
 def _draw(shared: tuple[pd.DataFrame, dict[str, Any]], draw: tuple[str, np.random.SeedSequence]) -> Split:

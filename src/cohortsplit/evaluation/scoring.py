@@ -187,7 +187,8 @@ def score_predictions(
     """
     if prevalence is not None and not (isinstance(prevalence, Real) and 0 < prevalence < 1):
         raise InputError(
-            f"The prevalence is {prevalence!r}.\nGive --prevalence a share between 0 and 1, such as 0.05 for 5%."
+            f"The prevalence is {prevalence!r}.\nGive --prevalence a share between 0 and 1, such as 0.05 "
+            "for 5%."
         )
     columns = line_up(y=y, probability=probability, predicted=predicted, groups=groups)
     labels, calls, notices = read_classes(columns, positive)

@@ -93,17 +93,18 @@ def duplicate_notices(pairs: list[NearDuplicate], cohort: Cohort) -> tuple[list[
     for pair in pairs:
         differ = classes.get(pair.first) != classes.get(pair.second)
         together = pair.first in patients and patients[pair.first] == patients.get(pair.second)
-        text = f"{pair.first} and {pair.second} (r = {pair.correlation:.2f}{', classes differ' if differ else ''})"
+        aside = ", classes differ" if differ else ""
+        text = f"{pair.first} and {pair.second} (r = {pair.correlation:.2f}{aside})"
         (held if together and not differ else loose).append(text)
     warning = Notice(
         "near_duplicates",
         f"Profiles are nearly the same in {counted(len(loose), 'pair')} of samples: {name_some(loose)}. One "
-        "specimen on both sides of a split makes the test result flatter. Check where they came from, then remove "
-        "one of each pair, or give both one patient id and use --group.",
+        "specimen on both sides of a split makes the test result flatter. Check where they came from, then "
+        "remove one of each pair, or give both one patient id and use --group.",
     )
     note = Notice(
         "duplicates_within_patient",
-        f"Profiles are nearly the same in {counted(len(held), 'pair')} of samples that --group keeps together: "
-        f"{name_some(held)}.",
+        f"Profiles are nearly the same in {counted(len(held), 'pair')} of samples that --group keeps "
+        f"together: {name_some(held)}.",
     )
     return [warning] if loose else [], [note] if held else []

@@ -22,7 +22,14 @@ def patient_warning(cohort: Cohort) -> Iterator[Notice]:
     """Warn of a patient column that groups nothing, or of repeated patients when none is named."""
     if cohort.groups is not None:
         patients = _filled(cohort.groups)
-        if patients.is_unique:
+        if len(unknown := cohort.groups.index[is_blank(cohort.groups)]):
+            yield Notice(
+                "missing_patients",
+                f"'{cohort.group}' (--group) is empty for {counted(len(unknown), 'sample')}: "
+                f"{name_some(unknown)}. A split needs every sample's patient. Fill them in, or remove those "
+                "samples.",
+            )
+        if len(patients) and patients.is_unique:
             yield Notice(
                 "groups_of_one",
                 f"Every group of '{cohort.group}' has one sample, so --group keeps nothing together."
@@ -49,8 +56,8 @@ def patient_warning(cohort: Cohort) -> Iterator[Notice]:
         if stems := _shared_stems(values.astype(str)):
             yield Notice(
                 "repeated_patients",
-                f"By {name}, some patients may have several samples.{stems} {_RISK} If so, add a column that is "
-                "the same for all of a patient's samples, and give it to --group.",
+                f"By {name}, some patients may have several samples.{stems} {_RISK} If so, add a column "
+                "that is the same for all of a patient's samples, and give it to --group.",
             )
             return
 

@@ -8,9 +8,10 @@ import pandas as pd
 
 from cohortsplit.cohort import Cohort
 from cohortsplit.errors import InputError, Notice, counted, name_some
+from cohortsplit.evaluation.checks.classes import class_counts, class_warnings
 from cohortsplit.evaluation.checks.columns import ColumnSummary, summarise_column
+from cohortsplit.evaluation.checks.confounding import confounding_notices
 from cohortsplit.evaluation.checks.duplicates import NearDuplicate, duplicate_notices, find_near_duplicates
-from cohortsplit.evaluation.checks.outcome import class_counts, class_warnings, confounding_warning
 from cohortsplit.evaluation.checks.outliers import outlier_warning
 from cohortsplit.evaluation.checks.patients import patient_warning
 from cohortsplit.evaluation.checks.values import gap_and_constant_warnings, scale_warning, survey
@@ -97,13 +98,14 @@ def check_cohort(
             f"Choose from {name_some(cohort.samples.columns, 20)}."
         )
     transformer = transformer or ExpressionTransformer()
-    warnings = [*confounding_warning(cohort, balance), *patient_warning(cohort), *class_warnings(cohort)]
-    notes: list[Notice] = []
+    confounded, notes = confounding_notices(cohort, balance)
+    warnings = [*confounded, *patient_warning(cohort), *class_warnings(cohort)]
     pairs: list[NearDuplicate] = []
     if cohort.X.size:
         matrix = survey(cohort.X)
         pairs = find_near_duplicates(matrix.panel)
-        duplicated, notes = duplicate_notices(pairs, cohort)
+        duplicated, together = duplicate_notices(pairs, cohort)
+        notes += together
         warnings = [
             *scale_warning(matrix, transformer),
             *duplicated,

@@ -11,7 +11,7 @@ from cohortsplit.features.matrix import Floats, Ints, as_expression
 from cohortsplit.features.transforms import ExpressionTransformer
 
 PANEL_GENES, FEWEST_PANEL_GENES, PANEL_CELLS = 3000, 500, 8_000_000
-SURVEYED_SAMPLES = 200
+SURVEYED_SAMPLES, SCALE_SAMPLES = 200, 40
 LARGEST_LOG = 30  # No instrument reports 2**30, about a billion.
 _BLOCK_CELLS = 2_000_000
 
@@ -21,7 +21,8 @@ class Survey:
     """What one pass over a matrix finds.
 
     ``panel`` holds every sample's values for the genes on which samples are compared, with NaN for gaps.
-    ``some`` holds the finite values of a few samples. ``low`` and ``high`` are NaN for a gene never seen.
+    ``low`` and ``high`` are NaN for a gene never seen. ``typical`` is a typical sample's 0.5th, 50th and
+    99.5th percentile, and ``whole`` says that the samples looked at hold only whole numbers.
     """
 
     samples: pd.Index
@@ -30,8 +31,21 @@ class Survey:
     high: Floats
     gaps_by_gene: Ints
     gaps_by_sample: Ints
-    some: Floats
+    typical: Floats
+    whole: bool
     panel: pd.DataFrame
+
+    @property
+    def looks_unlogged(self) -> bool:
+        """Whether the values are too large for logarithms, and are not centred on zero."""
+        low, _, high = self.typical
+        return bool(high > max(LARGEST_LOG, -3 * low))
+
+    @property
+    def looks_logged(self) -> bool:
+        """Whether the values are small fractions, other than positive ratios that lie around 1."""
+        low, middle, high = self.typical
+        return bool(not self.whole and high <= LARGEST_LOG and (low <= 0 or middle > 2))
 
 
 def survey(X: pd.DataFrame) -> Survey:
@@ -52,10 +66,14 @@ def survey(X: pd.DataFrame) -> Survey:
     usable = np.flatnonzero((low < high) & (by_gene <= n_samples / 2))
     size = int(np.clip(PANEL_CELLS // n_samples, FEWEST_PANEL_GENES, PANEL_GENES))
     chosen = np.sort(usable[np.argsort(-spread[usable], kind="stable")[:size]])
-    panel, some = values[:, chosen], values[:: 5 * step]
+    panel = values[:, chosen]
     panel[np.isinf(panel)] = np.nan
+    some = [row[np.isfinite(row)] for row in values[:: -(-n_samples // SCALE_SAMPLES)]]
+    percentiles = [np.quantile(row, [0.005, 0.5, 0.995]) for row in some if row.size]
+    typical = np.median(percentiles, axis=0) if percentiles else np.full(3, np.nan)
+    whole = all((row == np.rint(row)).all() for row in some)
     frame = pd.DataFrame(panel, X.index, copy=False)
-    return Survey(X.index, X.columns, low, high, by_gene, by_sample, some[np.isfinite(some)], frame)
+    return Survey(X.index, X.columns, low, high, by_gene, by_sample, typical, whole, frame)
 
 
 def _quartile_range(block: Floats) -> Floats:
@@ -65,37 +83,28 @@ def _quartile_range(block: Floats) -> Floats:
     return np.asarray(upper - lower)
 
 
-def looks_unlogged(matrix: Survey) -> bool:
-    """Whether the values are too large for logarithms, and skewed as intensities and counts are."""
-    if not matrix.some.size:
-        return False
-    low, middle, high = np.quantile(matrix.some, [0.005, 0.5, 0.995])
-    return bool(high > LARGEST_LOG and high - middle > 3 * (middle - low))
-
-
 def scale_warning(matrix: Survey, transformer: ExpressionTransformer) -> Iterator[Notice]:
     """Warn when the values do not look like what the declared transform expects."""
-    if not matrix.some.size:
+    if np.isnan(matrix.typical).any():
         return
     low, high = np.nanmin(matrix.low), np.nanmax(matrix.high)
     span = f"The values run from {low:.6g} to {high:.6g}"
-    whole = bool((matrix.some == np.rint(matrix.some)).all())
-    counts = whole and low == 0
-    logged = not whole and np.quantile(matrix.some, 0.999) <= LARGEST_LOG
+    counts = matrix.whole and low == 0
     method, floor = transformer.method, transformer.floor
     lowest = low if floor is None else max(low, floor)
-    if method == "none" and looks_unlogged(matrix):
+    if method == "none" and matrix.looks_unlogged:
         option = "logcpm" if counts else "log2" if lowest > 0 else "log2 with a positive --floor"
         yield Notice(
             "looks_unlogged",
-            f"{span} and look like raw {'counts' if counts else 'intensities or abundances'}, but --transform is "
-            f"none. A few large values would decide the classifiers. Use --transform {option}.",
+            f"{span} and look like raw {'counts' if counts else 'intensities or abundances'}, but "
+            "--transform is none. A few large values would decide the classifiers. Use --transform "
+            f"{option}.",
         )
-    elif method != "none" and logged:
+    elif method != "none" and matrix.looks_logged:
         yield Notice(
             "looks_logged",
-            f"{span} and look like logarithms already, so --transform {method} would take the logarithm twice. "
-            "If they are, use --transform none.",
+            f"{span} and look like logarithms already, so --transform {method} would take the logarithm "
+            "twice. If they are, use --transform none.",
         )
     elif method == "logcpm" and lowest < 0:
         yield Notice(
@@ -122,22 +131,24 @@ def gap_and_constant_warnings(matrix: Survey, transformer: ExpressionTransformer
     """Warn of missing values, and of genes with one value in every sample."""
     if n_gaps := int(matrix.gaps_by_gene.sum()):
         step = (
-            "--impute fills each with its gene's training median. Remove samples and genes that are mostly gaps."
+            "--impute fills each with its gene's training median. Remove samples and genes that are mostly "
+            "gaps."
             if transformer.impute
             else "Classifiers refuse gaps. Remove those genes or samples, or fill the gaps with --impute."
         )
         yield Notice(
             "missing_values",
-            f"The matrix lacks {counted(n_gaps, 'value')}, in {_most_gaps(matrix.genes, matrix.gaps_by_gene, 'gene')} "
-            f"and {_most_gaps(matrix.samples, matrix.gaps_by_sample, 'sample')}. {step}",
+            f"The matrix lacks {counted(n_gaps, 'value')}, in "
+            f"{_most_gaps(matrix.genes, matrix.gaps_by_gene, 'gene')} and "
+            f"{_most_gaps(matrix.samples, matrix.gaps_by_sample, 'sample')}. {step}",
         )
     constant = matrix.genes[matrix.low == matrix.high]
     if len(constant) and len(matrix.samples) > 1:
         yield Notice(
             "constant_genes",
             f"Every sample has the same value in {len(constant):,} of {counted(len(matrix.genes), 'gene')}: "
-            f"{name_some(constant)}. The classifiers ignore such genes. Genes that are never expressed need no "
-            "action; otherwise check how the matrix was exported.",
+            f"{name_some(constant)}. The classifiers ignore such genes. Genes that are never expressed need "
+            "no action; otherwise check how the matrix was exported.",
         )
 
 
