@@ -32,7 +32,7 @@ _position = count()
 
 
 def _command(function: Any) -> Any:
-    return app.command(function, sort_key=next(_position))
+    return app.command(function, sort_key=next(_position), help_epilogue="")
 
 
 @_command

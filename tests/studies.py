@@ -1,0 +1,101 @@
+"""Small studies on disk, and the command line run in this process."""
+
+import contextlib
+import io
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cohortsplit.cli import main
+from tests.support import simulate
+
+QUICK = ["--classifier", "ccp,nsc", "--cv-folds", "3", "--cv-repeats", "1"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+def attempt(*words):
+    """Run a command, and return its exit status and what it printed."""
+    out, err, status = io.StringIO(), io.StringIO(), 0
+    jobs = [] if "--jobs" in words or "--help" in words else ["--jobs", "1"]
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        try:
+            main([*map(str, words), *jobs])
+        except SystemExit as stop:
+            status = stop.code
+    return Outcome(status, out.getvalue(), err.getvalue())
+
+
+def command(*words):
+    """Run a command that must succeed."""
+    outcome = attempt(*words)
+    assert outcome.status == 0, outcome.err
+    return outcome
+
+
+def refusal(*words):
+    """The message of a command that must exit with status 2."""
+    outcome = attempt(*words)
+    assert outcome.status == 2, outcome.out
+    return outcome.err.removeprefix("Error: ").rstrip("\n")
+
+
+def small_cohort(n_samples=72, n_genes=120, *, effect=1.0, seed=0):
+    """A sheet and a matrix on a log2 scale. No id can turn up in a file by chance."""
+    X, y = simulate(n_samples, n_genes, effect=effect, share=0.45, seed=seed)
+    rng = np.random.default_rng(seed + 1)
+    ids = pd.Index([f"kqz{i:03d}wv" for i in range(n_samples)], name="sample_id")
+    sheet = {
+        "relapse": np.where(y, "yes", "no"),
+        "er": rng.choice(["pos", "neg"], n_samples),
+        "age": rng.normal(60, 10, n_samples).round(1),
+    }
+    return pd.DataFrame(sheet, ids), (X + rng.uniform(6, 11, n_genes)).round(3).set_axis(ids)
+
+
+def write_inputs(folder, sheet, X, *, outcome="relapse", positive="yes"):
+    """Save both files, and return the options that name them."""
+    folder.mkdir(parents=True, exist_ok=True)
+    sheet.to_csv(folder / "samples.csv")
+    X.to_csv(folder / "expression.csv")
+    files = ["--samples", folder / "samples.csv", "--expression", folder / "expression.csv"]
+    return [*files, "--outcome", outcome, "--positive", positive]
+
+
+def record(folder, name):
+    """A stored result. Anything but strict JSON fails."""
+
+    def refuse(constant):
+        raise ValueError(constant)
+
+    return json.loads((Path(folder) / f"{name}.json").read_bytes(), parse_constant=refuse)
+
+
+def table(path):
+    """A CSV file with every cell as text."""
+    return pd.read_csv(path, dtype=str, keep_default_na=False)
+
+
+def side(folder, name):
+    """The ids in one set of a study's split."""
+    split = table(folder / "split.csv")
+    return list(split["sample_id"][split["set"] == name])
+
+
+def snapshot(folder, *, but=()):
+    """The content of every file in a folder, by relative name."""
+    files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
+    return {name: path.read_bytes() for name, path in files.items() if not name.startswith((".lock", *but))}
+
+
+def results(folder):
+    """The files that hold neither a time nor a path."""
+    return snapshot(folder, but=("looks.jsonl", "report", "study.toml", "inputs"))

@@ -1,0 +1,33 @@
+import shutil
+
+import pytest
+
+from tests.studies import QUICK, command, small_cohort, write_inputs
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _reports_without_figures():
+    """Drawing takes most of a small command's time, and the report's own tests cover it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("cohortsplit.report.page.svg_file", lambda picture: "<svg></svg>")
+        yield
+
+
+@pytest.fixture(scope="module")
+def _finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("finished") / "study"
+    inputs = write_inputs(folder / "inputs", *small_cohort())
+    command("run", *inputs, "--balance", "er,age", "--n-splits", 40, *QUICK, "--out", folder)
+    return folder
+
+
+@pytest.fixture
+def study(_finished, tmp_path):
+    """A finished study of the test's own. Its inputs lie inside it, so they come along."""
+    return shutil.copytree(_finished, tmp_path / "study")
+
+
+@pytest.fixture
+def inputs(tmp_path):
+    """Options that name the files of the same cohort."""
+    return write_inputs(tmp_path / "data", *small_cohort())
