@@ -33,7 +33,8 @@ lint: $(UV)
 	$(RUN) --all-extras --group lint lint-imports
 
 docs: $(UV)
-	$(RUN) --group docs mkdocs build --strict
+	$(RUN) --all-extras --group docs mkdocs build --strict
+	$(RUN) --all-extras pytest -n auto --maxprocesses 4 -m manual tests/test_manual.py
 
 bench: $(UV)
 	$(RUN) --group bench python -m benchmarks $(BENCHMARKS)

@@ -243,8 +243,8 @@ def _primary(train: Record) -> str:
         "only": "",
         "option": ", as the analyst chose",
         "cv_auc": (
-            f", which had the best cross-validated AUC of {len(train['classifiers'])} (so that figure is a "
-            "little optimistic)"
+            f". Among the {len(train['classifiers'])} classifiers tried, it had the best cross-validated "
+            "AUC, so that AUC is a little optimistic"
         ),
     }[train["primary_by"]]
     fixed = (

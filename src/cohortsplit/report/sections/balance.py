@@ -60,7 +60,14 @@ def balance_tables(split: Record) -> list[Table]:
         for row in split["levels"]
     ]
     header = ("Variable", "Level", "Training", "Test", "Difference", "Training %", "Test %")
-    tables = [Table("balance-counts", "Samples in each set, by level.", header, counts)]
+    tables = [
+        Table(
+            "balance-counts",
+            "Samples in each set, by level. The difference is training minus test.",
+            header,
+            counts,
+        )
+    ]
     if split["continuous"]:
         measures: list[list[Cell]] = [
             [

@@ -4,7 +4,7 @@ from functools import partial
 
 from cohortsplit.classifiers.catalogue import CLASSIFIERS
 from cohortsplit.plots.performance import plot_selection_frequency
-from cohortsplit.report.blocks import Block, Cell, Number, Picture, Section, Table
+from cohortsplit.report.blocks import UNDEFINED, Block, Cell, Number, Picture, Section, Table
 from cohortsplit.report.contents import Contents, Record
 
 
@@ -29,7 +29,7 @@ def genes(contents: Contents) -> Section | None:
         Table(
             "panels",
             "What each final model uses, and the median number that a cross-validation fold chose.",
-            ("Classifier", "Selects", "Final model", "Median fold", "Tuned settings"),
+            ("Classifier", "Selects", "Final model", "Median fold", "Also tuned"),
             rows,
             lead=list(entries).index(primary),
         ),
@@ -56,10 +56,12 @@ def _unit(name: str) -> str:
 
 
 def _tuning(entry: Record) -> str:
-    shown = {
-        name: f"{value:.3g}" if isinstance(value, float) else value for name, value in entry["tuning"].items()
-    }
-    return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in shown.items())
+    """The tuned values, without the counts that the other columns give."""
+    tuned = {name: value for name, value in entry["tuning"].items() if not name.startswith("n_")}
+    return (
+        ", ".join(f"{name.replace('_', ' ')} {Number(value, '.3g')}" for name, value in tuned.items())
+        or UNDEFINED
+    )
 
 
 def _features_table(name: str, entry: Record) -> Table:

@@ -196,8 +196,8 @@ def _test_blocks(score: Record) -> list[Block]:
         ]
         header = ("Variable", "Subgroup", "Samples", "Positive", *(METRICS[metric] for metric in _LEADING))
         caption = (
-            f"{primary} by clinical subgroup. Subgroups are small, so most differences between them are "
-            "noise."
+            "The primary classifier by clinical subgroup. Subgroups are small, so most differences between "
+            "them are noise."
         )
         blocks += [Heading("By clinical subgroup"), Table("subgroups", caption, header, rows)]
     return blocks

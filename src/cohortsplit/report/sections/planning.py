@@ -75,14 +75,15 @@ def choice(record: Record) -> str:
     """The optimum, how sure it is, and what the usual shares would cost."""
     low, high = record["near_optimal"]
     first, last = record["monte_carlo"]["optimal_n_train"]
-    noise = "would probably give the same" if first == last else f"could put it at {first:,} to {last:,}"
+    noise = "would probably agree" if first == last else f"could put the optimum at {first:,} to {last:,}"
     near = "" if low == high else f", and {low:,} to {high:,} are nearly as good"
     excess = record["excess_rmse"]
     return (
-        f"The error is least at {record.get('optimal_label', record['optimal_n_train'])} training "
-        f"samples{near}; another seed {noise}. There the test accuracy misses the full-cohort classifier’s "
-        f"({record['full_accuracy']:.2f}) by a root mean square of {record['rmse']:.3f}. Training on 1/2 "
-        f"would add {excess['1/2']:.3f} to that, and on 2/3 {excess['2/3']:.3f}."
+        f"The optimum is {record.get('optimal_label', record['optimal_n_train'])} training samples{near} "
+        f"(another seed {noise}). A classifier trained on the whole cohort would have an accuracy of about "
+        f"{record['full_accuracy']:.2f}, and at the optimum the test set estimates that with a root mean "
+        f"squared error of {record['rmse']:.3f}. Training on half would add {excess['1/2']:.3f} to this "
+        f"error; two thirds would add {excess['2/3']:.3f}."
     )
 
 

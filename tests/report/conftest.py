@@ -1,0 +1,23 @@
+import pytest
+
+from tests.studies import QUICK, command, small_cohort, write_inputs
+
+MARKUP = ["<b id=x>", "$m^$", "[/red]", "=1+1"]
+
+
+@pytest.fixture(scope="session")
+def full_study(tmp_path_factory):
+    """Every section of the report, from a cohort whose levels, ids and genes look like markup."""
+    folder = tmp_path_factory.mktemp("full")
+    sheet, X = small_cohort()
+    sheet["relapse"] = sheet["relapse"].map({"yes": "<b id=x>", "no": "$m^$"})
+    sheet["=site"] = [[*MARKUP, "w" * 90][i % 5] for i in range(len(sheet))]
+    ids = [f"{MARKUP[i % 4]}{i}" for i in range(len(sheet))]
+    sheet.index = X.index = sheet.index.map(dict(zip(sheet.index, ids, strict=True)))
+    X.columns = [*MARKUP, *X.columns[4:]]
+    inputs = write_inputs(folder, sheet, X.iloc[1:], positive="<b id=x>")
+    out = ["--out", folder / "study"]
+    extras = ["--clinical", "er,age", "--permutations", 3, "--prevalence", 0.1, "--n-splits", 40]
+    outcome = command("run", *inputs, "--balance", "er,age,=site", *extras, *QUICK, *out)
+    command("compare", "--repeats", 2, *out)
+    return folder / "study", outcome, ids

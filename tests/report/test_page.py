@@ -1,0 +1,143 @@
+"""What the report says, and the files beside it."""
+
+import re
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pytest
+
+from cohortsplit.report.answer import verdict
+from tests.studies import QUICK, command, record, side, small_cohort, table, write_inputs
+
+MARKUP = ["<b id=x>", "$m^$", "[/red]", "=1+1"]
+
+
+class Page(HTMLParser):
+    def __init__(self, folder):
+        super().__init__()
+        self.tags, self.sections, self._pieces = [], [], []
+        self.feed((folder / "report.html").read_text(encoding="utf-8"))
+        self.text = " ".join("".join(self._pieces).split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        if tag == "section":
+            self.sections.append(dict(attributes)["id"])
+
+    def handle_data(self, data):
+        self._pieces.append(data)
+
+
+def figure_text(path):
+    return "".join(ElementTree.parse(path).getroot().itertext())
+
+
+def test_it_opens_with_the_answer(full_study):
+    folder = full_study[0]
+    score, page = record(folder, "score"), Page(folder)
+    auc, n_test = score["classifiers"][score["primary"]]["auc"], len(side(folder, "test"))
+    opening = page.text[: page.text.index("Read 71 samples")]
+
+    assert f"AUC {auc['estimate']:.2f} (95% CI {auc['low']:.2f} to {auc['high']:.2f})" in opening
+    assert f"{n_test} of 71 samples were held out" in opening
+    assert [name for name in page.sections if name != "warnings"] == [
+        *("summary", "cohort", "plan", "balance", "cross-validation"),
+        *("test", "genes", "comparison", "methods", "provenance"),
+    ]
+
+
+def test_every_figure_and_table_is_also_a_file(full_study):
+    folder, page = full_study[0] / "report_files", Page(full_study[0])
+
+    assert len(list(folder.glob("*.svg"))) == page.tags.count("figure") > 10
+    assert len(list(folder.glob("*.csv"))) == page.tags.count("table") > 10
+    ccp = table(folder / "test.csv").iloc[0]
+    assert float(ccp["AUC low"]) == record(full_study[0], "score")["classifiers"]["ccp"]["auc"]["low"]
+
+
+def test_users_text_is_shown_as_typed(full_study):
+    folder, outcome, _ = full_study
+    page = Page(folder)
+
+    assert "b" not in page.tags
+    for text in MARKUP:
+        assert text in page.text
+        assert text in outcome.out
+        assert text in figure_text(folder / "report_files/balance-differences.svg")
+        assert text in figure_text(folder / "report_files/selection-frequency.svg")
+    assert "$m^$" in figure_text(folder / "report_files/plan-scaling.svg")
+
+
+def test_no_cell_of_the_reports_tables_is_a_formula(full_study):
+    tables = [table(path) for path in (full_study[0] / "report_files").glob("*.csv")]
+    cells = {cell for frame in tables for cell in (*frame.columns, *frame.to_numpy().ravel())}
+
+    assert "'=1+1" in cells
+    assert not [cell for cell in cells if re.match(r"[=+@]|-(?!\d[\d.e-]*$)", cell)]
+
+
+def test_files_for_programs_keep_ids_and_levels_exactly(full_study):
+    folder, _, ids = full_study
+    predictions = table(folder / "predictions.csv")
+
+    assert sorted(table(folder / "split.csv")["sample_id"]) == sorted(ids)
+    assert set(predictions["sample_id"]) == set(side(folder, "test"))
+    assert set(predictions["predicted"]) == {"<b id=x>", "$m^$"}
+
+
+def test_the_methods_follow_the_settings(tmp_path):
+    options = ["--median-center", "--floor", 6, "--method", "strata", "--balance", "age", "--train", 50]
+    inputs = write_inputs(tmp_path, *small_cohort())
+    command("run", *inputs, *options, *QUICK, "--primary", "nsc", "--seed", 7, "--out", tmp_path)
+    text = Page(tmp_path).text
+
+    for phrase in (
+        "were floored at 6 and median-centred within each sample",
+        "(n = 50) and a test set (n = 22), within crossed strata of relapse and age (age cut at the median)",
+        "(1 repeat of 3 folds)",
+        "The primary classifier (shrunken centroids) was specified by the analyst",
+        "with seed 7",
+        "Tibshirani R",
+    ):
+        assert phrase in text
+    assert "resampling method" not in text
+    assert "Breiman" not in text
+
+
+def test_near_duplicates_on_opposite_sides_stand_above_the_answer(tmp_path):
+    sheet, X = small_cohort(n_genes=400)
+    X.iloc[1] = X.iloc[0] + 0.01
+    (tmp_path / "train.txt").write_text(X.index[0])
+    (tmp_path / "test.txt").write_text(X.index[1])
+    command("check", *write_inputs(tmp_path, sheet, X), "--out", tmp_path)
+    sides = ["--keep-train", tmp_path / "train.txt", "--keep-test", tmp_path / "test.txt"]
+    outcome = command("split", *sides, "--out", tmp_path)
+
+    alarm, text = "lie on opposite sides of the split (1 pair): kqz000wv and kqz001wv", Page(tmp_path).text
+    assert alarm in outcome.err
+    assert text.index(alarm) < text.index("assigned to training")
+
+
+@pytest.mark.parametrize(
+    ("sizes", "figure"), [("60", "simulation-error.svg"), ("60,100", "simulation-grid.svg")]
+)
+def test_a_lone_simulation_has_a_report(tmp_path, sizes, figure):
+    model = ["--informative", 5, "--effect", 1.5, "--n-genes", 200, "--n-replicates", 20]
+    command("simulate", "--n-samples", sizes, *model, "--out", tmp_path)
+
+    assert "simulation" in Page(tmp_path).sections
+    assert (tmp_path / "report_files" / figure).is_file()
+
+
+@pytest.mark.parametrize(
+    ("auc", "words"),
+    [
+        ((0.96, 0.90, 0.99), "told the two classes apart very well"),
+        ((0.82, 0.55, 0.94), "apart well, though a weak classifier cannot be ruled out"),
+        ((0.64, 0.52, 0.74), "only weakly"),
+        ((0.72, 0.48, 0.88), "the evidence is weak, and the classifier was not shown to beat chance"),
+        ((0.30, 0.20, 0.45), "worse than chance"),
+    ],
+)
+def test_a_weak_result_reads_as_weak(auc, words):
+    assert words in verdict(dict(zip(("estimate", "low", "high"), auc, strict=True)))

@@ -1,0 +1,85 @@
+"""A cluster on loopback gives the results of one core."""
+
+import os
+import socket
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+import cohortsplit as cs
+from cohortsplit import cluster
+from cohortsplit.parallel import Observer, observer, setting
+from tests.studies import QUICK, command, refusal, results, small_cohort, write_inputs
+from tests.support import simulate
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def two_workers():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1, "silence_logs": 100}
+    with distributed.LocalCluster(n_workers=2, **options) as local:
+        yield local
+
+
+def test_a_study_on_a_cluster_has_the_same_files(two_workers, tmp_path, monkeypatch):
+    monkeypatch.setattr("cohortsplit.report.page.svg_file", lambda picture: "<svg></svg>")
+    inputs = [*write_inputs(tmp_path, *small_cohort()), "--balance", "er,age", *QUICK]
+    model = ["--n-samples", 60, "--informative", 5, "--effect", 1, "--n-genes", 200, "--n-replicates", 60]
+    for name, where in {"here": [], "there": ["--scheduler", two_workers.scheduler_address]}.items():
+        for words in (["run", *inputs, "--n-splits", 60], ["compare"], ["simulate", *model]):
+            done_before = two_workers.scheduler.n_tasks
+            command(*words, *where, "--out", tmp_path / name)
+            assert (two_workers.scheduler.n_tasks > done_before) == bool(where)
+
+    assert results(tmp_path / "there") == results(tmp_path / "here")
+
+
+def test_workers_of_another_version_are_refused(two_workers, monkeypatch):
+    theirs = cs.__version__
+    monkeypatch.setattr(cs, "__version__", "9.0")
+
+    with (
+        pytest.raises(cs.InputError, match=f"has cohortsplit {theirs}, not 9.0"),
+        cs.use_cluster(two_workers),
+    ):
+        pass
+
+
+def test_losing_a_worker_changes_nothing(two_workers):
+    X, y = simulate()
+    victim = next(iter(two_workers.workers.values())).process.pid
+    killed = []
+
+    class Saboteur(Observer):
+        @contextmanager
+        def track(self, label, total):
+            yield lambda: killed or killed.append(os.kill(victim, 9))
+
+    def cross_validate():
+        return cs.nested_cv(X, y, classifier="nsc", n_repeats=20, rng=0).to_dict()
+
+    with cs.use_cluster(two_workers), setting(observer, Saboteur()):
+        remote = cross_validate()
+
+    assert killed
+    assert remote == cross_validate()
+
+
+def test_an_unreachable_scheduler_is_a_clear_error(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        message = refusal("plan", "--scheduler", address, "--out", tmp_path / "out")
+
+    assert message.startswith(f"No Dask scheduler answers at {address}")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_missing_extra_names_the_command_that_installs_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+
+    with pytest.raises(cs.InputError, match=r"pip install .*\[dask\]"), cs.use_cluster("unused"):
+        pass
