@@ -1,12 +1,12 @@
 """What all seven classifiers promise."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from cohortsplit import classifiers
@@ -97,20 +97,43 @@ def test_an_absent_gene_is_refused_by_name(fitted):
     )
 
 
-def test_saved_attributes_are_plain_and_suffice(fitted):
+@every_classifier
+def test_order_of_the_training_genes_changes_nothing(name):
+    X, y = simulate(80, 30, effect=0.7)
+    model = cheap(name, X.columns)
+    first, second = (
+        model.fit(data[:40], y[:40]).predict_proba(X) for data in (X, X.sample(30, axis=1, random_state=0))
+    )
+    assert_allclose(first, second, atol=1e-9, rtol=0)
+
+
+@every_classifier
+@pytest.mark.parametrize("kind", ["uint16", "int64", "float32"])
+def test_number_type_changes_nothing(name, kind):
+    X, y = simulate(30, 20)
+    X = (X * 1000 + 9000).round()
+    assert np.array_equal(
+        fit(name, X.astype(kind), y).predict_proba(X.astype(kind)), fit(name, X, y).predict_proba(X)
+    )
+
+
+@every_classifier
+@pytest.mark.parametrize("n_genes", [1, 3])
+def test_fewer_genes_than_a_panel_suffice(name, n_genes):
+    X, y = simulate(140, n_genes, effect=2.5)
+    assert roc_auc_score(y[40:], fit(name, X[:40], y[:40]).decision_function(X[40:])) > 0.9
+
+
+def test_a_missing_value_in_a_new_sample_is_refused_with_its_place(fitted):
     model, X, _ = fitted
-    parameters = {key: value for key, value in model.get_params().items() if not key.startswith("gene_")}
-    copy = type(model)(**json.loads(json.dumps(parameters)))
-    for name in model._saved:
-        value = getattr(model, name)
-        if isinstance(value, np.ndarray):
-            assert value.dtype.kind in "bif"
-        else:
-            value = json.loads(json.dumps(value, allow_nan=False))
-        setattr(copy, name, value)
-    for name in ("classes_", "n_features_in_", "feature_names_in_"):
-        setattr(copy, name, getattr(model, name))
-    assert np.array_equal(copy.predict_proba(X), model.predict_proba(X))
+    X, gene = X.copy(), X.columns[model.support_[0]]
+    X.loc["S0077", gene] = np.nan
+    with pytest.raises(InputError) as error:
+        model.predict(X)
+    assert str(error.value) == (
+        f"The expression matrix has 1 missing value (NaN): {gene} in S0077.\nRemove those genes or samples, "
+        "or fill the gaps with training medians: --impute, or ExpressionTransformer(impute=True) in Python."
+    )
 
 
 @every_classifier
@@ -134,7 +157,8 @@ def test_tiny_training_sets_give_probabilities(name, n_samples, n_cases):
 @every_classifier
 def test_constant_gene_is_dropped_and_perfect_separator_kept(name):
     X, y = simulate(40, 20, effect=0)
-    X["g0000"], X["g0001"] = 0.1, 0.1 + 0.7 * y
+    # A principal curve follows variance, not labels, so its separator must stand out from the noise.
+    X["g0000"], X["g0001"] = 0.1, 0.1 + (3.0 if name == "pathifier" else 0.7) * y
     model = fit(name, X, y)
     assert 0 not in model.support_
     assert 1 in model.support_
@@ -163,6 +187,29 @@ def test_a_gene_is_kept_when_none_passes(name):
     X, y = simulate(40, 20, effect=0)
     X = X - X.groupby(y).transform("mean") * 0.99
     assert len(fit(name, X, y).support_) >= 1
+
+
+@every_classifier
+def test_class_and_probability_agree_on_noise_with_unequal_classes(name):
+    X, y = simulate(240, 60, effect=0, share=0.3)
+    model = fit(name, X[:40], y[:40])
+    probability, score = model.predict_proba(X)[:, 1], model.decision_function(X)
+    assert np.array_equal(model.predict(X), probability > 0.5)
+    assert (np.diff(probability[np.argsort(score)]) >= 0).all()
+    assert roc_auc_score(y, probability) == pytest.approx(roc_auc_score(y, score))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [classifiers.ReliefSVM(20, alpha=1, n_inner_folds=2), classifiers.GaussianProcess(20, length_scale=5)],
+)
+def test_top_twenty_of_two_thousand_noise_genes_cross_validate_at_chance(model):
+    areas = []
+    for seed in range(10):
+        X, y = (data.to_numpy() for data in simulate(40, 2000, effect=0, seed=seed))
+        areas += list(cross_val_score(model, X, y, cv=4, scoring="roc_auc"))
+    # Choosing the genes before the folds gives about 1. The mean of ten cohorts has an sd near 0.04.
+    assert np.mean(areas) == pytest.approx(0.5, abs=0.12)
 
 
 @every_classifier
@@ -239,5 +286,4 @@ def test_nested_auc_is_at_chance_on_noise(name, copies):
         for train, test in classifiers.folds.stratified_folds(y, patients, 5, seed):
             scores = clone(model).fit(X.iloc[train], y[train], patients[train]).predict_proba(X.iloc[test])
             areas.append(roc_auc_score(y[test], scores[:, 1]))
-    print(name, copies, np.mean(areas))
     assert np.mean(areas) == pytest.approx(0.5, abs=0.08)

@@ -15,7 +15,7 @@ from cohortsplit.classifiers.folds import (
     positive_scores,
     stratified_folds,
 )
-from cohortsplit.classifiers.inputs import binary_labels, check_inputs
+from cohortsplit.classifiers.inputs import check_inputs, check_labels
 from cohortsplit.errors import InputError
 from cohortsplit.features.transforms import ExpressionTransformer
 from tests.support import simulate
@@ -90,7 +90,7 @@ def test_scores_are_probabilities_or_else_the_decision_function():
     ],
 )
 def test_the_label_that_sorts_last_is_positive(y):
-    assert list(binary_labels(y)) == [1, 0]
+    assert list(check_labels(y, y).y) == [1, 0]
 
 
 def test_labels_and_patients_are_matched_to_samples_by_id():
@@ -133,13 +133,18 @@ def test_nullable_columns_are_numbers():
         (
             (X.replace(4, np.nan).astype("Float64"), Y),
             "The expression matrix has 2 missing values (NaN): PGR in c, ESR1 in d.\nRemove those genes or "
-            "samples, or fill the gaps with training medians: --impute, or ExpressionTransformer(impute=True) "
-            "in Python.",
+            "samples, or fill the gaps with training medians: --impute, or "
+            "ExpressionTransformer(impute=True) in Python.",
+        ),
+        (
+            (X.replace(3, 9.97e36), Y),
+            "The expression matrix has 2 values beyond 1e+30: ESR1 in c, PGR in d.\n"
+            "If that is a code for a missing value, leave those cells empty.",
         ),
         (
             ([[1, 2], [-np.inf, 3]], [0, 1]),
-            "The expression matrix has 1 infinite value: column 0 in row 1.\nIf they are logs of zero, give the "
-            "values before the log, with --transform log2 and --floor.",
+            "The expression matrix has 1 infinite value: column 0 in row 1.\nIf they are logs of zero, give "
+            "the values before the log, with --transform log2 and --floor.",
         ),
     ],
 )

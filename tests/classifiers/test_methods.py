@@ -15,6 +15,7 @@ from cohortsplit.classifiers import (
     Pathifier,
     ReliefSVM,
     ShrunkenCentroids,
+    pathifier,
     tuning,
 )
 from cohortsplit.classifiers.base import TrainingSet
@@ -82,12 +83,12 @@ def test_among_errorless_candidates_tuning_finds_the_informative_genes(classifie
     assert support >= set(range(20))
 
 
-@pytest.mark.parametrize("classifier", [CompoundCovariate, ReliefSVM])
+@pytest.mark.parametrize("classifier", [CompoundCovariate(alpha=0.01), ReliefSVM()])
 def test_map_is_timid_on_noise_because_folds_select_anew(classifier):
     spreads = []
     for seed in range(8):
         X, y = simulate(140, 2000, effect=0, seed=seed)
-        spreads.append(classifier().fit(X[:40], y[:40]).predict_proba(X[40:])[:, 1].std())
+        spreads.append(classifier.fit(X[:40], y[:40]).predict_proba(X[40:])[:, 1].std())
     assert np.mean(spreads) < 0.12
 
 
@@ -195,6 +196,18 @@ def test_sets_too_small_for_a_curve_still_classify(classifier):
     model = classifier({"a": X.columns[:2], "b": X.columns[2:3]}).fit(X[:40], y[:40])
     assert model.tuning_.get("n_curves", 0) == 0
     assert roc_auc_score(y[40:], model.decision_function(X[40:])) > 0.9
+
+
+@pytest.mark.parametrize("effect", [0, 0.6, 1.5])
+def test_pathifier_finds_the_best_of_the_whole_grid_without_trying_it_all(effect):
+    X, y = simulate(48, 30, effect=effect)
+    sets = [np.arange(start, start + 6) for start in range(0, 30, 6)]
+    model = Pathifier({str(k): X.columns[at] for k, at in enumerate(sets)}).fit(X, y)
+    training = TrainingSet(X.to_numpy(), y.to_numpy(), None, 3, np.random.default_rng(0))
+    by_fold = [model._fold_scores(training, sets, *fold) for fold in training.folds]
+    grid = [(size, penalty) for size in (1, 2, 5) for penalty in pathifier.PENALTIES]
+    lowest = min(grid, key=lambda candidate: pathifier._held_out_loss(training, by_fold, *candidate))
+    assert (model.tuning_["n_pathways"], model.tuning_["penalty"]) == lowest
 
 
 def test_pathifier_fits_curves_to_the_most_promising_sets_only():

@@ -39,7 +39,7 @@ def test_pooled_t_matches_r():
 def test_compound_covariate_matches_lps(fit):
     model = CompoundCovariate(alpha=fit["alpha"]).fit(X, LABELS)
     assert sorted(model.selected_features_) == fit["genes"]
-    assert_within(model.cut_, fit["cut"], 1e-9)
+    assert_within(-model.intercept_, fit["cut"], 1e-9)
     assert_within(model.decision_function(NEW), np.array(fit["score"]) - fit["cut"], 1e-9)
     assert list(model.predict(NEW)) == fit["class"]
 
@@ -50,6 +50,11 @@ def test_shrunken_centroids_match_pamr(fit):
     assert sorted(model.selected_features_) == np.ravel(fit["genes"]).tolist()
     assert_within(model.predict_proba(NEW), fit["posterior"], 1e-9)
     assert list(model.predict(NEW)) == fit["class"]
+
+
+def test_priors_enter_the_log_odds_as_in_pamr():
+    log_odds = ShrunkenCentroids(threshold=1).fit(X, LABELS).decision_function(NEW) - np.log(16 / 24)
+    assert_within(expit(log_odds), np.array(PAMR["uniform_prior_threshold_1"])[:, 1], 1e-9)
 
 
 def test_threshold_path_matches_pamr():

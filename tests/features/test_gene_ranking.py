@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import stdtr
 from scipy.stats import ttest_ind, zscore
 
 from cohortsplit.features.core_modules import infer_modules
@@ -36,28 +37,42 @@ def test_a_gene_that_varies_only_in_held_out_samples_is_constant_in_the_fold():
     assert not ClassSums(X, y).without(np.arange(7)).varies.any()
 
 
+def test_a_gene_that_varies_only_by_rounding_is_constant():
+    _, y = arrays(30, 1)
+    sizes = np.random.default_rng(0).uniform(1e6, 1e7, size=(30, 1))
+    zero_count = np.log2(1e6 * (2 * sizes / sizes.mean()) / (sizes + 4 * sizes / sizes.mean()))
+    assert np.ptp(zero_count) > 0
+    assert not class_moments(zero_count, y).varies.any()
+
+
 @pytest.mark.parametrize("case", ["two_class", "equal_var", "two_class_g200_constant"])
 def test_moderated_t_matches_limma(case):
     X, y = stored(case.removesuffix("_g200_constant"))
     if case.endswith("constant"):
         X[:, 199] = 7
     test, expected = moderated_t(class_moments(X, y), np.arange(X.shape[1])), reference("limma")[case]
-    ours = {"d0": test.prior_df, "s0_sq": test.prior_variance, "df_total": test.df, "t": test.t, "p": test.p}
-    for key in ours.keys() & expected.keys():
+    ours = {"d0": test.prior_df, "s0_sq": test.prior_variance, "df_total": test.df, "t": test.t}
+    if "p" in expected:
+        ours["p"] = 2 * stdtr(test.df, -np.abs(test.t))
+    for key in ours:
         assert_allclose(ours[key], np.array(expected[key], dtype=float), atol=1e-7, rtol=0)
 
 
 def test_ranking_leaves_constant_genes_out_of_the_prior():
     X, y = stored("two_class")
-    genes, p = rank_genes(class_moments(np.column_stack([X, np.full(len(y), 0.1)]), y))
-    assert_allclose(p, np.array(reference("limma")["two_class"]["p"])[genes], atol=1e-7)
-    assert len(genes) == 200
-    assert (np.diff(p) >= 0).all()
+    moments = class_moments(np.column_stack([X, np.full(len(y), 0.1)]), y)
+    p = np.array(reference("limma")["two_class"]["p"])
+    assert np.array_equal(rank_genes(moments), np.argsort(p))
+    cuts = [len(rank_genes(moments, alpha=np.sort(p)[10] + nudge)) for nudge in (-1e-7, 1e-7)]
+    assert cuts == [10, 11]
+    assert list(rank_genes(moments, alpha=1e-30)) == [np.argmin(p)]
 
 
 def test_a_lone_gene_gets_the_ordinary_t_test():
     X, y = arrays(20, 1)
-    assert_allclose(rank_genes(class_moments(X, y))[1], ttest_ind(X[y == 1], X[y == 0]).pvalue)
+    test = moderated_t(class_moments(X, y), np.arange(1))
+    assert_allclose(test.t, ttest_ind(X[y == 1], X[y == 0]).statistic)
+    assert test.df == 18
 
 
 @pytest.mark.parametrize("fit", reference("relieff")["two_class"])

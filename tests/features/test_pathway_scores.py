@@ -4,6 +4,7 @@ import pytest
 
 from cohortsplit.features.gene_sets import match_gene_sets
 from cohortsplit.features.pathway_scores import fit_pathway, fit_pathway_curves, score_pathways
+from cohortsplit.features.principal_curve import fit_principal_curve
 from tests.support import REFERENCE, reference
 
 PATHIFIER = reference("pathifier")
@@ -28,6 +29,22 @@ def test_scores_match_pathifier(name):
     assert fit.loadings.shape[1] == expected["n_pcs"]
     scores = fit.curve.positions / fit.curve.positions.max()
     assert scores == pytest.approx(expected["score"], abs=1e-2 if "noise" in name else 2e-3)
+
+
+@pytest.mark.parametrize("name", PATHIFIER["no_stability"])
+def test_curves_of_subsamples_vary_as_pathifiers_do(name):
+    values = np.maximum(X[:, COLUMNS[name]], 4)
+    fit = fit_pathway(values, NORMAL)
+    points = (values[:, fit.genes] - fit.centres) @ fit.loadings
+    scores = pd.DataFrame(np.nan, range(len(X)), range(len(PATHIFIER["samplings_0based"])))
+
+    for k, rows in enumerate(PATHIFIER["samplings_0based"]):
+        start = [points[rows][side].mean(axis=0) for side in (NORMAL[rows], ~NORMAL[rows])]
+        along = fit_principal_curve(points[rows], start=start, tolerance=5e-4, max_iterations=200).positions
+        scores.iloc[rows, k] = along / along.max()
+
+    expected = PATHIFIER["no_stability"][name]["instability_before"]
+    assert scores.std(axis=1).mean() == pytest.approx(expected, abs=5e-3)
 
 
 def test_stored_curves_give_training_samples_nearly_pathifiers_scores(curves):

@@ -26,6 +26,15 @@ def test_spline_matches_r_inside_and_beyond_the_data(name, series, fit):
     assert spline(series["n"]) == pytest.approx(fit["at_n"], abs=2e-4)
 
 
+def test_spline_matches_r_at_the_df_that_its_gcv_chose():
+    series = reference("spline")["long"]
+    (fit,), t = [fit for fit in series["fits"] if fit["mode"] == "gcv"], np.array(series["t"])
+
+    spline = smoothing_spline(t, series["error"], weights=1 / t, df=fit["df"])
+
+    assert spline([*t, series["n"]]) == pytest.approx([*fit["fitted"], fit["at_n"]], abs=5e-4)
+
+
 def test_spline_matches_scipy_between_uneven_knots():
     rng = np.random.default_rng(0)
     x, y, weights = np.sort(rng.uniform(0, 9, 12)), rng.normal(size=12), rng.uniform(0.5, 2, 12)

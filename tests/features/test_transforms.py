@@ -24,7 +24,7 @@ def test_scikit_learn_check_passes(estimator, check):
 
 def test_floor_comes_before_the_log_and_centring_after():
     result = ExpressionTransformer("log2", floor=2, median_center=True).fit_transform(SMALL)
-    expected = pd.DataFrame([[-2.0, 0, 3], [0, -1, 3], [2, 0, -1]], SMALL.index, SMALL.columns)
+    expected = pd.DataFrame([[-2.0, 0, 3], [0, -1, 3], [2, 0, -1]], SMALL.index, SMALL.columns, dtype=float)
     pd.testing.assert_frame_equal(result, expected)
 
 
@@ -44,6 +44,10 @@ def test_trimming_goes_by_average_rank(values, share):
     ranks, cut = rankdata(values), int(share * len(values))
     expected = (ranks >= cut + 1) & (ranks <= len(values) - cut)
     assert np.array_equal(tmm._within_trim(np.array(values, dtype=float), share), expected)
+
+
+def test_every_zero_count_gets_one_value_whatever_the_library_size():
+    assert ExpressionTransformer("logcpm").fit_transform(COUNTS)["g300"].nunique() == 1
 
 
 def test_log_cpm_of_mostly_zero_counts_is_finite():
@@ -72,7 +76,7 @@ def test_gaps_get_the_training_median():
     model = ExpressionTransformer("log2", impute=True).fit(train)
     new = pd.DataFrame({"never": np.nan, "B": [np.nan, 1024], "A": [1024, np.nan]})
     assert model.transform(new).to_numpy().tolist() == [[10, 2, 0], [2, 10, 0]]
-    assert model.transform(new[["B"]]).to_dict("list") == {"B": [2, 10]}
+    assert model.transform(new[["B", "A"]]).to_dict("list") == {"A": [10, 2], "B": [2, 10]}
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from cohortsplit.classifiers.tuning import probabilities
 from cohortsplit.errors import InputError
 from cohortsplit.features.matrix import Floats, Ints, remember_genes, take_genes
 from cohortsplit.features.moments import ClassSums, Moments
+from cohortsplit.features.saved import ABOVE_ZERO, Integers, Layout, Numbers, require
 from cohortsplit.parallel import one_blas_thread
 
 
@@ -52,7 +53,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
     ``_saved``, and ``_score``, which reads only those and treats each row on its own.
     """
 
-    _saved: ClassVar[tuple[str, ...]] = ("support_", "selected_features_", "tuning_")
+    _saved: ClassVar[Layout] = {
+        "support_": Integers(("genes",), into="features"),
+        "selected_features_": list,
+        "tuning_": dict,
+    }
 
     n_inner_folds: int
     random_state: Any
@@ -109,6 +114,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _log_odds(self, scores: Floats) -> Floats:
         return scores
 
+    def _check_loaded(self) -> None:
+        """Check what the layouts in ``_saved`` cannot express."""
+        self._check_parameters()
+        require((np.diff(self.support_) > 0).all(), "support_", "is not in rising order")
+
     def _generator(self) -> np.random.Generator:
         seed = self.random_state
         try:
@@ -147,6 +157,29 @@ class Classifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
+
+
+class LinearClassifier(Classifier):
+    """A classifier whose score is a weighted sum of its genes."""
+
+    _saved: ClassVar[Layout] = {**Classifier._saved, "weights_": Numbers(("genes",)), "intercept_": Numbers()}
+
+    weights_: Floats
+    intercept_: float
+
+    def _score(self, X: Floats) -> Floats:
+        return row_sums(X, self.weights_) + self.intercept_
+
+
+class MappedLinearClassifier(LinearClassifier):
+    """A linear classifier whose score is no log-odds until it is multiplied by a slope from inner folds."""
+
+    _saved: ClassVar[Layout] = {**LinearClassifier._saved, "slope_": Numbers(least=ABOVE_ZERO)}
+
+    slope_: float
+
+    def _log_odds(self, scores: Floats) -> Floats:
+        return self.slope_ * scores
 
 
 def _unchecked() -> AbstractContextManager[None]:

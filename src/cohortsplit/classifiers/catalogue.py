@@ -84,8 +84,8 @@ CLASSIFIERS: dict[str, Entry] = {
     "combiner": Entry(
         Combiner,
         "COMBINER discriminant",
-        "linear discriminant analysis on pathway modules, inferred and selected by consensus elimination over "
-        "ten three-way partitions of the training set, after COMBINER",
+        "linear discriminant analysis on pathway modules, inferred and selected by consensus elimination "
+        "over ten three-way partitions of the training set, after COMBINER",
         "Yang R, Daigle BJ Jr, Petzold LR, Doyle FJ III (2012). Core module biomarker identification with "
         "network exploration for breast cancer metastasis. BMC Bioinformatics 13:12.",
         # The paper's ten three-way partitions happen inside fit. The outer loop holds out thirds as they do.
@@ -95,8 +95,8 @@ CLASSIFIERS: dict[str, Entry] = {
     "pathifier": Entry(
         Pathifier,
         "Pathifier logistic regression",
-        "L2-penalised logistic regression on Pathifier pathway scores, from curves fitted to training samples "
-        "alone, the pathways and penalty chosen by inner cross-validation",
+        "L2-penalised logistic regression on Pathifier pathway scores, from curves fitted to training "
+        "samples alone, the pathways and penalty chosen by inner cross-validation",
         "Drier Y, Sheffer M, Domany E (2013). Pathway-based personalized analysis of cancer. Proc Natl Acad "
         "Sci USA 110:6388-6393.",
         PaperProtocol(100, 5, 3),

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cohortsplit.classifiers.base import TrainingSet, row_sums
+from cohortsplit.classifiers.base import LinearClassifier, TrainingSet
 from cohortsplit.classifiers.discriminant import eliminate, fit_lda
 from cohortsplit.classifiers.folds import inner_folds, most_folds, stratified_folds
 from cohortsplit.classifiers.pathways import GeneMap, GeneSets, PathwayClassifier
@@ -16,7 +16,7 @@ MAX_MODULES = 100
 _LEAST_PATIENTS = 6
 
 
-class Combiner(PathwayClassifier):
+class Combiner(PathwayClassifier, LinearClassifier):
     """Infer a core module in each pathway, eliminate pathways by consensus, and fit LDA on the rest.
 
     The training set is cut in three, ``n_partitions`` times: one part to infer modules, one to eliminate
@@ -26,7 +26,8 @@ class Combiner(PathwayClassifier):
     Parameters
     ----------
     gene_sets : mapping of str to list
-        Each pathway's genes, as the column names of a frame. An array's columns go by position: 0 or ``"x0"``.
+        Each pathway's genes, as the column names of a frame. An array's columns go by position: 0 or
+        ``"x0"``.
     gene_map : mapping of str to list of str, optional
         The gene symbols of each column, if the columns are probes.
     n_partitions : int
@@ -58,8 +59,8 @@ class Combiner(PathwayClassifier):
 
     References
     ----------
-    Yang, Daigle, Petzold and Doyle (2012), BMC Bioinformatics 13:12, as extended by Thakur et al. (2016), IEEE
-    Life Sciences Letters, doi:10.1109/LLS.2016.2615086, section II-E.
+    Yang, Daigle, Petzold and Doyle (2012), BMC Bioinformatics 13:12, as extended by Thakur et al. (2016),
+    IEEE Life Sciences Letters, doi:10.1109/LLS.2016.2615086, section II-E.
 
     Examples
     --------
@@ -69,8 +70,6 @@ class Combiner(PathwayClassifier):
     >>> Combiner({"shifted": [0, 1, 2], "quiet": [3, 4, 5]}).fit(X, y).selected_features_
     ['shifted']
     """
-
-    _saved = (*PathwayClassifier._saved, "weights_", "intercept_")
 
     def __init__(
         self,
@@ -140,9 +139,6 @@ class Combiner(PathwayClassifier):
         if len(candidates) == 1 or not folds:
             return candidates[:1]
         return candidates[eliminate(modules.activities(X[second], candidates), y, folds, self.shrinkage)]
-
-    def _score(self, X: Floats) -> Floats:
-        return row_sums(X, self.weights_) + self.intercept_
 
 
 def _most_frequent(kept: list[Ints], modules: Modules) -> Ints:

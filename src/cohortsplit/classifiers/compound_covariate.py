@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import stdtrit
 from sklearn.utils.metaestimators import available_if
 
-from cohortsplit.classifiers.base import Classifier, TrainingSet, row_sums
+from cohortsplit.classifiers.base import MappedLinearClassifier, TrainingSet
 from cohortsplit.classifiers.tuning import best, count_errors, log_loss, logistic_slopes
 from cohortsplit.features.matrix import Floats, Ints
 from cohortsplit.features.moments import Moments
@@ -15,7 +15,7 @@ ALPHAS = (1e-20, 1e-15, 1e-10, 1e-8, 1e-6, 1e-5, 1e-4, 5e-4, 0.001, 0.005, 0.01,
 _UNTUNED_ALPHA = 0.001
 
 
-class CompoundCovariate(Classifier):
+class CompoundCovariate(MappedLinearClassifier):
     """Sum the genes that pass a t-test, each weighted by its t, and cut midway between the classes.
 
     Parameters
@@ -37,8 +37,8 @@ class CompoundCovariate(Classifier):
         The genes used, by falling ``|t|``.
     support_ : ndarray of int
         Their columns, in order.
-    weights_, cut_ : ndarray, float
-        ``decision_function`` is ``X[:, support_] @ weights_ - cut_``.
+    weights_, intercept_ : ndarray, float
+        ``decision_function`` is ``X[:, support_] @ weights_ + intercept_``. The intercept is minus the cut.
     tuning_ : dict
         ``alpha`` and ``n_genes``.
 
@@ -58,8 +58,6 @@ class CompoundCovariate(Classifier):
     >>> model.selected_features_, model.predict([[2.9, 5.0]])
     (['x0'], array([1]))
     """
-
-    _saved = (*Classifier._saved, "weights_", "cut_", "slope_")
 
     def __init__(
         self,
@@ -88,7 +86,11 @@ class CompoundCovariate(Classifier):
         genes, weights = _weights(moments, np.array([alpha]))
         self._select_genes(genes[np.argsort(-np.abs(weights[:, 0]), kind="stable")])
         cut, half_gap = _cut_and_half_gap(moments, genes, weights)
-        self.weights_, self.cut_, self.slope_ = weights[:, 0], float(cut[0]), slope / float(half_gap[0])
+        self.weights_, self.intercept_, self.slope_ = (
+            weights[:, 0],
+            -float(cut[0]),
+            slope / float(half_gap[0]),
+        )
         self.tuning_ = {"alpha": alpha, "n_genes": len(genes)}
 
     def _tune(self, training: TrainingSet) -> tuple[float, float]:
@@ -106,12 +108,6 @@ class CompoundCovariate(Classifier):
         slopes = logistic_slopes(scores, training.y)
         chosen = best(count_errors(scores, training.y), log_loss(scores * slopes, training.y))
         return float(alphas[chosen]), float(slopes[chosen])
-
-    def _score(self, X: Floats) -> Floats:
-        return row_sums(X, self.weights_) - self.cut_
-
-    def _log_odds(self, scores: Floats) -> Floats:
-        return self.slope_ * scores
 
 
 def _weights(moments: Moments, alphas: Floats) -> tuple[Ints, Floats]:

@@ -1,6 +1,6 @@
 """Gaussian process classification with the Laplace approximation, on the top genes by moderated t."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -11,6 +11,7 @@ from cohortsplit.classifiers.base import Classifier, TrainingSet, row_sums
 from cohortsplit.classifiers.tuning import best, log_loss, panel_sizes
 from cohortsplit.features.matrix import Floats, Ints
 from cohortsplit.features.moderated_t import rank_genes
+from cohortsplit.features.saved import ABOVE_ZERO, Layout, Numbers
 
 SIZES = (2, 5, 10, 20, 50, 100, 200)
 STRETCHES = (2.0, 1.0, 0.5)
@@ -45,8 +46,9 @@ class GaussianProcess(Classifier):
 
     Notes
     -----
-    As in R's kernlab the kernel has amplitude 1, there is no intercept, and the probability is the logistic of
-    the latent mean, which is ``decision_function``. The model holds the training samples' values of the panel.
+    As in R's kernlab the kernel has amplitude 1, there is no intercept, and the probability is the logistic
+    of the latent mean, which is ``decision_function``. The model holds the training samples' values of the
+    panel.
 
     References
     ----------
@@ -60,7 +62,14 @@ class GaussianProcess(Classifier):
     (['x0'], array([1]))
     """
 
-    _saved = (*Classifier._saved, "means_", "sds_", "points_", "dual_weights_", "length_scale_")
+    _saved: ClassVar[Layout] = {
+        **Classifier._saved,
+        "means_": Numbers(("genes",)),
+        "sds_": Numbers(("genes",), least=ABOVE_ZERO),
+        "points_": Numbers(("samples", "genes")),
+        "dual_weights_": Numbers(("samples",)),
+        "length_scale_": Numbers(least=ABOVE_ZERO),
+    }
 
     def __init__(
         self,
@@ -81,7 +90,7 @@ class GaussianProcess(Classifier):
 
     def _fit(self, training: TrainingSet) -> None:
         moments = training.sums.whole
-        ranked, _ = rank_genes(moments)
+        ranked = rank_genes(moments)
         size, stretch = self._tune(training, len(ranked))
         self._select_genes(ranked[:size])
         self.means_, self.sds_ = moments.mean[self.support_], moments.total_sd[self.support_]
@@ -105,7 +114,7 @@ class GaussianProcess(Classifier):
         latent = np.empty((len(training.y), len(sizes), len(stretches)))
         for train, held_out in training.folds:
             moments = training.sums.without(held_out)
-            Z = training.standardized(moments, rank_genes(moments)[0][: sizes[-1]])
+            Z = training.standardized(moments, rank_genes(moments)[: sizes[-1]])
             distances = np.zeros((len(Z), len(train)))
             for i, (start, size) in enumerate(zip([0, *sizes], sizes, strict=False)):
                 distances += cdist(Z[:, start:size], Z[train, start:size], "sqeuclidean")

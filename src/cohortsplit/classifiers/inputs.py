@@ -39,11 +39,6 @@ def check_inputs(
     return expression, check_labels(X if isinstance(X, pd.DataFrame) else expression.values, y, groups)
 
 
-def binary_labels(y: Any) -> Ints:
-    """Two classes as 0 and 1. As in scikit-learn the one that sorts last is 1: True, 1, or "yes"."""
-    return check_labels(y, y).y
-
-
 def _per_sample(values: Any, name: str, n_samples: int, index: pd.Index | None) -> NDArray[Any]:
     if values is None:
         raise InputError(
@@ -80,7 +75,8 @@ def _align(values: Any, name: str, index: pd.Index) -> Any:
         return values.loc[index]
     raise InputError(
         f"The index of {name} ({name_some(values.index)}) is not that of the samples ({name_some(index)}).\n"
-        f"Pass {name}.loc[X.index] to match them by id, or {name}.to_numpy() if the rows are already in order."
+        f"Pass {name}.loc[X.index] to match them by id, or {name}.to_numpy() if the rows are "
+        "already in order."
     )
 
 
@@ -98,8 +94,8 @@ def _two_classes(y: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
         )
     if len(classes) > 2:
         raise InputError(
-            f"Only binary classification is supported. y has {len(classes):,} classes: {name_some(classes)}.\n"
-            "Name the positive one (--positive, or y == level in Python)."
+            f"Only binary classification is supported. y has {len(classes):,} classes: "
+            f"{name_some(classes)}.\nName the positive one (--positive, or y == level in Python)."
         )
     if len(classes) < 2:
         raise InputError(f"y has only one class: {name_some(classes)}.\nA classifier needs samples of two.")

@@ -1,7 +1,7 @@
 """Penalised logistic regression on Pathifier's pathway scores."""
 
 from numbers import Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -12,6 +12,7 @@ from cohortsplit.classifiers.tuning import best, log_loss, panel_sizes
 from cohortsplit.features.matrix import Floats, Ints
 from cohortsplit.features.moments import Moments, class_moments
 from cohortsplit.features.pathway_scores import MIN_GENES, PathwayCurves, fit_pathway_curves, score_pathways
+from cohortsplit.features.saved import Integers, Layout, Numbers, require
 
 SIZES = (1, 2, 5, 10, 20, 50)
 PENALTIES = (64.0, 16.0, 4.0, 1.0, 0.25, 0.0625)
@@ -19,7 +20,7 @@ _UNTUNED_SIZE, _UNTUNED_PENALTY = 5, 1.0
 
 
 class Pathifier(PathwayClassifier):
-    """Score each pathway by a sample's place on a principal curve, and fit L2 logistic regression on the best.
+    """Score each pathway by a sample's place on a principal curve, and fit L2 logistic regression.
 
     The negative class is the curves' reference. Pathways are ranked by the t statistic of their scores. Their
     number and the penalty are chosen together, by the log loss of inner folds that each fit their own curves.
@@ -27,13 +28,15 @@ class Pathifier(PathwayClassifier):
     Parameters
     ----------
     gene_sets : mapping of str to list
-        Each pathway's genes, as the column names of a frame. An array's columns go by position: 0 or ``"x0"``.
+        Each pathway's genes, as the column names of a frame. An array's columns go by position: 0 or
+        ``"x0"``.
     gene_map : mapping of str to list of str, optional
         The gene symbols of each column, if the columns are probes.
     n_pathways : int, optional
         How many pathways the regression gets. By default it is chosen from 1 to 50.
     penalty : float, optional
-        The L2 penalty on z-scored pathway scores, scikit-learn's 1/C. By default it is chosen from 1/16 to 64.
+        The L2 penalty on z-scored pathway scores, scikit-learn's 1/C. By default it is chosen from 1/16 to
+        64.
     max_curves : int or None
         With more sets than this, only those whose genes differ most between the classes get a curve, in each
         fold anew. None fits them all.
@@ -58,13 +61,14 @@ class Pathifier(PathwayClassifier):
     Notes
     -----
     Curves are fitted to training samples alone, where Thakur et al. included the test samples. Components are
-    not pruned. A curve needs three genes and three components that vary. If no set has them, ``n_curves`` is 0,
-    and each set is scored along the straight line between the class means, from which its curve would start.
+    not pruned. A curve needs three genes and three components that vary. If no set has them, ``n_curves`` is
+    0, and each set is scored along the straight line between the class means, from which its curve would
+    start.
 
     References
     ----------
-    Drier, Sheffer and Domany (2013), PNAS 110:6388, as used by Thakur et al. (2016), IEEE Life Sciences Letters,
-    doi:10.1109/LLS.2016.2615086, section II-F.
+    Drier, Sheffer and Domany (2013), PNAS 110:6388, as used by Thakur et al. (2016), IEEE Life Sciences
+    Letters, doi:10.1109/LLS.2016.2615086, section II-F.
 
     Examples
     --------
@@ -75,11 +79,16 @@ class Pathifier(PathwayClassifier):
     'shifted'
     """
 
-    _saved = (
-        *PathwayClassifier._saved,
-        *("curve_shapes_", "curve_genes_", "curve_centers_", "curve_loadings_", "curve_vertices_"),
-        *("weights_", "intercept_"),
-    )
+    _saved: ClassVar[Layout] = {
+        **PathwayClassifier._saved,
+        "curve_shapes_": Integers(("pathways", 3), least=1),
+        "curve_genes_": Integers(("members",), into="genes"),
+        "curve_means_": Numbers(("members",)),
+        "curve_loadings_": Numbers(("loadings",)),
+        "curve_vertices_": Numbers(("coordinates",)),
+        "weights_": Numbers(("pathways",)),
+        "intercept_": Numbers(),
+    }
 
     def __init__(
         self,
@@ -127,7 +136,7 @@ class Pathifier(PathwayClassifier):
         self.weights_, self.intercept_ = weights / sds, intercept - float(weights @ (means / sds))
         curves = curves.take(chosen)
         self.support_, self.curve_genes_ = np.unique(curves.columns, return_inverse=True)
-        self.curve_shapes_, self.curve_centers_ = curves.shapes, curves.centres
+        self.curve_shapes_, self.curve_means_ = curves.shapes, curves.centres
         self.curve_loadings_, self.curve_vertices_ = curves.loadings, curves.vertices
         self.selected_features_ = [names[position] for position in curves.sets]
         self.tuning_ = {"n_pathways": len(chosen), "penalty": penalty, "n_genes": len(self.support_)}
@@ -136,12 +145,12 @@ class Pathifier(PathwayClassifier):
     def _fit_curves(
         self, X: Floats, y: Ints, sets: list[Ints], moments: Moments
     ) -> tuple[PathwayCurves, int]:
-        """The most promising sets' curves, and how many of them are real curves rather than straight lines."""
+        """The most promising sets' curves, and how many are real curves rather than straight lines."""
         varying = [members[moments.varies[members]] for members in sets]
         usable = [i for i, members in enumerate(varying) if len(members) >= MIN_GENES]
         screened = _screen(varying, usable, moments)[: self.max_curves]
         curves = fit_pathway_curves(
-            X, [sets[i] for i in screened], y == 0, min_exp=self.min_exp, min_std=self.min_std
+            X, [varying[i] for i in screened], y == 0, min_exp=self.min_exp, min_std=self.min_std
         )
         if len(curves.sets):
             return curves._replace(sets=screened[curves.sets]), len(curves.sets)
@@ -153,26 +162,39 @@ class Pathifier(PathwayClassifier):
         penalties = PENALTIES if self.penalty is None else (float(self.penalty),)
         if len(sizes) * len(penalties) == 1 or not training.folds:
             return self.n_pathways or _UNTUNED_SIZE, float(self.penalty or _UNTUNED_PENALTY)
-        X, y = training.X, training.y
-        candidates = [(size, penalty) for size in sizes for penalty in penalties]
-        log_odds = np.empty((len(y), len(candidates)))
-        for train, held_out in training.folds:
-            curves, _ = self._fit_curves(X[train], y[train], sets, training.sums.without(held_out))
-            scores = score_pathways(X, curves, min_exp=self.min_exp)
-            moments = class_moments(scores[train], y[train])
-            ranked = _rank(moments)
-            Z = (scores[:, ranked] - moments.mean[ranked]) / moments.total_sd[ranked]
-            for k, (size, penalty) in enumerate(candidates):
-                weights, intercept = _fit_logistic(Z[train, :size], y[train], penalty)
-                log_odds[held_out, k] = Z[held_out, :size] @ weights + intercept
-        return candidates[best(log_loss(log_odds, y))]
+        by_fold = [self._fold_scores(training, sets, *fold) for fold in training.folds]
+        losses: dict[tuple[int, float], float] = {}
+        for size in sizes:
+            before = np.inf
+            for penalty in penalties:
+                loss = losses[size, penalty] = _held_out_loss(training, by_fold, size, penalty)
+                if loss > before:  # Past the lowest point, a weaker penalty only overfits more.
+                    break
+                before = loss
+        return list(losses)[best(np.array(list(losses.values())))]
+
+    def _fold_scores(self, training: TrainingSet, sets: list[Ints], train: Ints, held_out: Ints) -> Floats:
+        """All samples' z-scored pathway scores, best pathway first, as learned from ``train`` alone."""
+        X, y = training.X, training.y[train]
+        curves, _ = self._fit_curves(X[train], y, sets, training.sums.without(held_out))
+        scores = score_pathways(X, curves, min_exp=self.min_exp)
+        moments = class_moments(scores[train], y)
+        ranked = _rank(moments)
+        return (scores[:, ranked] - moments.mean[ranked]) / moments.total_sd[ranked]
+
+    def _check_loaded(self) -> None:
+        super()._check_loaded()
+        n_genes, n_components, n_vertices = self.curve_shapes_.T.astype(float)  # Floats do not wrap around.
+        lengths = [len(flat) for flat in (self.curve_genes_, self.curve_loadings_, self.curve_vertices_)]
+        fitting = lengths == [n_genes.sum(), n_genes @ n_components, n_vertices @ n_components]
+        require(fitting and (n_vertices >= 2).all(), "curve_shapes_", "does not describe the curves")
 
     def _score(self, X: Floats) -> Floats:
         curves = PathwayCurves(
             np.arange(len(self.curve_shapes_)),
             self.curve_shapes_,
             self.curve_genes_,
-            self.curve_centers_,
+            self.curve_means_,
             self.curve_loadings_,
             self.curve_vertices_,
         )
@@ -180,7 +202,7 @@ class Pathifier(PathwayClassifier):
 
 
 def _screen(sets: list[Ints], candidates: list[int], moments: Moments) -> Ints:
-    """Order sets by their genes' mean squared t, as if each had ten null genes more, so tiny sets do not win."""
+    """Order sets by their genes' mean squared t, with ten null genes added so that tiny sets do not win."""
     excess = np.array([(moments.t[sets[i]] ** 2 - 1).sum() / (len(sets[i]) + 10) for i in candidates])
     return np.array(candidates, dtype=np.intp)[np.argsort(-excess, kind="stable")]
 
@@ -199,6 +221,14 @@ def _rank(moments: Moments) -> Ints:
     """The pathways whose scores vary, by falling ``|t|``."""
     order = np.argsort(-np.abs(moments.t), kind="stable")
     return order[moments.varies[order]]
+
+
+def _held_out_loss(training: TrainingSet, by_fold: list[Floats], size: int, penalty: float) -> float:
+    log_odds = np.empty(len(training.y))
+    for Z, (train, held_out) in zip(by_fold, training.folds, strict=True):
+        weights, intercept = _fit_logistic(Z[train, :size], training.y[train], penalty)
+        log_odds[held_out] = Z[held_out, :size] @ weights + intercept
+    return float(log_loss(log_odds[:, None], training.y)[0])
 
 
 def _fit_logistic(Z: Floats, y: Ints, penalty: float) -> tuple[Floats, float]:

@@ -1,7 +1,7 @@
 """A random forest on the top genes by moderated t, kept as plain arrays."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.tree import DecisionTreeRegressor
@@ -10,6 +10,7 @@ from cohortsplit.classifiers.base import Classifier, TrainingSet
 from cohortsplit.classifiers.tuning import auc, best, panel_sizes
 from cohortsplit.features.matrix import Floats, Ints
 from cohortsplit.features.moderated_t import rank_genes
+from cohortsplit.features.saved import Integers, Layout, Numbers, require
 
 SIZES = tuple(range(10, 101, 10))
 _UNTUNED_SIZE = 50
@@ -60,7 +61,14 @@ class RandomForest(Classifier):
     (['x0'], array([1]))
     """
 
-    _saved = (*Classifier._saved, "roots_", "children_", "split_genes_", "split_values_", "leaf_votes_")
+    _saved: ClassVar[Layout] = {
+        **Classifier._saved,
+        "roots_": Integers(("trees",), into="nodes"),
+        "children_": Integers(("nodes", 2), into="nodes", least=-1),
+        "split_genes_": Integers(("nodes",), into="genes", least=-1),
+        "split_values_": Numbers(("nodes",)),
+        "leaf_votes_": Numbers(("nodes",), least=0, most=1),
+    }
 
     def __init__(
         self,
@@ -83,13 +91,16 @@ class RandomForest(Classifier):
         self._require_count("n_tuning_trees")
 
     def _fit(self, training: TrainingSet) -> None:
-        ranked, _ = rank_genes(training.sums.whole)
+        ranked = rank_genes(training.sums.whole)
         size = self.n_genes or self._tune(training, panel_sizes(SIZES, len(ranked)))
-        self._select_genes(ranked[:size])
+        panel = ranked[:size]
+        self._select_genes(panel)
         seed = int(training.rng.integers(2**32))
-        trees = Trees.of(grow(training.X.take(self.support_, axis=1), training.y, self.n_trees, seed))
+        # Genes go in by rank, so that the trees' random draws do not depend on the order of the columns.
+        trees = Trees.of(grow(training.X.take(panel, axis=1), training.y, self.n_trees, seed))
+        place = np.append(np.searchsorted(self.support_, panel), -1)  # A leaf's -1 finds the -1 at the end.
         self.roots_, self.children_, self.leaf_votes_ = trees.roots, trees.children, trees.leaf_votes
-        self.split_genes_, self.split_values_ = trees.split_genes, trees.split_values
+        self.split_genes_, self.split_values_ = place[trees.split_genes], trees.split_values
         self.tuning_ = {"n_genes": len(self.support_)}
 
     def _tune(self, training: TrainingSet, sizes: list[int]) -> int:
@@ -97,15 +108,23 @@ class RandomForest(Classifier):
             return _UNTUNED_SIZE
         y, best_sizes = training.y, []
         for train, held_out in training.folds:
-            ranked, _ = rank_genes(training.sums.without(held_out))
+            ranked = rank_genes(training.sums.without(held_out))
             X = training.X.take(ranked[: sizes[-1]], axis=1)
-            # One seed gives every size the same bootstrap samples, which takes some noise out of the comparison.
+            # One seed gives every size the same bootstrap samples, which steadies the comparison.
             seed = int(training.rng.integers(2**32))
             forests = (Trees.of(grow(X[train, :size], y[train], self.n_tuning_trees, seed)) for size in sizes)
             shares = np.column_stack([trees.votes(X[held_out]) for trees in forests]) / self.n_tuning_trees
             brier = ((shares - y[held_out, None]) ** 2).mean(axis=0)
             best_sizes.append(sizes[best(-auc(shares, y[held_out]), brier)])
         return round(np.mean(best_sizes))
+
+    def _check_loaded(self) -> None:
+        super()._check_loaded()
+        require(len(self.roots_), "roots_", "is empty")
+        splits = np.flatnonzero(self.split_genes_ >= 0)
+        onward = (self.children_[splits] > splits[:, None]).all()
+        ends = (self.children_[self.split_genes_ < 0] == -1).all()
+        require(onward and ends, "children_", "does not lead from each root to leaves")
 
     def _score(self, X: Floats) -> Floats:
         trees = Trees(self.roots_, self.children_, self.split_genes_, self.split_values_, self.leaf_votes_)
@@ -130,13 +149,16 @@ def grow(X: Floats, y: Ints, n_trees: int, seed: int) -> list[DecisionTreeRegres
 
 
 def _as_trees_see(X: Floats) -> np.ndarray:
-    """Single precision, as scikit-learn's trees compare. With no genes, one constant column to not split on."""
+    """Single precision, as scikit-learn's trees compare. With no genes, one constant column."""
     return X.astype(np.float32) if X.shape[1] else np.zeros((len(X), 1), dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)
 class Trees:
-    """The nodes of all trees in one numbering. A value above the split goes to the second child; leaves have -1."""
+    """The nodes of all trees in one numbering, children after their parents.
+
+    A value above the split goes to the second child. A leaf has -1 for its gene and its children.
+    """
 
     roots: Ints
     children: Ints
@@ -153,17 +175,17 @@ class Trees:
             np.concatenate([getattr(tree, name) for tree in trees])
             for name in ("children_left", "children_right", "feature", "threshold", "value")
         )
-        children = np.column_stack([left, right])
-        children = np.where(children < 0, -1, children + np.repeat(roots, sizes)[:, None])
-        return cls(roots, children, genes, values, votes.ravel())
+        leaves = left < 0
+        children = np.column_stack([left, right]) + np.repeat(roots, sizes)[:, None]
+        children[leaves], genes[leaves], values[leaves] = -1, -1, 0.0
+        return cls(roots, children, genes, values, np.where(leaves, votes.ravel(), 0.0))
 
     def votes(self, X: Floats) -> Floats:
         """The trees that vote for class 1. A leaf that could not be made pure splits its vote."""
         values, n_trees = _as_trees_see(X), len(self.roots)
         nodes = np.tile(self.roots, len(X))
         moving = np.arange(len(nodes))
-        # Children come after their parents, so the walk ends even in a damaged model.
-        while len(moving := moving[(self.children[nodes[moving]] > nodes[moving, None]).all(axis=1)]):
+        while len(moving := moving[self.split_genes[nodes[moving]] >= 0]):
             at = nodes[moving]
             above = values[moving // n_trees, self.split_genes[at]] > self.split_values[at]
             nodes[moving] = self.children[at, above.astype(np.intp)]

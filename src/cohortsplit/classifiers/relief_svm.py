@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.svm import NuSVC
 
-from cohortsplit.classifiers.base import Classifier, TrainingSet, row_sums
+from cohortsplit.classifiers.base import MappedLinearClassifier, TrainingSet
 from cohortsplit.classifiers.tuning import auc, best, count_errors, logistic_slopes, panel_sizes
 from cohortsplit.features.matrix import Floats, Ints
 from cohortsplit.features.moderated_t import rank_genes
@@ -20,8 +20,8 @@ _UNTUNED_SIZE = 10
 _LEAST_MARGIN = 0.1
 
 
-class ReliefSVM(Classifier):
-    """Filter genes, rank them by ReliefF, and fit a linear nu-SVM on those that inner folds choose most often.
+class ReliefSVM(MappedLinearClassifier):
+    """Filter genes, rank them by ReliefF, and fit a linear nu-SVM on those chosen most often.
 
     Each inner fold filters and ranks anew, and takes the smallest panel from its top 200 that has the best
     held-out AUC, and then accuracy. The final panel has the mean of those sizes.
@@ -33,11 +33,12 @@ class ReliefSVM(Classifier):
     alpha : float
         A gene passes if its moderated t-test has p below this. If none does, the best one is used.
     intensity_filter : bool
-        Also ask that a gene's higher class mean reach the average of all genes. The filter is waived for centred
-        or log-ratio data, whose gene means vary less than a typical gene does, and if it would leave no gene.
+        Also ask that a gene's higher class mean reach the average of all genes. The filter is waived for
+        centred or log-ratio data, whose gene means vary less than a typical gene does, and if it would leave
+        no gene.
     nu : float
-        The SVM's least share of support vectors. Each fit lowers it if the class sizes make it infeasible, and
-        raises it if the classes overlap so much that there is no margin.
+        The SVM's least share of support vectors. Each fit lowers it if the class sizes make it infeasible,
+        and raises it if the classes overlap so much that there is no margin.
     n_inner_folds : int
         At most this many inner folds, and no more than the smaller class has patients.
     random_state : int, Generator or None
@@ -56,8 +57,8 @@ class ReliefSVM(Classifier):
 
     Notes
     -----
-    Genes are z-scored for the SVM. Probabilities come from an increasing logistic map, fitted to inner held-out
-    scores, that is 0.5 on the SVM's boundary.
+    Genes are z-scored for the SVM. Probabilities come from an increasing logistic map, fitted to inner
+    held-out scores, that is 0.5 on the SVM's boundary.
 
     References
     ----------
@@ -70,8 +71,6 @@ class ReliefSVM(Classifier):
     >>> model.selected_features_, model.predict([[2.9, 5.0]])
     (['x0'], array([1]))
     """
-
-    _saved = (*Classifier._saved, "weights_", "intercept_", "slope_")
 
     def __init__(
         self,
@@ -103,19 +102,19 @@ class ReliefSVM(Classifier):
             ranked = self._rank(training, np.arange(len(training.y)), moments)
             panel, self.slope_ = ranked[: self.n_genes or _UNTUNED_SIZE], 1.0
         self._select_genes(panel)
-        plane = fit_nu_svm(training.standardized(moments, self.support_), training.y, self.nu)
-        self.weights_ = plane.weights / moments.total_sd[self.support_]
+        # Genes go in by rank, so that the solver's path does not depend on the order of the columns.
+        plane = fit_nu_svm(training.standardized(moments, panel), training.y, self.nu)
+        self.weights_ = plane.weights[np.argsort(panel)] / moments.total_sd[self.support_]
         self.intercept_ = plane.intercept - float(self.weights_ @ moments.mean[self.support_])
         self.tuning_ = {"n_genes": len(panel), "nu": plane.nu}
 
     def _rank(self, training: TrainingSet, rows: Ints, moments: Moments) -> Ints:
-        genes, p = rank_genes(moments)
-        genes = genes[: max(np.count_nonzero(p < self.alpha), 1)]
+        genes = rank_genes(moments, alpha=self.alpha)
         if len(genes) < 2:
             return genes
         if self.intensity_filter and (bright := is_bright(moments)[genes]).any():
             genes = genes[bright]
-        weights = relieff(training.X[np.ix_(rows, genes)], training.y[rows])
+        weights = relieff(training.X.take(genes, axis=1)[rows], training.y[rows])
         return genes[np.argsort(-weights, kind="stable")]
 
     def _tune(self, training: TrainingSet) -> tuple[Ints, float]:
@@ -138,15 +137,9 @@ class ReliefSVM(Classifier):
         panel = _most_chosen(rankings, best_sizes, training.sums.whole)[:size]
         return panel, float(logistic_slopes(scores[:, [nearest]], y)[0])
 
-    def _score(self, X: Floats) -> Floats:
-        return row_sums(X, self.weights_) + self.intercept_
-
-    def _log_odds(self, scores: Floats) -> Floats:
-        return self.slope_ * scores
-
 
 def is_bright(moments: Moments) -> NDArray[np.bool_]:
-    """Mark genes whose higher class mean reaches the average gene's mean, or all if means are no intensities."""
+    """Mark genes whose higher class mean reaches the average gene's, or all if means are not intensities."""
     means = moments.mean[moments.varies]
     if means.std() <= np.median(moments.total_sd[moments.varies]):
         return moments.varies
@@ -179,8 +172,8 @@ class Plane:
 def fit_nu_svm(Z: Floats, y: Ints, nu: float, *, tolerance: float = 1e-3) -> Plane:
     """Fit with the feasible nu nearest the wanted one that gives a margin.
 
-    Above twice the smaller class's share there is no solution. Where the classes overlap, too low a nu has the
-    solution w = 0, and libsvm then returns its rounding error, scaled up, as if it were a direction.
+    Above twice the smaller class's share there is no solution. Where the classes overlap, too low a nu has
+    the solution w = 0, and libsvm then returns its rounding error, scaled up, as if it were a direction.
     """
     limit = 2 * np.bincount(y).min() / len(y)
     for tried in np.linspace(min(nu, 0.9 * limit), 0.99 * limit, 4) if Z.shape[1] else ():
@@ -192,7 +185,7 @@ def fit_nu_svm(Z: Floats, y: Ints, nu: float, *, tolerance: float = 1e-3) -> Pla
             continue
         # The dual variables sum to nu * n before libsvm divides them by the margin.
         if np.abs(svm.dual_coef_).sum() < tried * len(y) / _LEAST_MARGIN:
-            return Plane(np.array(svm.coef_[0]), float(svm.intercept_[0]), float(tried))
+            return Plane(svm.dual_coef_[0] @ svm.support_vectors_, float(svm.intercept_[0]), float(tried))
     # For equal classes, the SVM's direction tends to the difference of their means as nu reaches its limit.
     negative, positive = Z[y == 0].mean(axis=0), Z[y == 1].mean(axis=0)
     return Plane(positive - negative, float((negative - positive) @ (negative + positive)) / 2, None)

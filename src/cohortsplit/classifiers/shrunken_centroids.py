@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from cohortsplit.classifiers.base import Classifier, TrainingSet, row_sums
+from cohortsplit.classifiers.base import LinearClassifier, TrainingSet
 from cohortsplit.classifiers.tuning import best, count_errors, log_loss
 from cohortsplit.features.matrix import Floats, Ints
 from cohortsplit.features.moments import Moments
@@ -13,7 +13,7 @@ from cohortsplit.features.moments import Moments
 N_THRESHOLDS = 30
 
 
-class ShrunkenCentroids(Classifier):
+class ShrunkenCentroids(LinearClassifier):
     """Shrink each class's centroid toward the overall one, and assign samples to the nearer.
 
     Parameters
@@ -54,8 +54,6 @@ class ShrunkenCentroids(Classifier):
     (['x0'], array([1]))
     """
 
-    _saved = (*Classifier._saved, "weights_", "intercept_")
-
     def __init__(
         self, threshold: float | None = None, *, n_inner_folds: int = 10, random_state: Any = 0
     ) -> None:
@@ -75,13 +73,10 @@ class ShrunkenCentroids(Classifier):
         self.weights_, self.intercept_ = weights, intercept
         self.tuning_ = {"threshold": threshold, "n_genes": len(genes)}
 
-    def _score(self, X: Floats) -> Floats:
-        return row_sums(X, self.weights_) + self.intercept_
-
 
 @dataclass(frozen=True, eq=False)
 class Centroids:
-    """Class centroids before shrinkage. In the paper ``scale`` is s + s0, ``errors`` m and ``differences`` d."""
+    """Unshrunken centroids. In the paper ``scale`` is s + s0, ``errors`` m and ``differences`` d."""
 
     mean: Floats
     scale: Floats

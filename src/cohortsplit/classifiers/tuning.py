@@ -30,7 +30,7 @@ def auc(scores: Floats, y: Ints) -> Floats:
     """Each candidate's AUC, with ties as half. Compares all pairs, which suits one fold's samples."""
     controls = scores[y == 0]
     lead = sum(np.sign(case - controls).sum(axis=0) for case in scores[y == 1])
-    return 0.5 + lead / (2 * len(controls) * (len(y) - len(controls)))
+    return 0.5 + np.asarray(lead) / (2 * len(controls) * (len(y) - len(controls)))
 
 
 def best(*losses: Floats | Ints) -> int:

@@ -1,4 +1,4 @@
-"""COMBINER's core module inference: the few genes of each pathway whose joint activity best splits the classes."""
+"""COMBINER's core modules: the few genes of each pathway whose joint activity best splits the classes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ class Modules:
         return (centred * self.weights[pathways]).sum(axis=2)
 
     def strongest(self, limit: int) -> Ints:
-        """The pathways with a significant gene, by falling t, or the single best. Equal modules count once."""
+        """The pathways with a significant gene, by falling t, or else the best. Equal modules count once."""
         order = np.argsort(-self.t, kind="stable")
         order = order[: max(np.count_nonzero(self.significant), 1)]
         members = np.where(self.weights[order] != 0, self.genes[order], -1)

@@ -76,18 +76,15 @@ def match_gene_sets(
 
 
 def _names(genes: Any) -> list[str]:
-    return (
-        [str(gene) for gene in genes]
-        if isinstance(genes, Iterable) and not isinstance(genes, str)
-        else [str(genes)]
-    )
+    several = isinstance(genes, Iterable) and not isinstance(genes, str)
+    return list(map(str, genes)) if several else [str(genes)]
 
 
 def _columns_by_name(features: list[Any], gene_map: Mapping[Any, Any] | None) -> dict[str, list[int]]:
-    symbols = {} if gene_map is None else {str(probe): genes for probe, genes in gene_map.items()}
+    symbols = {} if gene_map is None else {str(probe): _names(genes) for probe, genes in gene_map.items()}
     columns: dict[str, list[int]] = {}
     for column, feature in enumerate(map(str, features)):
-        for name in [feature, *_names(symbols.get(feature, ()))]:
+        for name in (feature, *symbols.get(feature, ())):
             columns.setdefault(name, []).append(column)
     return columns
 

@@ -5,13 +5,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 
 from cohortsplit.errors import InputError, counted, name_some
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.intp]
+
+# No measurement is this large, and somewhat larger numbers overflow the single precision of trees.
+_LARGEST = 1e30
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,20 +37,25 @@ class Expression:
         n_more = int(mask.sum()) - 5
         return ", ".join(cells[:5]) + (f" and {n_more:,} more" if n_more > 0 else "")
 
-    def name_samples(self, mask: NDArray[np.bool_]) -> str:
+    def name_samples(self, mask: ArrayLike) -> str:
         """Name the first few marked samples."""
         rows = np.flatnonzero(mask)
         return name_some([f"row {row}" for row in rows] if self.samples is None else self.samples[rows])
 
     def require_finite(self, *, allow_missing: bool = False) -> None:
-        """Refuse infinite values, and missing ones unless they are allowed, by sample and gene."""
-        if np.isfinite(self.values).all():
+        """Refuse infinite and absurd values, and missing ones unless they are allowed, by sample and gene."""
+        if self.values.min() >= -_LARGEST and self.values.max() <= _LARGEST:
             return
         if (infinite := np.isinf(self.values)).any():
             raise InputError(
                 f"The expression matrix has {counted(int(infinite.sum()), 'infinite value')}: "
                 f"{self.locate(infinite)}.\nIf they are logs of zero, give the values before the log, "
                 "with --transform log2 and --floor."
+            )
+        if (huge := (self.values < -_LARGEST) | (self.values > _LARGEST)).any():
+            raise InputError(
+                f"The expression matrix has {counted(int(huge.sum()), 'value')} beyond {_LARGEST:g}: "
+                f"{self.locate(huge)}.\nIf that is a code for a missing value, leave those cells empty."
             )
         if not allow_missing:
             missing = np.isnan(self.values)
@@ -144,8 +152,8 @@ def take_genes(
         if whole.values.shape[1] != estimator.n_features_in_:
             raise InputError(
                 f"X has {whole.values.shape[1]} features, but {type(estimator).__name__} is expecting "
-                f"{estimator.n_features_in_} features as input.\nGive the training columns in their order, or "
-                "use data frames, whose genes are matched by name."
+                f"{estimator.n_features_in_} features as input.\nGive the training columns in their order, "
+                "or use data frames, whose genes are matched by name."
             )
         if len(wanted) == estimator.n_features_in_:
             return whole

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import digamma, polygamma, stdtr
+from scipy.special import digamma, polygamma, stdtrit
 
 from cohortsplit.features.matrix import Floats, Ints
 from cohortsplit.features.moments import Moments
@@ -18,11 +18,6 @@ class ModeratedT:
     df: float
     prior_df: float
     prior_variance: float
-
-    @property
-    def p(self) -> Floats:
-        """Two-sided p-values."""
-        return 2 * stdtr(self.df, -np.abs(self.t))
 
 
 def moderated_t(moments: Moments, genes: Ints) -> ModeratedT:
@@ -51,12 +46,16 @@ def _prior(variance: Floats, df: int) -> tuple[float, float]:
     return 2 * half_df, float(np.exp(logs.mean() + digamma(half_df) - np.log(half_df)))
 
 
-def rank_genes(moments: Moments) -> tuple[Ints, Floats]:
-    """The genes that vary, by falling moderated ``|t|``, and their p-values.
+def rank_genes(moments: Moments, *, alpha: float | None = None) -> Ints:
+    """The genes that vary, by falling moderated ``|t|``.
 
-    Constant genes are left out first, because even one distorts the prior.
+    With ``alpha``, only those with a lower p, or else the best one. Constant genes are left out first,
+    because even one distorts the prior.
     """
     genes = np.flatnonzero(moments.varies)
     test = moderated_t(moments, genes)
-    order = np.argsort(-np.abs(test.t), kind="stable")
-    return genes[order], test.p[order]
+    size = np.abs(test.t)
+    ranked = genes[np.argsort(-size, kind="stable")]
+    if alpha is None:
+        return ranked
+    return ranked[: max(np.count_nonzero(size > -stdtrit(test.df, alpha / 2)), 1)]

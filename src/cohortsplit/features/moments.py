@@ -29,7 +29,7 @@ class Moments:
         """Degrees of freedom of the pooled variance, and at least 1."""
         return max(int(self.counts.sum()) - 2, 1)
 
-    @property
+    @cached_property
     def mean(self) -> Floats:
         """Each gene's mean over both classes."""
         return self.means[0] + self.difference * (self.counts[1] / self.counts.sum())
@@ -39,7 +39,7 @@ class Moments:
         """The pooled sd. It is 0 only for a gene that is constant over all samples."""
         return np.maximum(np.sqrt(self.variance), _LEAST_SD * np.abs(self.difference))
 
-    @property
+    @cached_property
     def total_sd(self) -> Floats:
         """The sd over all samples, whatever their class."""
         n = self.counts.sum()
@@ -64,7 +64,10 @@ class ClassSums:
         # Summing departures from a member of the class keeps precision, and gives exact zeros for constants.
         self._origin = X[[np.argmax(y == 0), np.argmax(y == 1)]]
         self._counts, self._sums, self._squares = self._add_up(np.arange(len(y)))
-        self._noise = _ROUNDING * (np.abs(self._origin).max(axis=0) + np.sqrt(self._squares))
+        # Values that differ only by rounding, as another program's log-CPM of zero counts does, are constant.
+        level = _ROUNDING * np.abs(self._origin).max(axis=0)
+        self._least_squares = _ROUNDING * self._squares + len(y) * level**2
+        self._noise = 2 * level + _ROUNDING * np.sqrt(self._squares)
         self.whole = self._moments(self._counts, self._sums, self._squares)
 
     def without(self, held_out: Ints) -> Moments:
@@ -89,7 +92,7 @@ class ClassSums:
         within = squares - (sums * shifts).sum(axis=0)
         means = self._origin + shifts
         difference = means[1] - means[0]
-        flat = (within <= _ROUNDING * self._squares) | (counts.sum() == 2)
+        flat = (within <= self._least_squares) | (counts.sum() == 2)
         within[flat] = 0.0
         difference[flat & (np.abs(difference) <= self._noise)] = 0.0
         return Moments(counts, means, difference, within / max(counts.sum() - 2, 1))

@@ -126,7 +126,8 @@ def score_pathways(X: Floats, curves: PathwayCurves, *, min_exp: float | None = 
     for j, part in enumerate(_unpack(curves)):
         centred = np.ascontiguousarray(_floored(X, part.columns, min_exp) - part.centres)
         scores[:, j] = project(_multiply_rows(centred, part.loadings.copy()), part.vertices)[1]
-    return scores
+    # Samples beyond a curve's end are tied, and rounding error should not put them in an order.
+    return scores.round(12)
 
 
 def _floored(X: Floats, columns: Integers, min_exp: float | None) -> Floats:
@@ -176,7 +177,8 @@ def _pack(sets: ArrayLike, parts: Sequence[_Part]) -> PathwayCurves:
 
 def _unpack(curves: PathwayCurves) -> list[_Part]:
     n_genes, n_components, n_vertices = curves.shapes.T
-    columns, centres = (np.split(flat, np.cumsum(n_genes)) for flat in (curves.columns, curves.centres))
+    columns = np.split(curves.columns, np.cumsum(n_genes))
+    centres = np.split(curves.centres, np.cumsum(n_genes))
     loadings = np.split(curves.loadings, np.cumsum(n_genes * n_components))
     vertices = np.split(curves.vertices, np.cumsum(n_vertices * n_components))
     return [

@@ -10,7 +10,8 @@ def relieff(X: Floats, y: Ints, *, n_neighbors: int = 20, sigma: float = 5.0, fi
     """How much more each gene differs to a sample's neighbours in the other class than to those in its own.
 
     Genes are scaled to their range, and distance is Manhattan. The neighbour of rank r has a weight in
-    proportion to ``exp(-(r / sigma)^2)``; MATLAB counts r from 1 and CORElearn from 0. A constant gene gets NaN.
+    proportion to ``exp(-(r / sigma)^2)``; MATLAB counts r from 1 and CORElearn from 0. A constant gene gets
+    NaN.
     """
     low, span = X.min(axis=0), np.ptp(X, axis=0)
     scaled = np.ascontiguousarray((X - low) / np.where(span > 0, span, 1.0))

@@ -52,7 +52,9 @@ def _within_trim(values: Floats, share: float) -> NDArray[np.bool_]:
 
 def log_cpm(counts: Floats, library_sizes: Floats, mean_library_size: float) -> Floats:
     """log2 counts per million, with a prior count in proportion to each library's size."""
-    prior = _PRIOR_COUNT * library_sizes / mean_library_size
-    values = counts + prior[:, None]
-    values *= (1e6 / (library_sizes + 2 * prior))[:, None]
+    # As a share of the library the prior is one number, so every zero count gets one value, to the last bit.
+    prior = _PRIOR_COUNT / mean_library_size
+    values = counts / library_sizes[:, None]
+    values += prior
+    values *= 1e6 / (1 + 2 * prior)
     return np.log2(values, out=values)

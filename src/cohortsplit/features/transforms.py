@@ -1,7 +1,7 @@
 """The declared transforms of an expression matrix, as one scikit-learn transformer."""
 
 from numbers import Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from cohortsplit.features.matrix import (
     remember_genes,
     take_genes,
 )
+from cohortsplit.features.saved import ABOVE_ZERO, Layout, Numbers, require
 
 METHODS = ("none", "log2", "logcpm")
 
@@ -40,7 +41,8 @@ class ExpressionTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimato
     median_center : bool
         Subtract each sample's median over all genes, after the log.
     impute : bool
-        Fill missing values with the gene's median in the transformed training set. Otherwise they are refused.
+        Fill missing values with the gene's median in the transformed training set. Otherwise they are
+        refused.
 
     References
     ----------
@@ -52,7 +54,14 @@ class ExpressionTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimato
     array([[-2.,  0.,  3.]])
     """
 
-    _saved = ("medians_", "reference_counts_", "mean_factor_", "mean_library_size_")
+    _saved: ClassVar[Layout] = {
+        "medians_": Numbers(("imputed",)),
+        "reference_counts_": Numbers(("counted",), least=0),
+        "mean_factor_": Numbers(least=ABOVE_ZERO),
+        "mean_library_size_": Numbers(least=ABOVE_ZERO),
+    }
+
+    n_features_in_: int
 
     def __init__(
         self,
@@ -107,6 +116,15 @@ class ExpressionTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimato
             raise InputError(f"There is no transform {self.method!r}. Choose from {', '.join(METHODS)}.")
         if self.floor is not None and not (isinstance(self.floor, Real) and np.isfinite(float(self.floor))):
             raise InputError(f"The floor is {self.floor!r}. Give --floor a finite number.")
+
+    def _check_loaded(self) -> None:
+        self._check_parameters()
+        for name, used in (("medians_", self.impute), ("reference_counts_", self.method == "logcpm")):
+            require(
+                len(getattr(self, name)) == (self.n_features_in_ if used else 0),
+                name,
+                "does not fit the genes",
+            )
 
     def _rescale(self, expression: Expression, *, learn: bool) -> Floats:
         values = expression.values
@@ -168,9 +186,9 @@ def _gene_medians(values: Floats) -> Floats:
 def _require_positive(values: Floats, expression: Expression) -> None:
     if (bad := values <= 0).any():
         raise InputError(
-            f"log2 needs positive numbers, but the matrix has {counted(int(bad.sum()), 'value')} of 0 or less: "
-            f"{expression.locate(bad)}.\nGive a positive --floor to raise them to. If the data are already "
-            "logs, use --transform none."
+            f"log2 needs positive numbers, but the matrix has {counted(int(bad.sum()), 'value')} of 0 or "
+            f"less: {expression.locate(bad)}.\nGive a positive --floor to raise them to. If the data are "
+            "already logs, use --transform none."
         )
 
 

@@ -1,0 +1,78 @@
+"""Describe what a fitted estimator saves, and check it after loading.
+
+An estimator's ``_saved`` maps each attribute's name to its layout. The names and layouts are a file format:
+models written by any release must keep loading.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from cohortsplit.errors import InputError
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Finite floats from ``least`` to ``most``. Axes of one name have one length; no axes is one number."""
+
+    axes: tuple[str | int, ...] = ()
+    least: float = -np.inf
+    most: float = np.inf
+
+
+@dataclass(frozen=True)
+class Integers:
+    """Whole numbers from ``least`` up. They are positions along the axis ``into``, if one is named."""
+
+    axes: tuple[str | int, ...]
+    into: str | None = None
+    least: int = 0
+
+
+Layout: TypeAlias = Mapping[str, Numbers | Integers | type]
+
+ABOVE_ZERO = float(np.finfo(float).tiny)
+
+
+def check_saved(estimator: Any) -> None:
+    """Refuse a loaded estimator whose attributes do not fit together, before compiled code indexes by them.
+
+    The axis ``"features"`` has the length ``n_features_in_``, which must be set.
+    """
+    lengths: dict[str | int, int] = {"features": estimator.n_features_in_}
+    for name, layout in estimator._saved.items():
+        value = getattr(estimator, name, None)
+        if isinstance(layout, type):
+            require(isinstance(value, layout), name, f"is not a {layout.__name__}")
+        else:
+            _check_form(name, value, layout, lengths)
+    for name, layout in estimator._saved.items():
+        if not isinstance(layout, type):
+            most = layout.most if isinstance(layout, Numbers) else lengths.get(layout.into or "", np.inf) - 1
+            values = np.asarray(getattr(estimator, name))
+            inside = np.isfinite(values) & (values >= layout.least) & (values <= most)
+            require(inside.all(), name, "has values out of range")
+    estimator._check_loaded()
+
+
+def require(holds: Any, name: str, fault: str) -> None:
+    """Refuse the model unless this holds of its attribute."""
+    if not holds:
+        raise InputError(
+            f"The saved model is damaged: {name} {fault}.\nRestore it from a copy, or train the model again."
+        )
+
+
+def _check_form(name: str, value: Any, layout: Numbers | Integers, lengths: dict[str | int, int]) -> None:
+    whole = isinstance(layout, Integers)
+    typed = isinstance(value, np.ndarray if layout.axes else float)
+    kind = "whole numbers" if whole else "floating-point numbers"
+    require(typed and np.asarray(value).dtype.kind == ("i" if whole else "f"), name, f"does not hold {kind}")
+    shape = np.shape(value)
+    expected = tuple(
+        axis if isinstance(axis, int) else lengths.setdefault(axis, length)
+        for axis, length in zip(layout.axes, shape, strict=False)
+    )
+    require(len(shape) == len(layout.axes) and shape == expected, name, f"has the wrong shape, {shape}")
