@@ -6,21 +6,19 @@ from scipy import optimize
 from cohortsplit.parallel import one_blas_thread
 from cohortsplit.splitting.columns import Floats, Ints, Mask
 from cohortsplit.splitting.lottery import Chances
-from cohortsplit.splitting.margins import TERMS_PER_MEASURE, Margins
+from cohortsplit.splitting.margins import Margins
 from cohortsplit.splitting.quotas import Quotas, spread
 
 TICKETS = 2**30
 # The price of a squared miss in a level's expected count, against 1 for a term and for a change of chance.
 LEVEL_PRICE = 1000.0
-# A measure's mean, its spread and every fourth quantile: enough to offset the samples on fixed sides.
-COARSE_TERMS = (0, 1, *range(5, TERMS_PER_MEASURE, 4))
 
 
 def set_chances(margins: Margins, quotas: Quotas, in_train: Mask, in_test: Mask) -> Chances:
     """Chances under which every level's expected count is its quota. The masks mark units on fixed sides."""
     n_train, n_samples = round(quotas.expected[0]), len(margins.unit)
     free = ~(in_train | in_test)
-    proportional = margins.levels.sum(axis=0) * n_train / n_samples
+    proportional = margins.level_totals * n_train / n_samples
     if free.all() and np.abs(quotas.expected - proportional).max() < 1e-9:
         return Chances(np.full(margins.n_units, n_train, dtype=np.int64), n_samples)
     chance = in_train.astype(np.float64)
@@ -48,8 +46,7 @@ def _whole(values: Floats, total: int) -> Ints:
 def _tilt(margins: Margins, quotas: Quotas, in_train: Mask, free: Mask) -> Floats:
     """The free units' chances nearest to equal that meet the quotas: least squares in a box, by its dual."""
     share = quotas.expected[0] / len(margins.unit)
-    coarse = np.isin(np.arange(margins.terms.shape[1]) % TERMS_PER_MEASURE, COARSE_TERMS)
-    levels, terms = margins.levels[np.flatnonzero(free)], margins.terms[:, coarse].astype(np.float64)
+    levels, terms = margins.levels[np.flatnonzero(free)], margins.terms[:, margins.coarse].astype(np.float64)
     wanted = np.concatenate([quotas.expected - margins.counts(in_train), (share - in_train) @ terms])
     terms, by_level, n_levels = terms[free], levels.T, levels.shape[1]
     price = np.concatenate([LEVEL_PRICE * margins.level_weights, np.ones(terms.shape[1])])

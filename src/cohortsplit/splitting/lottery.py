@@ -11,11 +11,10 @@ import numpy as np
 
 from cohortsplit.splitting.columns import Ints, Mask
 from cohortsplit.splitting.margins import Margins
-from cohortsplit.splitting.swaps import Search
+from cohortsplit.splitting.swaps import Search, Sets
 
-N_CANDIDATES = range(5, 9)
-# An inner lottery's imbalance is shared among the outer one's candidates, so it needs less work.
-INNER_EFFORT = 0.15
+# An inner lottery's imbalance is divided among the outer one's candidates, so it needs less work.
+EFFORT_DECAY = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,40 +27,32 @@ class Chances:
 
 def draw_candidates(margins: Margins, chances: Chances, rng: np.random.Generator) -> Mask:
     """Balanced sets of units, a row each. A row taken at random holds each unit with exactly its chance."""
-    return _candidates(margins, chances, rng, dilution=1)
+    return _candidates(Search(margins, rng), chances, dilution=1, effort=1.0)
 
 
 def deal_folds(margins: Margins, n_folds: int, rng: np.random.Generator) -> Mask:
     """Balanced sets of units, a row each, that hold every unit once."""
     dealt = _deal(margins, np.ones(margins.n_units, dtype=np.int64), n_folds, rng)
-    folds = dealt.copy()
-    Search(margins, folds, rng).anneal()
+    folds = Search(margins, rng).balance(Sets.of(margins, dealt))
     return rng.permutation(folds if folds.any(axis=1).all() else dealt)
 
 
-def _candidates(margins: Margins, chances: Chances, rng: np.random.Generator, dilution: int) -> Mask:
-    n_sets = _count_candidates(chances)
+def _candidates(search: Search, chances: Chances, dilution: int, effort: float) -> Mask:
+    # The fewer the candidates, the better each is balanced. Three are worth it if they leave nothing over.
+    n_sets = 2 if (chances.tickets * 3 % chances.out_of).any() else 3
     places, spare = np.divmod(chances.tickets * n_sets, chances.out_of)
     if spare.any():
-        places += _draw_spare(margins, Chances(spare, chances.out_of), rng, dilution * n_sets)
-    member = _deal(margins, places, n_sets, rng)
-    Search(margins, member, rng, 1.0 if dilution == 1 else INNER_EFFORT).anneal()
-    return member
+        places += _draw_spare(
+            search, Chances(spare, chances.out_of), dilution * n_sets, effort * EFFORT_DECAY
+        )
+    return search.balance(Sets.of(search.margins, _deal(search.margins, places, n_sets, search.rng)), effort)
 
 
-def _count_candidates(chances: Chances) -> int:
-    """A number that leaves nothing over if there is a small one, else the one that leaves an even draw."""
-    exact = chances.out_of // int(np.gcd.reduce(chances.tickets, initial=chances.out_of))
-    if exact <= N_CANDIDATES[-1]:
-        return max(exact, 2)
-    spare = np.outer(N_CANDIDATES, chances.tickets) % chances.out_of
-    return N_CANDIDATES[int(np.minimum(spare, chances.out_of - spare).sum(axis=1).argmax())]
-
-
-def _draw_spare(margins: Margins, chances: Chances, rng: np.random.Generator, dilution: int) -> Mask:
+def _draw_spare(search: Search, chances: Chances, dilution: int, effort: float) -> Mask:
+    margins, rng = search.margins, search.rng
     # A random draw is off by about the root of the cohort's size; diluted enough, that no longer shows.
     if dilution < 10 * np.sqrt(len(margins.unit)):
-        return rng.choice(_candidates(margins, chances, rng, dilution))
+        return rng.choice(_candidates(search, chances, dilution, effort))
     order = _shuffle_cells(margins, rng)
     reached = (np.cumsum(chances.tickets[order]) + rng.integers(chances.out_of)) // chances.out_of
     drawn = np.empty(margins.n_units, dtype=bool)

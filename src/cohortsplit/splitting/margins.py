@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from cohortsplit.errors import InputError
 from cohortsplit.splitting.columns import (
     Covariate,
     Factor,
@@ -18,11 +20,14 @@ from cohortsplit.splitting.columns import (
     standardise,
 )
 
-N_QUANTILES = 31
-TERMS_PER_MEASURE = 2 + N_QUANTILES
-# Weights of squared errors. Those of the quantiles are shared among them.
-MEAN_WEIGHT, SPREAD_WEIGHT, QUANTILES_WEIGHT = 2.0, 0.3, 4.0
-SIZE_WEIGHT, CLASS_WEIGHT = 16.0, 4.0
+MOST_COVARIATES = 500
+# A large or wide sheet gets fewer quantiles, to bound its terms in all and for each unit.
+QUANTILE_COUNTS, MOST_TERMS, MOST_TERMS_EACH = (63, 31, 15, 7), 50_000_000, 2048
+# Weights of the squared errors that steer the search. That of the quantiles is shared among them.
+MEAN_WEIGHT, SPREAD_WEIGHT, QUANTILES_WEIGHT = 1.0, 0.05, 4.0
+SIZE_WEIGHT, CLASS_WEIGHT = 64.0, 4.0
+# When states are ranked, an error of 1 in a sum of z or of z² counts as this many samples at a quantile.
+MEAN_SCALE, SPREAD_SCALE = 4.5, 0.15
 # On this grid sums of products are exact, so they do not depend on the order of columns or on BLAS.
 GRID = 256
 
@@ -43,6 +48,8 @@ class Margins:
         For each continuous column, weighted and centred: its z-score, its square, and quantile indicators.
     cells : array of shape (n_factors - 1, n_units)
         The class and levels of each unit's first sample.
+    n_quantiles : int
+        The number of quantile indicators for each continuous column.
     """
 
     unit: Ints
@@ -50,6 +57,7 @@ class Margins:
     levels: sparse.csr_array
     terms: NDArray[np.float32]
     cells: Ints
+    n_quantiles: int
 
     @property
     def n_units(self) -> int:
@@ -68,7 +76,25 @@ class Margins:
         """Where the classes stand among the levels."""
         return slice(1, 1 + len(self.factors[1].labels))
 
+    @cached_property
+    def level_totals(self) -> Floats:
+        return self.levels.sum(axis=0)
+
+    @cached_property
+    def term_scales(self) -> Floats:
+        """What puts the errors of all terms on one scale: samples on the wrong side of a quantile."""
+        scales = np.array([MEAN_SCALE, SPREAD_SCALE, *[1] * self.n_quantiles]) / _root_weights(
+            self.n_quantiles
+        )
+        return np.resize(scales, self.terms.shape[1])
+
     @property
+    def coarse(self) -> Mask:
+        """Marks the terms for each column's mean, spread and octiles."""
+        octiles = np.arange(1, self.n_quantiles + 1) % ((self.n_quantiles + 1) // 8) == 0
+        return np.resize([True, True, *octiles], self.terms.shape[1])
+
+    @cached_property
     def level_weights(self) -> Floats:
         weights = np.ones(self.levels.shape[1])
         weights[0], weights[self.classes] = SIZE_WEIGHT, CLASS_WEIGHT
@@ -86,6 +112,11 @@ class Margins:
 
 def build_margins(classes: Factor, covariates: Sequence[Covariate], unit: Ints) -> Margins:
     """Lay out the margins in an order that depends on the columns' contents, not on their names or order."""
+    if len(covariates) > MOST_COVARIATES:
+        raise InputError(
+            f"Cannot balance {len(covariates):,} covariates: the most is {MOST_COVARIATES}.\n"
+            "Name the clinical columns only. Balancing expression values inflates test accuracy."
+        )
     n_samples = len(unit)
     rows = np.arange(n_samples)
     distinct = {
@@ -98,9 +129,11 @@ def build_margins(classes: Factor, covariates: Sequence[Covariate], unit: Ints) 
     indicators = [sparse.csr_array((np.ones(n_samples), (rows, factor.codes))) for factor in factors]
 
     measures = [c.values for c in covariates if isinstance(c, Measure) and standardise(c.values).any()]
-    terms = np.empty((to_units.shape[0], len(measures), TERMS_PER_MEASURE), dtype=np.float32)
+    room = min(MOST_TERMS / n_samples, MOST_TERMS_EACH)
+    n_quantiles = max((n for n in QUANTILE_COUNTS if n * len(measures) <= room), default=QUANTILE_COUNTS[-1])
+    terms = np.empty((to_units.shape[0], len(measures), 2 + n_quantiles), dtype=np.float32)
     for position, values in enumerate(sorted(measures, key=lambda values: standardise(values).tobytes())):
-        terms[:, position] = to_units @ _terms(values)
+        terms[:, position] = to_units @ _terms(values, n_quantiles)
 
     first = np.unique(unit, return_index=True)[1]
     return Margins(
@@ -109,18 +142,23 @@ def build_margins(classes: Factor, covariates: Sequence[Covariate], unit: Ints) 
         sparse.csr_array(to_units @ sparse.hstack(indicators)),
         terms.reshape(len(terms), -1),
         np.array([factor.codes[first] for factor in factors[1:]]),
+        n_quantiles,
     )
 
 
-def _terms(values: Floats) -> Floats:
+def _root_weights(n_quantiles: int) -> Floats:
+    return np.sqrt([MEAN_WEIGHT, SPREAD_WEIGHT, *[QUANTILES_WEIGHT / n_quantiles] * n_quantiles])
+
+
+def _terms(values: Floats, n_quantiles: int) -> Floats:
     observed = ~np.isnan(values)
     seen = values[observed]
     z = standardise(values)[observed]
-    cuts = np.quantile(seen, np.arange(1, N_QUANTILES + 1) / (N_QUANTILES + 1), method="lower")
-    raw = np.column_stack([z, z**2, seen[:, None] <= cuts])
+    cuts = np.quantile(seen, np.arange(1, n_quantiles + 1) / (n_quantiles + 1), method="lower")
     # The square of a heavy-tailed column would otherwise drown every other term.
-    spread_weight = SPREAD_WEIGHT / max(np.var(z**2) / 2, 1)
-    weights = np.array([MEAN_WEIGHT, spread_weight, *[QUANTILES_WEIGHT / N_QUANTILES] * N_QUANTILES])
-    terms = np.zeros((len(values), TERMS_PER_MEASURE))
-    terms[observed] = np.round((raw - raw.mean(axis=0)) * np.sqrt(weights) * GRID) / GRID
+    raw = np.column_stack([z, z**2 / np.sqrt(max(np.var(z**2) / 2, 1)), seen[:, None] <= cuts])
+    # In a column with gaps, one sample moves a mean further. The cap keeps a near-empty one from taking over.
+    weights = _root_weights(n_quantiles) * min(1 / observed.mean(), 2)
+    terms = np.zeros((len(values), 2 + n_quantiles))
+    terms[observed] = np.round((raw - raw.mean(axis=0)) * weights * GRID) / GRID
     return terms

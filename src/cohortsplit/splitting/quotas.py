@@ -13,7 +13,7 @@ from cohortsplit.splitting.margins import Margins
 Size = int | float | str | Fraction
 
 # The most that a level's chance of training may move so that its count also fits the share as it was typed.
-MOST_SHIFT = 0.01
+MOST_SHIFT = 0.02
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,12 +7,13 @@ from cohortsplit.errors import InputError
 from cohortsplit.splitting.columns import Floats, Ints, Mask
 from cohortsplit.splitting.margins import Margins
 from cohortsplit.splitting.quotas import Quotas
-from cohortsplit.splitting.swaps import RETRY_WEIGHT, Search, pick_pool
+from cohortsplit.splitting.swaps import Search, Sets, pick_pool
 
 # HiGHS is bounded by nodes, never by the clock, so that a busy machine gives the same split. With presolve
 # it can print from C++, whatever `disp` says.
 SOLVER_OPTIONS = {"node_limit": 200, "presolve": False, "disp": False}
 MOST_VARIABLES = 300
+EFFORT = 0.5
 
 
 def meet_quotas(margins: Margins, quotas: Quotas, train: Mask, free: Mask, rng: np.random.Generator) -> Mask:
@@ -39,7 +40,7 @@ def cover_classes(margins: Margins, n_train: int, train: Mask, free: Mask, rng: 
     """Move whole patients so that both sides hold every class, staying as near ``n_train`` as can be."""
     units = rng.permutation(np.flatnonzero(free))
     rows = np.arange(margins.classes.stop)
-    low, high = np.ones(len(rows)), margins.levels.sum(axis=0)[rows] - 1
+    low, high = np.ones(len(rows)), margins.level_totals[rows] - 1
     low[0] = high[0] = n_train
     slack = np.where(rows == 0, len(margins.unit), 0)
     solved = _solve(margins, train, units, rows, (low, high), (np.ones(len(rows)),) * 2, slack)
@@ -60,13 +61,10 @@ def _swap_towards(
     margins: Margins, quotas: Quotas, train: Mask, free: Mask, aim: Floats, rng: np.random.Generator
 ) -> Mask:
     # The second set is the free units that test, and its errors mirror the first's.
-    search = Search(margins, np.array([train, train ^ free]), rng)
     mirror = np.array([[1], [-1]])
-    search.counts = mirror * (search.counts[0] - (quotas.low + quotas.high) / 2)
-    search.sums = mirror * (search.sums[0] - aim)
-    search.stage(RETRY_WEIGHT, 0)
-    search.settle()
-    return search.member[0]
+    counts = mirror * (margins.counts(train) - (quotas.low + quotas.high) / 2)
+    sums = mirror * (margins.sums(train[None]) - aim)
+    return Search(margins, rng).balance(Sets(np.array([train, train ^ free]), counts, sums), EFFORT)[0]
 
 
 def _solve_quotas(

@@ -1,155 +1,146 @@
-"""Make several sets of units alike by annealed swaps. A unit stays in as many sets as it started in."""
+"""Make several sets of units alike by swaps. A unit stays in as many sets as it started in."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from cohortsplit.jit import compiled
 from cohortsplit.splitting.columns import Floats, Ints, Mask
 from cohortsplit.splitting.margins import Margins
+from cohortsplit.splitting.tabu import walk
 
-# Each stage's weight on level counts, and its temperature relative to a unit's squared length.
-STAGES = ((1, 0.2), (2, 0.15), (2, 0.12), (4, 0.1), (4, 0.08), (8, 0.06), (16, 0.04), (64, 0.02), (1024, 0.0))
-# While counts are uneven the search goes round these, hot enough at first to leave a count's local minimum.
-RETRY_WEIGHT, RETRY_TEMPERATURES, N_RETRIES = 64, (24.0, 16.0, 10.0, 0.0), 3
-# Larger cohorts are searched a fresh pool at a time, because the Gram matrix is quadratic in the pool.
-WHOLE_POOL, PART_POOL = 1000, 600
-MOST_SWEEPS, SWEEP_BUDGET = 100, 30_000_000
+# A round walks a fresh pool of the units that two sets do not share. Work is counted in swaps priced.
+POOL, ROUNDS_PER_SET, FEWEST_ROUNDS = 256, 12, 4
+WORK_PER_ROUND, STEPS_PER_UNIT = 15_000_000, 10
+# What a squared error in the counts costs against the size of the continuous errors.
+SOFT_PRICE, STRICT_PRICE = 0.3, 1e6
+# The weight on counts steers the walk. It is adjusted so that about this share of steps have good counts.
+GOOD_STEPS, LEAST_WEIGHT, MOST_WEIGHT = 0.05, 0.02, 256.0
+# Patients differ in size, so one may have to move alone. It does so by swapping with an empty unit.
+N_EMPTY = 4
+
+
+@dataclass(eq=False)
+class Sets:
+    """Sets of units, a row each, with their level counts and the sums of their continuous terms."""
+
+    member: Mask
+    counts: Floats
+    sums: Floats
+
+    @classmethod
+    def of(cls, margins: Margins, member: Mask) -> "Sets":
+        return cls(member.copy(), margins.counts(member), margins.sums(member))
+
+    def uneven(self) -> Ints:
+        """The levels whose counts differ by more than one between two sets."""
+        return np.flatnonzero(np.ptp(self.counts, axis=0) > 1)
 
 
 class Search:
-    """Lowers the sum, over the sets, of squared errors in level counts and continuous terms.
+    """Balances sets against each other. Their total is fixed, so sets that are alike are all on target.
 
-    ``member`` has a row for each set and is changed in place. The sets' total is fixed, so the error is least
-    when they are alike, and no target is needed.
+    The weight on counts that suits a table is carried from one call to the next.
     """
 
-    def __init__(self, margins: Margins, member: Mask, rng: np.random.Generator, effort: float = 1.0) -> None:
-        self.margins, self.member, self.rng, self.effort = margins, member, rng, effort
-        self.counts, self.sums = margins.counts(member), margins.sums(member)
-        self._movable = np.flatnonzero(member.any(axis=0) & ~member.all(axis=0))
-        self._pool = np.empty(0, dtype=np.int64)
+    def __init__(self, margins: Margins, rng: np.random.Generator) -> None:
+        self.margins, self.rng = margins, rng
+        self._weight = 1.0
 
-    def uneven(self) -> Mask:
-        """The levels whose counts differ by more than one between two sets."""
-        return np.ptp(self.counts, axis=0) > 1
+    def balance(self, sets: Sets, effort: float = 1.0) -> Mask:
+        """Even out the counts and, as far as that allows, the continuous terms. Changes ``sets``."""
+        n_sets = len(sets.member)
+        n_pools = int((sets.member.any(axis=0) & ~sets.member.all(axis=0)).sum()) // POOL
+        n_rounds = max(round(effort * (ROUNDS_PER_SET * n_sets + n_pools)), FEWEST_ROUNDS)
+        if self.margins.grouped:
+            self._improve(sets, n_rounds, SOFT_PRICE)
+            return sets.member
+        if self.margins.terms.size:
+            # One pool cannot mend a large cohort's errors, and a strict round would discard its progress.
+            self._improve(sets, n_rounds // 4 if n_pools else 0, SOFT_PRICE)
+            self._improve(sets, n_rounds // 2, STRICT_PRICE)
+        self._even_counts(sets, n_rounds + n_pools)
+        if self.margins.terms.size:
+            self._improve(sets, n_rounds // 2, STRICT_PRICE)
+        return sets.member
 
-    def anneal(self) -> None:
-        """Balance the continuous terms while the weight on counts rises, then even out the counts."""
-        if self.margins.terms.size and len(self._movable):
-            scale = float(np.mean(self.margins.sizes**2.0))
-            for weight, temperature in STAGES:
-                self.stage(weight, temperature * scale * 10)
-        self.settle()
+    def _improve(self, sets: Sets, n_rounds: int, count_price: float) -> None:
+        n_sets = len(sets.member)
+        for turn in range(n_rounds):
+            first = turn % n_sets
+            good = self._round(sets, first, (first + self.rng.integers(1, n_sets)) % n_sets, count_price)
+            if count_price == STRICT_PRICE:
+                self._weight *= 1.5 if good < GOOD_STEPS else 0.8
+                self._weight = min(max(self._weight, LEAST_WEIGHT), MOST_WEIGHT)
 
-    def settle(self) -> None:
-        """Work on the level counts until they are even, or the retries are spent."""
-        large = len(self._movable) > WHOLE_POOL
-        n_retries = N_RETRIES + large * len(self._movable) // (4 * PART_POOL)
-        for _ in range(1 if self.margins.grouped else n_retries):
-            for temperature in RETRY_TEMPERATURES:
-                if not self.uneven().any():
-                    return
-                self.stage(RETRY_WEIGHT, temperature)
+    def _even_counts(self, sets: Sets, n_rounds: int) -> None:
+        """Walk on the counts alone. With the terms, a walk can idle among units that share all their levels."""
+        for _ in range(n_rounds):
+            if not len(uneven := sets.uneven()):
+                return
+            counts = sets.counts[:, self.rng.choice(uneven)]
+            self._round(sets, int(counts.argmax()), int(counts.argmin()), STRICT_PRICE, with_terms=False)
 
-    def stage(self, weight: float, temperature: float) -> None:
-        """Swap for a fixed amount of work at one temperature."""
-        if not len(self._movable):
-            return
-        if not len(self._pool) or len(self._movable) > WHOLE_POOL:
-            self._load_pool()
-        before = self.member[:, self._pool]
-        after = before.copy(order="C")
-        pull = weight * (self._weighted @ self.counts.T).T + self.sums @ self._terms.T
-        sweeps = self.effort * min(MOST_SWEEPS, SWEEP_BUDGET / len(self._pool) ** 2)
-        n_sets = len(after)
-        first = np.arange(int(max(sweeps, 2) * n_sets)) % n_sets
-        second = (first + self.rng.integers(1, n_sets, len(first))) % n_sets
-        gram = weight * self._level_gram + self._term_gram
-        _swap(
-            gram, gram.diagonal().copy(), np.ascontiguousarray(pull), after, self._edges,
-            first, second, float(temperature), self.margins.grouped, self.rng,
+    def _round(self, sets: Sets, a: int, b: int, count_price: float, *, with_terms: bool = True) -> float:
+        """Walk between sets ``a`` and ``b``, keep the best state, and give the share of steps with good counts."""
+        margins, gap = self.margins, sets.counts[a] - sets.counts[b]
+        pool, blocks = self._seat(sets.member[a], sets.member[b], np.abs(gap) > 1)
+        if not len(blocks):
+            return 1.0
+        empty = N_EMPTY * margins.grouped
+        present = np.unique(margins.levels[pool].indices)
+        levels = np.pad(margins.levels[pool][:, present].toarray(order="C"), ((empty, empty), (0, 0)))
+        terms = np.pad(margins.terms[pool].astype(np.float64), ((empty, empty), (0, 0)))
+
+        used = slice(None if with_terms else 0)
+        roots, scales = np.sqrt(margins.level_weights[present]), margins.term_scales[used]
+        weighted, count_gap, sum_gap = levels * roots, gap[present] * roots, sets.sums[a] - sets.sums[b]
+        gram = self._weight * (weighted @ weighted.T) + terms[:, used] @ terms[:, used].T
+        distance = gram.diagonal()[:, None] + gram.diagonal() - 2 * gram
+        pull = self._weight * (weighted @ count_gap) + terms[:, used] @ sum_gap[used]
+        offset = (sets.sums[a] + sets.sums[b]) / 2 - sets.sums.mean(axis=0)
+        enough = -1.0 if len(scales) else float(np.sum((gap[present] % 2 * roots / 2) ** 2))
+        # The walk leaves its best state in `seated`.
+        seated = np.arange(len(levels))
+        good = walk(
+            distance.astype(np.float32), pull.astype(np.float32), blocks,
+            weighted, count_gap / 2, terms[:, used] * scales, sum_gap[used] / 2 * scales, offset[used] * scales,
+            count_price, enough, _count_steps(blocks, len(present) + len(scales)), seated,
         )  # fmt: skip
-        change = after.astype(np.float64) - before
-        self.counts += (self._levels.T @ change.T).T
-        self.sums += change @ self._terms
-        self.member[:, self._pool] = after
 
-    def _load_pool(self) -> None:
-        margins, pool = self.margins, self._movable
-        if len(pool) > WHOLE_POOL:
-            pool = pick_pool(margins, pool, self.uneven(), PART_POOL, self.rng)
-        pool = self.rng.permutation(pool)
-        # Samples swap within their class, which keeps class counts exact. Patients differ in size anyway.
-        block = np.zeros_like(pool) if margins.grouped else margins.cells[0, pool]
-        self._pool = pool[np.argsort(block, kind="stable")]
-        self._edges = np.concatenate([[0], np.cumsum(np.bincount(block))])
-        self._levels = margins.levels[self._pool]
-        self._weighted = self._levels.multiply(margins.level_weights).tocsr()
-        self._terms = margins.terms[self._pool].astype(np.float64)
-        self._level_gram = (self._weighted @ self._levels.T).toarray()
-        self._term_gram = self._terms @ self._terms.T
+        was_first = np.concatenate([np.ones(empty), sets.member[a, pool], np.zeros(empty)])
+        joined = was_first[np.argsort(seated)] - was_first
+        sets.member[np.ix_([a, b], pool)] ^= joined[empty : empty + len(pool)] != 0
+        sets.counts[np.ix_([a, b], present)] += np.outer([1, -1], joined @ levels)
+        sets.sums[[a, b]] += np.outer([1, -1], joined @ terms)
+        return good
+
+    def _seat(self, first: Mask, second: Mask, wanted: Mask) -> tuple[Ints, Ints]:
+        """Draw a pool, in order of set and class, and give the ranges of seats that may swap."""
+        margins = self.margins
+        pool = pick_pool(margins, np.flatnonzero(first != second), wanted, POOL, self.rng)
+        if margins.grouped:
+            middle = first[pool].sum() + N_EMPTY
+            blocks = np.array([[0, middle, middle, len(pool) + 2 * N_EMPTY]])
+            return pool[np.argsort(second[pool], kind="stable")], blocks
+        # Samples swap within their class, which keeps the class counts as they were dealt.
+        n_classes = len(margins.factors[1].labels)
+        keys = second[pool] * n_classes + margins.cells[0, pool]
+        sizes = np.bincount(keys, minlength=2 * n_classes).reshape(2, n_classes)
+        ends = sizes.cumsum().reshape(2, n_classes)
+        blocks = np.column_stack([ends[0] - sizes[0], ends[0], ends[1] - sizes[1], ends[1]])
+        return pool[np.argsort(keys, kind="stable")], blocks[sizes.all(axis=0)]
 
 
 def pick_pool(margins: Margins, units: Ints, wanted: Mask, size: int, rng: np.random.Generator) -> Ints:
-    """Draw ``size`` of the units. Half come from the ``wanted`` levels, so that rare ones are reached."""
-    totals = margins.levels.sum(axis=0)
-    need = (margins.levels @ (wanted / totals))[units]
-    chance = 1 / len(units) + (need / need.sum() if need.any() else 0)
-    return units[np.argsort(rng.exponential(size=len(units)) / chance, kind="stable")[:size]]
+    """Up to ``size`` of the units, shuffled. Half come from ``wanted`` levels, so that rare ones are reached."""
+    if len(units) <= size or not wanted.any():
+        return rng.choice(units, min(size, len(units)), replace=False)
+    need = (margins.levels @ (wanted / margins.level_totals))[units]
+    chance = 1 / len(units) + (need / need.sum() if need.any() else np.zeros(len(units)))
+    return rng.permutation(rng.choice(units, size, replace=False, p=chance / chance.sum()))
 
 
-@compiled
-def _swap(
-    gram: Floats,
-    length: Floats,
-    pull: Floats,
-    member: Mask,
-    edges: Ints,
-    first: Ints,
-    second: Ints,
-    temperature: float,
-    lone_moves: bool,
-    rng: np.random.Generator,
-) -> None:
-    """For each pair of sets, offer every unit that only the first holds its best partner in the second.
-
-    ``pull[s, i]`` is the inner product of set s's sums with unit i, so a swap's cost takes five look-ups.
-    """
-    n_units = len(gram)
-    partners = np.empty(n_units, np.uint32)
-    gap = np.empty(n_units)
-    for turn in range(len(first)):
-        here, there = member[first[turn]], member[second[turn]]
-        pull_here, pull_there = pull[first[turn]], pull[second[turn]]
-        for k in range(n_units):
-            gap[k] = pull_here[k] - pull_there[k] + length[k]
-        for block in range(len(edges) - 1):
-            n_partners = 0
-            for j in range(edges[block], edges[block + 1]):
-                partners[n_partners] = j
-                n_partners += there[j] > here[j]
-            for i in range(edges[block], edges[block + 1]):
-                if here[i] <= there[i]:
-                    continue
-                row = gram[i]
-                best, slot = 0.0 if lone_moves else np.inf, -1
-                for k in range(n_partners):
-                    cost = gap[partners[k]] - 2 * row[partners[k]]
-                    if cost < best:
-                        best, slot = cost, k
-                best += 2 * length[i] - gap[i]
-                if best > 12 * temperature or (best >= 0 and best >= -temperature * np.log(rng.random())):
-                    continue
-                here[i], there[i] = False, True
-                if slot < 0:
-                    for k in range(n_units):
-                        gap[k] -= 2 * row[k]
-                    continue
-                other = gram[partners[slot]]
-                here[partners[slot]], there[partners[slot]] = True, False
-                partners[slot] = i
-                for k in range(n_units):
-                    gap[k] += 2 * (other[k] - row[k])
-        for k in range(n_units):
-            moved = (gap[k] - length[k] - pull_here[k] + pull_there[k]) / 2
-            pull_here[k] += moved
-            pull_there[k] -= moved
+def _count_steps(blocks: Ints, n_sums: int) -> int:
+    n_rows, n_columns = blocks[:, 1] - blocks[:, 0], blocks[:, 3] - blocks[:, 2]
+    work = n_rows @ (n_columns + 16) + 4 * n_sums + 2000
+    return int(min(WORK_PER_ROUND // work, STEPS_PER_UNIT * (n_rows + n_columns).sum()))

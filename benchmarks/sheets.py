@@ -1,0 +1,111 @@
+"""Simulated sample sheets, and measures of balance that share no code with the search."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from cohortsplit import balanced_split
+
+SHAPES = (
+    lambda z: 60 + 11 * z,
+    lambda z: np.exp(0.8 * z),
+    lambda z: np.floor(np.exp(1 + z)),
+    lambda z: stats.norm.cdf(z),
+    lambda z: z + 4 * (z > 0.5),
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    """A sheet with the roles of its columns."""
+
+    frame: pd.DataFrame
+    outcome: str
+    categorical: list[str]
+    continuous: list[str]
+    group: str | None = None
+
+    def split(self, **options):
+        return balanced_split(
+            self.frame,
+            outcome=self.outcome,
+            balance=self.categorical + self.continuous,
+            categorical=self.categorical,
+            continuous=self.continuous,
+            group=self.group,
+            **options,
+        )
+
+    def mark(self, rows):
+        return np.isin(np.arange(len(self.frame)), rows)
+
+    def levels(self):
+        """An indicator for each class, each value of a categorical column, and each continuous one's gaps."""
+        values = pd.get_dummies(self.frame[[self.outcome, *self.categorical]].astype(object), dummy_na=True)
+        return np.hstack([values, self.frame[self.continuous].isna()]).astype(float)
+
+    def imbalance(self, train, share=None):
+        """The worst level's distance from its share, and the worst column's SMD and KS distance."""
+        dev = np.abs((train - float(share or train.mean())) @ self.levels()).max()
+        smd = ks = 0.0
+        for name in self.continuous:
+            column = self.frame[name]
+            here, there = column[train].dropna(), column[~train].dropna()
+            smd = max(smd, abs(here.mean() - there.mean()) / column.std())
+            ks = max(ks, stats.ks_2samp(here, there, method="asymp").statistic)
+        return round(dev, 9), smd, ks
+
+
+def simulate_table(n_samples, n_factors=3, n_measures=2, *, n_classes=2, gaps=0.0, outlier=0.0, seed=0):
+    """Correlated covariates: uneven levels, and normal, skewed, tied, flat and two-peaked measurements.
+
+    ``gaps`` is the share missing from every third column. ``outlier`` puts the first sample's first
+    measurement that many standard deviations above the mean.
+    """
+    rng = np.random.default_rng(seed)
+    shared = rng.normal(size=n_samples)
+
+    def latent():
+        return 0.5 * shared + np.sqrt(0.75) * rng.normal(size=n_samples)
+
+    def levels(count, evenness):
+        z = latent()
+        return np.searchsorted(np.quantile(z, rng.dirichlet([evenness] * count).cumsum()[:-1]), z)
+
+    factors = {f"f{j}": [f"level {k}" for k in levels(2 + j % 4, 2)] for j in range(n_factors)}
+    measures = {f"m{j}": SHAPES[j % len(SHAPES)](latent()) for j in range(n_measures)}
+    if outlier:
+        measures["m0"][0] = measures["m0"].mean() + outlier * measures["m0"].std()
+    ids = pd.Index([f"S{i}" for i in range(n_samples)], name="sample_id")
+    frame = pd.DataFrame({"y": levels(n_classes, 20), **factors, **measures}, ids)
+    for name in frame.columns[3::3]:
+        frame[name] = frame[name].mask(rng.random(n_samples) < gaps)
+    return Table(frame, "y", list(factors), list(measures))
+
+
+def simulate_patients(n_patients, most_samples=4, *, seed=0):
+    """One to ``most_samples`` samples a patient. The outcome and ``f0`` are the patient's, and the rest vary."""
+    rng = np.random.default_rng(seed)
+    patient = np.repeat(np.arange(n_patients), rng.integers(1, most_samples + 1, n_patients))
+    table = simulate_table(len(patient), seed=seed)
+    frame = table.frame.assign(patient=[f"P{p}" for p in patient])
+    frame[["y", "f0"]] = frame.groupby("patient")[["y", "f0"]].transform("first")
+    return Table(frame, "y", table.categorical, table.continuous, "patient")
+
+
+def clinical_tables(folder):
+    """The public clinical tables, by name."""
+    roles = json.loads((folder / "clinical" / "columns.json").read_text())
+    return {
+        name: Table(pd.read_csv(folder / "clinical" / f"{name}.csv", index_col="sample_id"), **columns)
+        for name, columns in roles.items()
+    }
+
+
+def unfairness(trained, share):
+    """From a row of marks for each seed: the spread of frequencies, and the worst one, in standard errors."""
+    errors = (np.mean(trained, axis=0) - share) / np.sqrt(share * (1 - share) / len(trained))
+    return np.sqrt(np.mean(errors**2)), np.abs(errors).max()
