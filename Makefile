@@ -40,7 +40,7 @@ bench: $(UV)
 	$(RUN) --group bench python -m benchmarks $(BENCHMARKS)
 
 reproduce: $(UV)
-	$(RUN) python -m benchmarks $(REPRODUCTIONS)
+	$(RUN) --group bench python -m benchmarks $(REPRODUCTIONS)
 
 $(UV):
 	$(PYTHON) -m venv .tools

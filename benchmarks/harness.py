@@ -1,10 +1,15 @@
 """What every benchmark needs: the public cohorts, a stopwatch, and Markdown tables."""
 
 import os
+import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 from threadpoolctl import threadpool_limits
 
 ROOT = Path(__file__).parents[1]
@@ -38,3 +43,29 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """A Markdown table."""
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+@dataclass(frozen=True)
+class Finished:
+    seconds: float
+    gigabytes: float
+    printed: str
+
+
+def command(*words: object, cwd: Path | None = None) -> Finished:
+    """Run ``cohortsplit`` as a user would. Memory is the peak of the sum over it and its workers."""
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as output:
+        start, peak = time.perf_counter(), 0
+        program = [sys.executable, "-u", "-m", "cohortsplit", *map(str, words)]
+        process = psutil.Popen(program, cwd=cwd, stdout=output, stderr=output)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            time.sleep(0.02)
+        seconds = time.perf_counter() - start
+        output.seek(0)
+        printed = output.read()
+    if process.returncode:
+        raise RuntimeError(printed)
+    return Finished(seconds, peak / 1e9, printed)

@@ -27,7 +27,7 @@ def demo_inputs(work: Workspace, *, force: bool) -> Workspace:
     is_demo = work.settings.simulated or _is_demo_folder(work)
     if in_the_way and not is_demo and not force:
         raise InputError(f"{work.folder} holds another study.\nChoose another --out for the demo.")
-    write_together(work.folder, {f"inputs/{name}": content for name, content in _simulate().items()})
+    write_together(work.folder, {f"inputs/{name}": content for name, content in demo_files().items()})
     return work.changed(
         samples=inputs / "samples.csv",
         expression=inputs / "expression.csv.gz",
@@ -44,7 +44,7 @@ def _is_demo_folder(work: Workspace) -> bool:
     return readme.is_file() and readme.read_bytes() == _README.encode()
 
 
-def _simulate() -> dict[str, bytes]:
+def demo_files() -> dict[str, bytes]:
     """Always the same cohort: the study's seed decides how it is split, not what it holds."""
     rng = np.random.default_rng(0)
     ids = pd.Index([f"SIM{i:03d}" for i in range(1, N_SAMPLES + 1)], name="sample_id")

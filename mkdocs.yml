@@ -1,0 +1,62 @@
+site_name: cohortsplit
+theme:
+  name: readthedocs
+  highlightjs: false
+  navigation_depth: 2
+use_directory_urls: false
+validation:
+  omitted_files: warn
+  anchors: warn
+markdown_extensions: [tables, toc, pymdownx.superfences]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            docstring_section_style: list
+            filters: ["!^_"]
+            heading_level: 3
+            show_bases: false
+            show_root_full_path: false
+            show_root_heading: true
+            show_source: false
+nav:
+  - Quick start: index.md
+  - A worked cohort: worked-cohort.md
+  - Guides:
+      - Plan before you have data: guides/simulate.md
+      - Split only: guides/split.md
+      - Start from a GEO file: guides/geo.md
+      - Use your own classifier: guides/own-classifier.md
+      - Work with a broker: guides/broker.md
+      - Predict new patients: guides/predict.md
+      - Run on a cluster: guides/cluster.md
+  - Reference:
+      - Commands: commands.md
+      - The study folder: study-folder.md
+      - Input formats and limits: inputs.md
+      - Warnings: warnings.md
+      - Python: api.md
+  - Methods:
+      - How many: methods/planning.md
+      - Which ones: methods/splitting.md
+      - Classifiers: methods/classifiers.md
+      - How good: methods/evaluation.md
+  - Figures:
+      - Overview: results/index.md
+      - Public cohorts: results/cohorts.md
+      - Dobbin & Simon: results/dobbin_simon.md
+      - Thakur et al.: results/thakur.md
+      - Regret: results/regret.md
+      - Balance: results/splitting.md
+      - Fairness: results/fairness.md
+      - Coverage: results/coverage.md
+      - Noise: results/noise.md
+      - Planning speed: results/planning.md
+      - Classifier speed: results/classifiers.md
+      - Reading speed: results/reading.md
+      - Scale: results/scale.md
+  - Contributing: contributing.md
