@@ -10,8 +10,9 @@ from cohortsplit.evaluation.scoring import estimate_metrics
 from cohortsplit.parallel import run_tasks
 from cohortsplit.results import METRICS, Estimate
 
+TARGET = 0.93
 AUCS = (0.7, 0.8, 0.9, 0.95)
-N_TEST_SETS, N_COHORTS = 2000, 300
+N_TEST_SETS, N_COHORTS = 4000, 400
 # Positive patients, negative patients, samples a patient, correlation of a patient's scores.
 SINGLE = [(*sizes, 1, 0.0) for sizes in [(15, 15), (6, 24), (25, 25), (15, 35), (50, 50), (25, 75), (10, 90)]]
 CLUSTERED = [(8, 7, 2, 0.5), (15, 15, 2, 0.9), (8, 22, 3, 0.6), (25, 25, 2, 0.5), (10, 10, 5, 0.6)]
@@ -55,7 +56,7 @@ def cover_test_sets(n_sets: int, task: tuple) -> np.ndarray:
 
 
 def cover_cross_validation(n_cohorts: int, task: tuple) -> np.ndarray:
-    """A row for each cohort: the final model's true AUC, the interval's width, and what each interval held."""
+    """A row for each cohort: the final model's true AUC, the interval's width, and what was covered."""
     seed, (name, n_positive, n_negative, n_each, effect) = task
     rng = np.random.default_rng(seed)
     classifier = CompoundCovariate(alpha=0.01) if name == "ccp" else ShrunkenCentroids(n_inner_folds=5)
@@ -101,13 +102,13 @@ def test_set_table(n_sets: int, n_jobs: int) -> str:
             f"{positive}, {negative}",
             f"{each} ({correlation})" if each > 1 else 1,
             *(f"{share:.1%}" for share in [*shares[:, 0], shares[:, 1:].min()]),
-            "93%",
+            "met" if shares.min() >= TARGET else "**missed**",
         ]
         for (positive, negative, each, correlation), shares in zip(
             designs, np.reshape(covered, (len(designs), len(AUCS), -1)), strict=True
         )
     ]
-    return table([*header, "Lowest of the other five metrics", "Target"], rows)
+    return table([*header, "Lowest of the other five metrics", f"Target: {TARGET:.0%}"], rows)
 
 
 def cross_validation_table(n_cohorts: int, n_jobs: int) -> str:
@@ -127,24 +128,29 @@ def cross_validation_table(n_cohorts: int, n_jobs: int) -> str:
     )
 
 
-def measure(n_sets: int = N_TEST_SETS, n_cohorts: int = N_COHORTS, n_jobs: int = -1) -> str:
-    return f"""# Coverage of the 95% intervals
+def standard_error(n_trials: int) -> str:
+    return f"A coverage's standard error is about {100 * np.sqrt(0.05 * 0.95 / n_trials):.1f} points."
 
-## Test-set intervals
+
+def measure(n_sets: int = N_TEST_SETS, n_cohorts: int = N_COHORTS, n_jobs: int = -1) -> str:
+    return f"""## Coverage of the 95% intervals
+
+### Test sets
 
 Scores are normal with equal variance in the two classes, and are cut midway between them. Each AUC column
-gives the share of {n_sets:,} simulated test sets whose AUC interval held that true AUC, with a standard error of
-about {100 * np.sqrt(0.05 * 0.95 / n_sets):.1f} points. The next column is the lowest coverage of sensitivity, specificity,
-accuracy, PPV and NPV at any of the four AUCs.
+gives the share of {n_sets:,} simulated test sets whose AUC interval held that true AUC. The next column is the
+lowest coverage of sensitivity, specificity, accuracy, PPV and NPV at any of the four AUCs.
+{standard_error(n_sets)}
 
 {test_set_table(n_sets, n_jobs)}
 
-## Cross-validation intervals
+### Cross-validation
 
-Each row is {n_cohorts} simulated cohorts of 500 independent genes, 10 of them shifted by the effect, under one repeat
-of 5 folds. The true value is the exact performance of the model fitted to that whole cohort. `ccp` has
-alpha 0.01, and `nsc` tunes its threshold on 5 inner folds. Two samples of a patient have a correlation of 0.7.
-The true AUC and the width are means. A coverage's standard error is about {100 * np.sqrt(0.05 * 0.95 / n_cohorts):.1f} points.
+Each row is {n_cohorts} simulated cohorts of 500 independent genes, 10 of them shifted by the effect, under
+one repeat of 5 folds. The true value is the exact performance of the model fitted to that whole cohort.
+`ccp` has alpha 0.01, and `nsc` tunes its threshold on 5 inner folds. Two samples of a patient have a
+correlation of 0.7. The true AUC and the width are means. These intervals are approximate, and have no target.
+{standard_error(n_cohorts)}
 
 {cross_validation_table(n_cohorts, n_jobs)}
 """

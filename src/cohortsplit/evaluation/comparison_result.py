@@ -26,7 +26,7 @@ class Counts:
 
 @dataclass(frozen=True)
 class TableRow:
-    """A row of Thakur et al.'s Table 1. For a continuous column ``level`` is ``mean``, ``sd`` or ``median``."""
+    """A row of Thakur et al.'s Table 1. A continuous column's ``level`` is mean, sd or median."""
 
     column: str
     level: str

@@ -18,8 +18,8 @@ Flags = NDArray[np.bool_]
 TAIL = 0.025
 UNDEFINED = Estimate(math.nan, math.nan, math.nan)
 # Beyond this ratio of class sizes the AUC's variance rests on the smaller class alone, and an interval
-# with the normal quantile covers as little as 91% of the time.
-_LOPSIDED = 3.5
+# with the normal quantile covers as little as 86% of the time.
+_LOPSIDED = 3
 
 
 def count_metrics(y: Ints, called: Flags) -> dict[str, Flags]:

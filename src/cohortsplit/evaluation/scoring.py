@@ -169,9 +169,9 @@ def score_predictions(
     Notes
     -----
     Proportions get Clopper-Pearson intervals, and the AUC DeLong's on the logit scale. At an AUC of 1 the
-    lower limit is ``0.025 ** (1 / m)``, with m patients in the smaller class; at 0 it is mirrored. Student's t
-    on m - 1 degrees of freedom replaces the normal quantile if one class is over 3.5 times the other, or if
-    patients have several samples.
+    lower limit is ``0.025 ** (1 / m)``, with m patients in the smaller class; at 0 it is mirrored.
+    Student's t on m - 1 degrees of freedom replaces the normal quantile if one class is over three times
+    the other, or if patients have several samples.
 
     References
     ----------

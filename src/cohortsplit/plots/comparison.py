@@ -39,7 +39,7 @@ def plot_comparison(comparison: Record) -> Figure:
 
 
 def plot_over_pairs(comparison: Record) -> Figure:
-    """Balanced minus random, averaged over the pairs: in test performance, and in its gap from the predicted."""
+    """Balanced minus random over all pairs: in test performance, and in its gap from the predicted."""
     figure = new_figure(3.3)
     panels = figure.subplots(1, 2, sharex=True, sharey=True)
     titles = {

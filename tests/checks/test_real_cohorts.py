@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from cohortsplit import ExpressionTransformer, read_cohort
+from tests.checks.cohorts import pairs_in, warned
+
+CONFOUNDED = "confounded_with_outcome"
+# The outcome, the transform, and a text that each warning holds.
+COHORTS = {
+    "golub": ("class", "log2", {CONFOUNDED: "with 'source'"}),
+    "rosenwald": ("class", "none", {CONFOUNDED: "with 'subgroup'"}),
+    "wang_286x300": ("relapse", "none", {}),
+    "wang_121x966": ("relapse", "none", {}),
+    "nki": ("metastasis", "none", {}),
+    "scanb": ("er_status", "none", {CONFOUNDED: "'endocrine_treated'"}),
+    "montpick_counts": ("population", "logcpm", {CONFOUNDED: "with 'study'"}),
+    "khan_srbct": (
+        "class",
+        "none",
+        {
+            "near_duplicates": "EWS-T13 and TEST-21",
+            "classes_too_small": "non-SRBCT",
+            "classes_unequal": "non-SRBCT",
+            "outlying_samples": "TEST-7",
+        },
+    ),
+}
+
+
+@pytest.mark.parametrize("name", COHORTS)
+def test_a_real_cohort_raises_its_known_warnings_and_planted_copies_are_found(real_data, name):
+    outcome, method, expected = COHORTS[name]
+    folder = real_data / "cohorts" / name
+    cohort = read_cohort(folder / "samples.csv", folder / "expression.csv.gz", outcome=outcome)
+    found = warned(cohort, transformer=ExpressionTransformer(method, floor=10 if method == "log2" else None))
+
+    assert list(found) == list(expected)
+    assert all(text in found[code] for code, text in expected.items())
+
+    X, rng = cohort.X.copy(), np.random.default_rng(0)
+    rows = X.to_numpy()
+    noise = rng.normal(size=X.shape[1])
+    noisy = rows[1] + 0.25 * rows.std(axis=0) * noise if method == "none" else rows[1] * np.exp(0.15 * noise)
+    X.iloc[-3:] = np.array([rows[0], noisy, 10 * rows[2] + 3])
+
+    assert pairs_in(X) >= set(zip(X.index[:3], X.index[-3:], strict=True))
+
+
+def test_a_patient_column_with_a_letter_for_each_specimen_is_a_warning(real_data):
+    path = real_data / "formats" / "geo" / "GSE14520-GPL571_series_matrix.txt.gz"
+
+    assert "03-212A / 03-212B" in warned(read_cohort(expression=path, group="Individual"))["groups_of_one"]
+    assert "03-212A / 03-212B" in warned(read_cohort(expression=path))["repeated_patients"]

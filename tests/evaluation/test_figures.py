@@ -1,0 +1,43 @@
+from io import BytesIO
+
+import numpy as np
+import pytest
+from matplotlib.text import Text
+
+from cohortsplit import nested_cv, score_predictions
+from cohortsplit.evaluation.permutation import permutation_test
+from cohortsplit.plots.performance import plot_cv_and_test, plot_roc, plot_selection_frequency
+from tests.support import simulate
+
+SCORE = score_predictions([1, 1, 1, 0, 0], [0.9, 0.8, 0.3, 0.4, 0.1])
+
+
+def drawn_text(figure):
+    figure.savefig(BytesIO(), format="png", dpi=20)
+    return {text.get_text().replace(r"\$", "$").strip() for text in figure.findobj(Text)}
+
+
+def test_the_roc_curve_encloses_the_auc_and_marks_the_classifiers_own_cut():
+    _, curve, cut = SCORE.plot().axes[0].lines
+
+    assert np.trapezoid(curve.get_ydata(), curve.get_xdata()) == pytest.approx(SCORE.auc.estimate)
+    assert cut.get_xydata().tolist() == [[0, 2 / 3]]
+
+
+def test_users_names_stay_text_and_undefined_figures_can_be_drawn():
+    scores = {"_team": SCORE.to_dict(), "$m^$": score_predictions([1, 1], [0.2, 0.3]).to_dict()}
+
+    assert {"_team: AUC 0.83", "$m^$: no AUC"} <= drawn_text(plot_roc(scores, primary="_team"))
+    assert set(scores) <= drawn_text(plot_cv_and_test({"_team": SCORE.to_dict()}, scores))
+    assert set(scores) <= drawn_text(plot_selection_frequency(dict.fromkeys(scores, 0.5)))
+
+
+def test_results_draw_their_own_numbers():
+    X, y = simulate(20, 20)
+    cv, permuted = nested_cv(X, y, classifier="ccp"), permutation_test(X, y, "ccp", n_permutations=2)
+    bars = cv.plot_selection(2).axes[0].patches
+
+    assert list(cv.plot().axes[0].lines[0].get_xdata()) == cv.to_frame()["estimate"].tolist()
+    assert [bar.get_width() for bar in bars] == list(cv.selection_frequency.values())[:2]
+    assert permuted.plot().axes[0].lines[0].get_xdata()[0] == permuted.observed
+    assert list(SCORE.plot_calibration().axes[0].lines[1].get_ydata()) == list(SCORE.calibration.observed)
