@@ -2,8 +2,9 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
+from importlib import import_module
 from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
@@ -100,6 +101,23 @@ def count_workers(n_jobs: int | None) -> int:
     if n_jobs == 0:
         raise InputError("The number of jobs is 0. Give 1 or more, or -1 for all cores.")
     return int(joblib.effective_n_jobs(n_jobs))
+
+
+@contextmanager
+def workers_started(n_jobs: int | None, module: str) -> Iterator[None]:
+    """Have the local workers import ``module`` now, while this process starts up and reads its inputs."""
+    n_workers = count_workers(n_jobs)
+    pool = joblib.Parallel(n_workers, backend="loky", return_as="generator")
+    loading = pool(joblib.delayed(_load)(module) for _ in range(n_workers))
+    try:
+        yield
+    finally:
+        with suppress(Exception):  # Whatever broke the workers has been reported by the real work.
+            list(loading)
+
+
+def _load(module: str) -> None:
+    import_module(module)
 
 
 def run_task(function: Callable[[Shared, Task], Result], shared: Shared, task: Task) -> Result:

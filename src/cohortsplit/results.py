@@ -31,6 +31,8 @@ class Estimate:
 
 def plain(value: Any) -> Any:
     """Turn dataclasses, arrays and NumPy scalars into what strict JSON holds. NaN becomes None."""
+    if type(value) in (str, int):  # Lists of genes are long.
+        return value
     if is_dataclass(value) and hasattr(value, "to_dict"):
         return value.to_dict()
     if is_dataclass(value):

@@ -1,16 +1,13 @@
-"""The commands. Heavy packages are imported only once one of them runs, so that --help is quick."""
+"""The commands, with their options and examples."""
 
-from collections.abc import Mapping
-from contextlib import nullcontext
-from dataclasses import asdict
 from itertools import count
-from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
 from cohortsplit import __version__
 from cohortsplit.cli import options as o
+from cohortsplit.cli.dispatch import dispatch
 
 app = App(
     name="cohortsplit",
@@ -48,7 +45,7 @@ def demo(
     cohortsplit demo --out demo
     ```
     """
-    _dispatch("demo", locals(), folder="demo")
+    dispatch("demo", locals(), folder="demo")
 
 
 @_command
@@ -77,7 +74,7 @@ def run(
         --outcome relapse --positive yes --balance er,age,grade --out study
     ```
     """
-    _dispatch("run", locals())
+    dispatch("run", locals())
 
 
 @_command
@@ -96,7 +93,7 @@ def check(
     cohortsplit check --samples samples.csv --expression expression.csv.gz --out study
     ```
     """
-    _dispatch("check", locals())
+    dispatch("check", locals())
 
 
 @_command
@@ -107,7 +104,7 @@ def simulate(*, scenario: o.Scenario | None = None, common: o.Common | None = No
     cohortsplit simulate --n-samples 200 --informative 10 --effect 1.0 --out design
     ```
     """
-    _dispatch("simulate", locals())
+    dispatch("simulate", locals())
 
 
 @_command
@@ -130,7 +127,7 @@ def plan(
         --outcome relapse --positive yes --out study
     ```
     """
-    _dispatch("plan", locals())
+    dispatch("plan", locals())
 
 
 @_command
@@ -151,7 +148,7 @@ def split(
         --balance er,age,grade --train 2/3 --out study
     ```
     """
-    _dispatch("split", locals())
+    dispatch("split", locals())
 
 
 @_command
@@ -171,7 +168,7 @@ def seal(
     cohortsplit seal --expression expression.csv.gz --positive yes --out study
     ```
     """
-    _dispatch("seal", locals())
+    dispatch("seal", locals())
 
 
 @_command
@@ -197,7 +194,7 @@ def train(
     cohortsplit train --classifier ccp,nsc --out study
     ```
     """
-    _dispatch("train", locals())
+    dispatch("train", locals())
 
 
 @_command
@@ -217,7 +214,7 @@ def predict(
     cohortsplit predict --models study/models --expression new.csv --out new-patients
     ```
     """
-    _dispatch("predict", locals())
+    dispatch("predict", locals())
 
 
 @_command
@@ -245,7 +242,7 @@ def score(
     cohortsplit score --predictions team-a.csv --out study
     ```
     """
-    _dispatch("score", locals())
+    dispatch("score", locals())
 
 
 @_command
@@ -270,25 +267,4 @@ def compare(
         --per-class 100 --train 1/2 --repeats 30 --out comparison
     ```
     """
-    _dispatch("compare", locals())
-
-
-def _dispatch(command: str, arguments: Mapping[str, Any], *, folder: str = "study") -> None:
-    """Flatten the option groups, and call the `Study` method of the same name."""
-    from cohortsplit.cli.terminal import Terminal
-    from cohortsplit.cluster import use_cluster
-    from cohortsplit.parallel import observer, setting
-    from cohortsplit.study import Study
-
-    options: dict[str, Any] = {}
-    for name, value in arguments.items():
-        options |= asdict(value) if hasattr(value, "__dataclass_fields__") else {name: value}
-    out, jobs, scheduler = (options.pop(name, None) for name in ("out", "jobs", "scheduler"))
-    study = Study(
-        out or Path(folder), config=options.pop("config", None), n_jobs=-1 if jobs is None else jobs
-    )
-    with (
-        setting(observer, Terminal(quiet=bool(options.pop("quiet", False)))),
-        use_cluster(scheduler) if scheduler else nullcontext(),
-    ):
-        getattr(study, command)(**{name: value for name, value in options.items() if value is not None})
+    dispatch("compare", locals())

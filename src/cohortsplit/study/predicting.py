@@ -7,7 +7,8 @@ import pandas as pd
 from cohortsplit.errors import InputError, Notice
 from cohortsplit.readers import read_matrix
 from cohortsplit.study.formats import csv_file
-from cohortsplit.study.models import SavedModel, load_models
+from cohortsplit.study.model_files import load_models
+from cohortsplit.study.models import SavedModel
 from cohortsplit.study.provenance import require_current
 from cohortsplit.study.sides import checked_sides
 from cohortsplit.study.stages import MATRIX_READING

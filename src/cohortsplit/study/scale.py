@@ -28,9 +28,10 @@ class TrainingScale:
     @classmethod
     def measure(cls, X: pd.DataFrame, transformer: ExpressionTransformer) -> "TrainingScale":
         step = -(-len(X) // MAX_REFERENCE_SAMPLES)
-        values = np.ma.masked_invalid(_comparable(X.iloc[::step], transformer))
-        mean, sd = (moment.filled(np.nan).astype(np.float32) for moment in (values.mean(0), values.std(0)))
-        distance, size, _ = cls(mean, sd, {})._measures(values.filled(np.nan))
+        values = _comparable(X.iloc[::step], transformer)
+        genes = pd.DataFrame(values, copy=False)
+        mean, sd = genes.mean().to_numpy(np.float32), genes.std(ddof=0).to_numpy(np.float32)
+        distance, size, _ = cls(mean, sd, {})._measures(values)
         limits = {
             "max_distance": max(2.0, 1.25 * np.quantile(distance, 0.99)),
             "min_size": min(0.45, np.quantile(size, 0.01) / 1.25),

@@ -18,8 +18,8 @@ from cohortsplit.results import plain
 from cohortsplit.study.design import DEFAULT_SHARE, parse_size
 from cohortsplit.study.formats import Record, digest, json_file
 from cohortsplit.study.looks import with_look
+from cohortsplit.study.model_files import model_files
 from cohortsplit.study.modelling import classifier_names, matched_gene_sets, new_transformer
-from cohortsplit.study.models import SavedModel, model_files
 from cohortsplit.study.provenance import require_current
 from cohortsplit.study.settings import Settings
 from cohortsplit.study.sides import checked_sides
@@ -61,10 +61,8 @@ def train(work: Workspace) -> Product:
         record["permutation"] = permutation_test(
             cohort.X, cohort.y, tested, n_permutations=settings.permutations, **options
         )
-    files: dict[str, bytes] = {}
-    for name in names:
-        files |= _saved(name, trained[name].model, cohort, primary=name == primary, folder="models")
-    return Product(record, files)
+    models = {name: trained[name].model for name in names}
+    return Product(record, model_files(models, cohort, primary=primary, folder="models"))
 
 
 def try_training(work: Workspace) -> None:
@@ -106,9 +104,8 @@ def refit(work: Workspace) -> Product:
         "test": {"n_samples": scored["n_samples"], **scored["classifiers"][scored["primary"]]},
         "warnings": [Notice("refit_of_outside_predictions", message)] if work.settings.predictions else [],
     }
-    return Product(
-        record, _saved(name, model, cohort, primary=True, folder="final-models"), follows=("score",)
-    )
+    files = model_files({name: model}, cohort, primary=name, folder="final-models")
+    return Product(record, files, follows=("score",))
 
 
 def compare(work: Workspace) -> Product:
@@ -186,13 +183,6 @@ def _description(trained: Trained) -> Record:
         "selected_features": list(final.selected_features_),
         "tuning": plain(final.tuning_),
     }
-
-
-def _saved(name: str, pipeline: Any, cohort: Cohort, *, primary: bool, folder: str) -> dict[str, bytes]:
-    model = SavedModel._of(
-        name, pipeline, cohort.X, positive=cohort.positive, negative=cohort.negative, primary=primary
-    )
-    return model_files(model, f"{folder}/{name}")
 
 
 def _left_out(settings: Settings) -> list[Notice]:

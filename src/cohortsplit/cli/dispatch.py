@@ -1,0 +1,31 @@
+"""Hand a command to the study. Heavy packages are imported only here, so that --help is quick."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import asdict
+from typing import Any
+
+_FITTING_COMMANDS = ("demo", "run", "train", "compare")
+
+
+def dispatch(command: str, arguments: Mapping[str, Any], *, folder: str = "study") -> None:
+    """Flatten the option groups, and call the `Study` method of the same name."""
+    from cohortsplit.cluster import use_cluster
+    from cohortsplit.parallel import observer, setting, workers_started
+
+    options: dict[str, Any] = {}
+    for name, value in arguments.items():
+        options |= asdict(value) if hasattr(value, "__dataclass_fields__") else {name: value}
+    options = {name: value for name, value in options.items() if value is not None}
+    n_jobs, scheduler = options.pop("jobs", -1), options.pop("scheduler", None)
+    with ExitStack() as stack:
+        if command in _FITTING_COMMANDS and not scheduler:
+            stack.enter_context(workers_started(n_jobs, "cohortsplit.evaluation.training"))
+        from cohortsplit.cli.terminal import Terminal
+        from cohortsplit.study import Study
+
+        stack.enter_context(setting(observer, Terminal(quiet=options.pop("quiet", False))))
+        if scheduler:
+            stack.enter_context(use_cluster(scheduler))
+        study = Study(options.pop("out", folder), config=options.pop("config", None), n_jobs=n_jobs)
+        getattr(study, command)(**options)
