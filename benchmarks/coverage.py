@@ -138,8 +138,8 @@ def measure(n_sets: int = N_TEST_SETS, n_cohorts: int = N_COHORTS, n_jobs: int =
 ### Test sets
 
 Scores are normal with equal variance in the two classes, and are cut midway between them. Each AUC column
-gives the share of {n_sets:,} simulated test sets whose AUC interval held that true AUC. The next column is the
-lowest coverage of sensitivity, specificity, accuracy, PPV and NPV at any of the four AUCs.
+gives the share of {n_sets:,} simulated test sets whose AUC interval held that true AUC. The next column is
+the lowest coverage of sensitivity, specificity, accuracy, PPV and NPV at any of the four AUCs.
 {standard_error(n_sets)}
 
 {test_set_table(n_sets, n_jobs)}

@@ -52,11 +52,11 @@ def measure(n_cohorts: int = 8, n_repeats: int = DEFAULT_REPEATS, n_jobs: int = 
     ]
     return f"""## Nested cross-validation on pure noise
 
-Each figure is the mean nested-CV AUC, with its standard error, over {n_cohorts} cohorts of {N_SAMPLES} samples
-and {N_GENES:,} independent normal genes. The classes are equal and unrelated to the genes. The classifiers have
-their default settings, under {n_repeats} repeats of {DEFAULT_FOLDS} folds. The pathway classifiers get {N_SETS}
-random sets of {SET_SIZE} genes. A patient's two samples differ by noise of sd {TWIN_NOISE} each. All classifiers
-share the cohorts, so their errors go together.
+Each figure is the mean nested-CV AUC, with its standard error, over {n_cohorts} cohorts of {N_SAMPLES}
+samples and {N_GENES:,} independent normal genes. The classes are equal and unrelated to the genes. The
+classifiers have their default settings, under {n_repeats} repeats of {DEFAULT_FOLDS} folds. The pathway
+classifiers get {N_SETS} random sets of {SET_SIZE} genes. A patient's two samples differ by noise of sd
+{TWIN_NOISE} each. All classifiers share the cohorts, so their errors go together.
 
 {table(header, rows)}
 

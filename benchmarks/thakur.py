@@ -98,7 +98,7 @@ def table_one(result: Comparison) -> str:
         [
             row.column,
             row.level,
-            *(f"{round(value, 1):g}" for value in astuple(row.random) + astuple(row.balanced)),
+            *(f"{round(value, 1) + 0:g}" for value in astuple(row.random) + astuple(row.balanced)),
         ]
         for row in result.table
     ]
@@ -138,21 +138,23 @@ def measure(n_pairs: int = 50, n_jobs: int = -1) -> str:
     return f"""## Random against balanced splitting
 
 `compare --per-class 100 --train 1/2 --balance {",".join(BALANCE)} --repeats {n_pairs}` on the
-{len(cohort.X)} patients of Wang et al. (2005), with seed 0. The classifiers are {", ".join(result.classifiers)},
-under one repeat of 5 folds. The pathway classifiers use the {match.n_sets_matched} Reactome sets that have a probe.
+{len(cohort.X)} patients of Wang et al. (2005), with seed 0. The classifiers are
+{", ".join(result.classifiers)}, under one repeat of 5 folds. The pathway classifiers use the
+{match.n_sets_matched} Reactome sets that have a probe.
 
-This is the paper's cohort and design, but not its data in full. This copy has {cohort.X.shape[1]} probes, no PR
-or menopause status, and no stage for {cohort.samples["t_stage"].isna().sum()} patients. Grade is balanced as well.
+This is the paper's cohort and design, but not its data in full. This copy has {cohort.X.shape[1]} probes,
+no PR or menopause status, and no stage for {cohort.samples["t_stage"].isna().sum()} patients. Grade is
+balanced as well.
 
 {claims(result)}
 
-A difference is clear if its 95% interval excludes 0, with no allowance for looking at 18 of them. The intervals
-cover the luck of splitting these {result.n_samples} samples, not that of sampling other patients.
+A difference is clear if its 95% interval excludes 0, with no allowance for looking at 18 of them. The
+intervals cover the luck of splitting these {result.n_samples} samples, not that of sampling other patients.
 
 ### Over {n_pairs} pairs
 
-Figures are means over classifiers and pairs. The gap is the absolute difference of the cross-validated and the
-test figure.
+Figures are means over classifiers and pairs. The gap is the absolute difference of the cross-validated and
+the test figure.
 
 {over_pairs(result)}
 

@@ -91,7 +91,7 @@ def compare_splits(
     require_count("pairs of splits (--repeats)", n_pairs, least=1)
     if cohort.y is None:
         raise InputError("A comparison needs two classes.\nName them with --outcome and --positive.")
-    design = {"outcome": cohort.outcome, "group": cohort.group}
+    design: dict[str, Any] = {"outcome": cohort.outcome, "group": cohort.group}
     excluded = {}
     if undersample or per_class is not None:
         kept = cohort.samples.index[

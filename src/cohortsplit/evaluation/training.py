@@ -65,7 +65,7 @@ def train_classifiers(
         for name in work.estimators
     }
     finals = [_FinalFit(name, _model_seed(rng, seed)) for name in folds]
-    tasks = [*finals, *(fit for name in folds for fit in folds[name].fits(name))]
+    tasks: list[Fit | _FinalFit] = [*finals, *(fit for name in folds for fit in folds[name].fits(name))]
     results = iter(run_tasks(_run, work, tasks, label="Training", n_jobs=n_jobs))
     models = {name: next(results) for name in folds}
     return {

@@ -36,7 +36,11 @@ def plot_roc(scores: Mapping[str, Record], *, primary: str | None = None) -> Fig
     for name in sorted(scores, key=lambda name: name != primary):
         score, (colour, dash, marker) = scores[name], next(styles)
         leads = name == primary or len(scores) == 1
-        look = {"color": colour, "linewidth": 2.4 if leads else 1.2, "zorder": 3 if leads else 2}
+        look: dict[str, Any] = {
+            "color": colour,
+            "linewidth": 2.4 if leads else 1.2,
+            "zorder": 3 if leads else 2,
+        }
         auc, sensitivity, specificity = _limits([score["auc"], score["sensitivity"], score["specificity"]])[0]
         axes.plot(score["roc"]["false_positive_rate"], score["roc"]["true_positive_rate"], dash, **look)
         label = f"{literal(name, 16)}: " + ("no AUC" if np.isnan(auc) else f"AUC {auc:.2f}")
@@ -128,9 +132,7 @@ def plot_permutations(result: Record) -> Figure:
     figure = new_figure(3.0)
     axes = tidy(figure.add_subplot())
     null, observed, n_classifiers = result["null"], result["observed"], len(result["classifiers"])
-    axes.hist(
-        null, np.linspace(0, 1, 51), color=SKY, edgecolor="white", label=f"Permuted labels ({len(null):,})"
-    )
+    axes.hist(null, 50, range=(0, 1), color=SKY, edgecolor="white", label=f"Permuted labels ({len(null):,})")
     axes.axvline(observed, color=INK, linewidth=2, label=f"True labels, p = {result['p_value']:.2g}")
     axes.set_xlim(max(min(*null, observed, 0.35) - 0.05, -0.02), 1.02)
     axes.set_xlabel(

@@ -89,7 +89,8 @@ def duplicate_notices(pairs: list[NearDuplicate], cohort: Cohort) -> tuple[list[
     """The warnings and the notes. A pair from one patient, in one class, stays together and is only noted."""
     patients = {} if cohort.groups is None else cohort.groups.dropna().rename(str).to_dict()
     classes = {} if cohort.labels is None else cohort.labels.rename(str).to_dict()
-    loose, held = [], []
+    loose: list[str] = []
+    held: list[str] = []
     for pair in pairs:
         differ = classes.get(pair.first) != classes.get(pair.second)
         together = pair.first in patients and patients[pair.first] == patients.get(pair.second)
