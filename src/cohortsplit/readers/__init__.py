@@ -1,12 +1,13 @@
 """Read files as people have them: one module for each format, and the rules that all formats share."""
 
+from cohortsplit.readers.covariance import read_covariance
 from cohortsplit.readers.genes import read_gene_map, read_gene_sets
 from cohortsplit.readers.join import read_cohort
 from cohortsplit.readers.matrix import Matrix, read_matrix
 from cohortsplit.readers.numbers import parse_numbers
 from cohortsplit.readers.records import find_column
 from cohortsplit.readers.sheet import Sheet, read_sheet
-from cohortsplit.readers.tables import read_covariance, read_id_list, read_table
+from cohortsplit.readers.tables import read_id_list, read_table
 
 __all__ = [
     "Matrix",

@@ -16,6 +16,23 @@ MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "null", "<na>", "nat", "#n/a", "#na", ".", "'--", "--"}
     | {"[not available]", "[not applicable]", "[not evaluated]", "[unknown]", "[pending]", "[discrepancy]"}
 )
+# These are missing among numbers or dates, and levels among words.
+NO_ANSWER = frozenset(
+    {
+        "-",
+        "\u2013",
+        "\u2014",
+        "?",
+        "none",
+        "unknown",
+        "unk",
+        "missing",
+        "nd",
+        "n.d.",
+        "not available",
+        "not done",
+    }
+)
 SPREADSHEET_ERRORS = frozenset({"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"})
 
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u200b\ufeff]")

@@ -6,7 +6,7 @@ import pandas as pd
 
 from cohortsplit.cohort import natural_key
 from cohortsplit.errors import InputError, Notice
-from cohortsplit.readers.cells import as_text, quoted
+from cohortsplit.readers.cells import NO_ANSWER, as_text, quoted
 from cohortsplit.readers.columns import level_key
 
 
@@ -18,6 +18,7 @@ class Classes:
     negative: str | None = None
     excluded: dict[str, str] = field(default_factory=dict)
     notes: list[Notice] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
 
 
 def find_classes(labels: pd.Series, positive: object, negative: object) -> Classes:
@@ -55,6 +56,12 @@ def find_classes(labels: pd.Series, positive: object, negative: object) -> Class
             "To compare with one of them alone, name it with --negative."
         )
         classes.notes.append(Notice("levels_pooled", message))
+        if unknown := [level for level in others if level.lower() in NO_ANSWER - {"-", "none"}]:
+            message = (
+                f"The samples with {quoted(unknown)} for '{labels.name}' count as '{classes.negative}', "
+                "though their class seems unknown. To leave them out, name the other with --negative."
+            )
+            classes.warnings.append(Notice("unknown_pooled", message))
     return classes
 
 

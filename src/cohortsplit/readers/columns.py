@@ -9,18 +9,22 @@ import numpy as np
 import pandas as pd
 
 from cohortsplit.errors import Notice, name_some
-from cohortsplit.readers.cells import SPREADSHEET_ERRORS, as_text, fold, is_missing, quoted
+from cohortsplit.readers.cells import NO_ANSWER, SPREADSHEET_ERRORS, as_text, fold, is_missing, quoted
 from cohortsplit.readers.dates import date_readings
 from cohortsplit.readers.numbers import has_ambiguous, proven_mark, settle_mark, to_number
 
 _CODE = re.compile(r"0[0-9]+|[0-9]{16,}")  # a number would lose its zeros or its last digits
 _DASHES = str.maketrans("\u2010\u2011\u2013\u2212", "----")
-_NO_NUMBER = frozenset({"-", "\u2013", "\u2014", "?", "none", "unknown", "unk", "missing", "nd", "n.d."})
+_QUANTITY = re.compile(
+    r"(.*\d) ?(%|[cmµμ]m[23²³]?|[kmµμn]?g|ml|y|yo|yrs?|years?|mo|months?|wks?|weeks?|d|days?|h|hrs?|hours?)"
+    r"|(.*\d) ([^\W\d][^\s,;]{0,11}(?: old)?)"
+)
+_MANY = 6  # distinct numbers that make a column a measurement; grades 1 to 4 and "unknown" are levels
 
 
 def level_key(level: str) -> str:
     """What the spellings of one level share."""
-    key = fold(level).translate(_DASHES)
+    key = re.sub(r"(?<=\w) (?=[-+]+$)", "", fold(level).translate(_DASHES))
     return re.sub(r"^(-?[0-9]+)[.,]0+$|(?<=[^\W\d])\.$", r"\1", key)
 
 
@@ -67,12 +71,13 @@ class Typist:
             self.notes.append(Notice("read_as_missing", message))
 
     def levels(self, column: pd.Series) -> pd.Series:
-        """Text with NaN for the missing. Of a level's spellings the commonest wins, then the first in order."""
+        """Text with NaN for the missing. Of a level's spellings the commonest wins, then the least."""
         spellings = defaultdict(list)
         for cell, count in Counter(column).items():
             if not is_missing(cell) and cell.lower() not in SPREADSHEET_ERRORS:
                 spellings[level_key(cell)].append((-count, cell))
-        chosen, merged = {}, []
+        chosen: dict[str, str] = {}
+        merged = []
         for key, found in sorted(spellings.items()):
             cells = [cell for _, cell in sorted(found)]
             level = key if re.fullmatch(r"-?[0-9]+", key) else " ".join(cells[0].split())
@@ -90,15 +95,23 @@ class Typist:
             cells = [numerals[cell] for cell in column if cell in numerals]
             where = f"The column '{column.name}' of {self.name}"
             mark = settle_mark(cells, delimiter=self.delimiter, decimal=self.decimal, where=where)
-        self._note_missing(column, {cell for cell in set(column) if cell.lower() in _NO_NUMBER})
+        self._note_missing(column, {cell for cell in set(column) if cell.lower() in NO_ANSWER})
+        if unit := next(
+            (cell[len(text) :].strip() for cell, text in sorted(numerals.items()) if cell != text), ""
+        ):
+            message = f"'{column.name}' is read as numbers, without the unit '{unit}'."
+            self.notes.append(Notice("unit_dropped", message))
         numbers = {cell: to_number(text, ".," if mark == "." else ",.") for cell, text in numerals.items()}
         values = np.array([numbers.get(cell) for cell in column], dtype=np.float64)
         whole = bool(((values == np.round(values)) & (np.abs(values) < 2**53)).all())
         return pd.Series(values.astype(np.int64) if whole else values, column.index)
 
     def _dates(self, column: pd.Series, cells: set[str]) -> pd.Series | None:
+        words = {cell for cell in cells if cell.lower() in NO_ANSWER}
+        cells = cells - words
         readings = date_readings(cells) if cells else []
         if len(readings) == 1:
+            self._note_missing(column, words)
             return pd.Series([readings[0].get(cell) for cell in column], column.index, "datetime64[ns]")
         if readings:
             example = min(cell for cell in cells if readings[0][cell] != readings[1][cell])
@@ -111,7 +124,11 @@ class Typist:
         return None
 
     def _warn_of_stray_text(self, column: pd.Series, cells: set[str]) -> None:
-        words = {cell for cell in cells if to_number(cell) is None}
+        units = Counter(_quantity(cell)[1] for cell in sorted(cells))
+        usual = max(units, key=units.__getitem__, default="")
+        words = {
+            cell for cell in cells if _quantity(cell)[1] != usual or to_number(_quantity(cell)[0]) is None
+        }
         if words and len(cells) - len(words) >= max(_MANY, 2 * len(words)):
             found = sorted(f"{quoted([cell])} ({sample})" for sample, cell in column.items() if cell in words)
             message = (
@@ -121,17 +138,20 @@ class Typist:
             self.warnings.append(Notice("text_among_numbers", message))
 
 
-_MANY = 6  # distinct numbers that make a column a measurement; grades 1 to 4 and "unknown" are levels
+def _quantity(cell: str) -> tuple[str, str]:
+    """A cell's numeral and the unit typed beside it, if any."""
+    match = _QUANTITY.fullmatch(cell) if len(cell) < 40 and not cell[-1].isdecimal() else None
+    return (match[1] or match[3], fold(match[2] or match[4]).removesuffix("s")) if match else (cell, "")
 
 
 def _numerals(cells: set[str]) -> dict[str, str]:
-    """Each cell's numeral, if the column is one of numbers."""
-    words = {cell for cell in cells if cell.lower() in _NO_NUMBER}
-    numerals = {cell: cell.removesuffix("%").rstrip() for cell in cells - words}
-    if words and len(numerals) < _MANY:
+    """Each cell's numeral, if the column is one of numbers that all have the same unit or none."""
+    words = {cell for cell in cells if cell.lower() in NO_ANSWER}
+    quantities = {cell: _quantity(cell) for cell in cells - words}
+    units = {unit for _, unit in quantities.values()}
+    if len(units) > 1 or ((words or units - {"", "%"}) and len(quantities) < _MANY):
         return {}
-    if len({cell.endswith("%") for cell in numerals}) > 1:
-        return {}
+    numerals = {cell: numeral for cell, (numeral, _) in quantities.items()}
     plain = all(to_number(text) is not None and not _CODE.fullmatch(text) for text in numerals.values())
     return numerals if plain else {}
 

@@ -9,14 +9,13 @@ from itertools import chain, islice
 from cohortsplit.errors import InputError, Notice, counted
 from cohortsplit.readers import limits
 from cohortsplit.readers.cells import is_missing, letters
+from cohortsplit.readers.margins import trim_margins
 from cohortsplit.readers.names import names_ids
-from cohortsplit.readers.numbers import to_number
-from cohortsplit.readers.table import UNIT, Row, Table, cells_of, split
+from cohortsplit.readers.numbers import mostly_numbers, to_number
+from cohortsplit.readers.table import UNIT, Row, Table, cells_of, left_cells, split
 
 _CONTENT = re.compile(r'[^\s,;|"\x00\x1a\x1f]')
 _FURNITURE = re.compile(r'```\w*\s*$|"?sep=.?"?\s*$')
-_TOTALS = re.compile(r"(grand)?totals?|sum|mean|average")
-_EDGE = 40  # columns looked at, at the left of a wide table
 
 
 def read_delimited(name: str, lines: Sequence[str], delimiter: str | None = None) -> Table:
@@ -24,16 +23,16 @@ def read_delimited(name: str, lines: Sequence[str], delimiter: str | None = None
     if not rows:
         raise InputError(f"{name} is empty.\nExport or copy it again.")
     delimiter = delimiter or find_delimiter(rows)
-    limits.check_count(name, max(len(text) > 10**6 and text.count(delimiter) for _, text in rows),
-                       limits.MAX_LINES, "columns")  # fmt: skip
+    longest = max((text for _, text in rows), key=len)
+    limits.check_count(name, longest.count(delimiter) + 1, limits.MAX_LINES, "columns")
     rows = join_quoted(name, rows, delimiter)
     position = _find_header(rows, delimiter)
     table = Table(name, cells_of(rows[position][1], delimiter), rows[position + 1 :], delimiter)
     if position:
         message = f"The header of {name} is on line {rows[position][0]}; what stands above it was skipped."
         table.notes.append(Notice("lines_skipped", message))
+    trim_margins(table, rows[position][1])
     _name_row_names(table)
-    _drop_totals(table)
     return table
 
 
@@ -101,10 +100,10 @@ def _find_header(rows: Sequence[Row], delimiter: str) -> int:
     """The position of the first row that is not a comment, a title or a row of group names."""
     comments = next((i for i, (_, text) in enumerate(rows) if not text.lstrip('"').startswith("#")), 0)
     first = max(0, comments - 2)
-    grid = [_left_cells(text, delimiter) for _, text in rows[first : first + 60]]
+    grid = [left_cells(text, delimiter) for _, text in rows[first : first + 60]]
     body = grid[len(grid) // 2 :]
     used = {j for cells in body for j, cell in enumerate(cells) if cell}
-    numeric = {j for j in used if _mostly_numbers([cells[j] for cells in body if j < len(cells)])}
+    numeric = {j for j in used if mostly_numbers([cells[j] for cells in body if j < len(cells)])}
     for i, cells in enumerate(grid[:-1]):
         filled = [cell for cell in cells if cell]
         if first + i < comments:
@@ -127,15 +126,6 @@ def _find_header(rows: Sequence[Row], delimiter: str) -> int:
     return comments
 
 
-def _left_cells(text: str, delimiter: str) -> list[str]:
-    return cells_of(text[: 500 * _EDGE], delimiter)[:_EDGE]
-
-
-def _mostly_numbers(cells: Sequence[str]) -> bool:
-    present = [cell for cell in cells if not is_missing(cell)]
-    return 2 * sum(to_number(cell) is not None for cell in present) > len(present)
-
-
 def _heads(grid: Sequence[Sequence[str]], position: int, used: set[int], numeric: set[int]) -> bool:
     """Whether a row shows that it is the header: it names an id column, or has words above all numbers."""
     cells = grid[position]
@@ -148,7 +138,7 @@ def _heads(grid: Sequence[Sequence[str]], position: int, used: set[int], numeric
     above = [cells[j] for j in numeric if j < len(cells) and cells[j]]
     words = all(to_number(cell) is None and not is_missing(cell) for cell in above)
     fresh = below.isdisjoint(filled) and not any(
-        _mostly_numbers(row[1:]) for row in grid[position - 1 : position]
+        mostly_numbers(row[1:]) for row in grid[position - 1 : position]
     )
     return bool(above) and words and (fresh or len(filled) > len([c for c in grid[position - 1] if c]))
 
@@ -158,21 +148,14 @@ def _name_row_names(table: Table) -> None:
     rows = [split(text, table.delimiter) for _, text in table.rows[:: max(1, len(table.rows) // 8)]]
     if not rows or any(len(cells) != len(table.header) + 1 for cells in rows):
         return
+    ids = [cells[1] for cells in rows]
+    if letters(table.header[0]) in ("sampleid", "sample", "id") and len(set(ids)) < len(ids):
+        return  # these are not ids: each row has a separator too many, such as a decimal comma
     ends_empty = all(not split(text, table.delimiter)[-1].strip() for _, text in table.rows)
     if not ends_empty or not table.header[-1]:
         table.header.insert(0, "")
         message = f"The header of {table.name} is one cell short, so the first column holds the row names."
         table.notes.append(Notice("row_names", message))
-
-
-def _drop_totals(table: Table) -> None:
-    if len(table.rows) > 2:
-        label = next(filter(None, _left_cells(table.rows[-1][1], table.delimiter)), "")
-        earlier = (_left_cells(text, table.delimiter) for _, text in table.rows[-30:-1])
-        if _TOTALS.fullmatch(letters(label)) and not any(label in cells for cells in earlier):
-            number, _ = table.rows.pop()
-            message = f"The row '{label}' on line {number:,} of {table.name} was set aside."
-            table.notes.append(Notice("rows_set_aside", message))
 
 
 def no_rows(table: Table) -> InputError:

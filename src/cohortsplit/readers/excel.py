@@ -20,6 +20,15 @@ _FILLED_CELL = re.compile(rb"""r=["']([A-Z]{1,7})([0-9]{1,12})["'][^<>/]{0,200}>
 
 def read_excel(source: Source, sheet: str | None, *, optional: bool = False) -> Table:
     """Read the named worksheet, or the only table. An ``optional`` name may be meant for another workbook."""
+    lines, notes = worksheet_lines(source, sheet, optional=optional)
+    table = read_delimited(source.name, lines, UNIT)
+    table.notes[:0] = notes
+    return table
+
+
+def worksheet_lines(
+    source: Source, sheet: str | None, *, optional: bool = False
+) -> tuple[list[str], list[Notice]]:
     with damage_reported(source.name, "an Excel workbook"):
         data = source.binary.read_bytes() if isinstance(source.binary, Path) else source.binary.getvalue()  # type: ignore[union-attr]
         if data.startswith(b"PK"):
@@ -28,12 +37,8 @@ def read_excel(source: Source, sheet: str | None, *, optional: bool = False) -> 
         worksheet = _choose(source.name, book, sheet, optional)
         top = worksheet.start[0] if worksheet.start else 0
         lines = [""] * top + [UNIT.join(map(as_text, row)) for row in worksheet.to_python()]
-    table = read_delimited(source.name, lines, UNIT)
-    if len(book.sheet_names) > 1:
-        table.notes.insert(
-            0, Notice("worksheet", f"The worksheet '{worksheet.name}' of {source.name} was read.")
-        )
-    return table
+    note = Notice("worksheet", f"The worksheet '{worksheet.name}' of {source.name} was read.")
+    return lines, [note] if len(book.sheet_names) > 1 else []
 
 
 def _choose(name: str, book: CalamineWorkbook, sheet: str | None, optional: bool) -> CalamineSheet:
@@ -44,7 +49,8 @@ def _choose(name: str, book: CalamineWorkbook, sheet: str | None, optional: bool
                     return book.get_sheet_by_name(found)
         if not optional:
             raise InputError(
-                f"{name} has no worksheet '{sheet}'.\nName one of these with --sheet: {quoted(book.sheet_names, 20)}."
+                f"{name} has no worksheet '{sheet}'.\n"
+                f"Name one of these with --sheet: {quoted(book.sheet_names, 20)}."
             )
     visible = [
         book.get_sheet_by_name(found.name)

@@ -17,6 +17,7 @@ from charset_normalizer import from_bytes
 
 from cohortsplit.errors import InputError
 from cohortsplit.readers import limits
+from cohortsplit.readers.table import UNIT
 
 FilePath = str | os.PathLike[str]
 
@@ -30,11 +31,21 @@ _BINARY_FORMATS = {
     rb"\x89HDF": "h5ad",
     rb"PAR1[\x00-\x08\x10-\x1f]": "parquet",
 }
+_FOREIGN_FORMATS = {
+    rb"X\n\0\0\0|RDX\d\n": "an R data file",
+    rb"\$FL[23]@": "an SPSS data file",
+    rb"<stata_dta>": "a Stata data file",
+    rb"\0{12}\xc2\xea\x81": "a SAS data file",
+    rb"%PDF-": "a PDF document",
+    rb"%%MatrixMarket": "a Matrix Market file",
+    rb"(?i)\s{0,99}<(!doctype html|html|\?xml)": "a web page or XML",
+    rb"(?s).{257}ustar[\0 ]": "a tar archive",
+}
 _TEXT_FORMATS = {
     r'"?#1\.[23]"?[\s,;]*$': "gct",
     r'"?!(Series_|Sample_|series_matrix_table_begin)': "series",
     r"\^(DATABASE|DATASET|Annotation|PLATFORM|SERIES|SAMPLE)\b": "soft",
-    r"\s*\d+\s+\d+\s+1\s*\n\s*#|#numeric\s*$": "cls",
+    r"[ \t]*\d+[ \t]+\d+[ \t]+1[ \t]*\n[ \t]*#|#numeric\s*$": "cls",
     r"Description\tAccession\t.*\n.*\n\d+\s*$": "res",
 }
 
@@ -66,10 +77,12 @@ def load(path: FilePath) -> Source:
         ) from None
     if binary_format := _match(_BINARY_FORMATS, data):
         return Source(name, binary_format, binary=io.BytesIO(data))
+    if foreign := _match(_FOREIGN_FORMATS, data):
+        raise InputError(f"{name} is {foreign}, which cohortsplit does not read.\nSave the table as CSV.")
     text = _decode(name, data)
     del data  # a large matrix should not be held as bytes, text and lines at once
     lines = _split_lines(name, text)
-    start = next(i for i, line in enumerate(lines) if line.strip())
+    start = next((i for i, line in enumerate(lines) if line.strip()), 0)
     head = "\n".join(lines[start : start + 3])
     formats = (found for pattern, found in _TEXT_FORMATS.items() if re.match(pattern, head, re.MULTILINE))
     return Source(name, next(formats, "delimited"), lines)
@@ -117,11 +130,16 @@ def _split_lines(name: str, text: str) -> list[str]:
         raise InputError(f"{name} is empty.\nExport or copy it again.")
     if text[:4096].count("\0") > max(2, len(text[:4096]) // 4):
         raise InputError(f"{name} is not a text table, or is UTF-16 with no mark.\nSave it as CSV in UTF-8.")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    lines = text.split("\n", limits.MAX_LINES)
-    limits.check_count(name, len(lines) - 1 + lines[-1].count("\n"), limits.MAX_LINES - 1, "lines")
-    return lines
+    if len(text) > limits.MAX_LINES:
+        count = max(text.count("\n"), text.count("\r") if "\r" in text else 0)
+        limits.check_count(name, count, limits.MAX_LINES, "lines")
+    if UNIT in text:
+        text = text.replace(UNIT, "")
+    lines = text.split("\n")
+    if "\r" not in text:
+        return lines
+    lines.reverse()  # taken off one by one, so that the file is not held a third time
+    return [part for _ in range(len(lines)) for part in lines.pop().rstrip("\r").split("\r")]
 
 
 @contextmanager

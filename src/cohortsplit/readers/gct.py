@@ -35,7 +35,8 @@ def read_gct(source: Source, decimal: str | None) -> Profiles:
     if (len(table.rows), len(columns)) != (n_genes, n_samples):
         raise InputError(
             f"{name} says that it has {n_genes:,} genes and {n_samples:,} samples, but it has "
-            f"{len(table.rows):,} and {len(columns):,}.\nCopy it again if it is cut short, or correct its second line."
+            f"{len(table.rows):,} and {len(columns):,}.\n"
+            "Copy it again if it is cut short, or correct its second line."
         )
     profiles = genes_in_rows(table, 0, columns, decimal)
     fields = [[clean(cell) for cell in table.cells(row)] for row in rows[3 : 3 + n_annotations]]

@@ -4,12 +4,11 @@ import re
 
 from cohortsplit.errors import InputError
 from cohortsplit.readers.cells import is_missing, letters, quoted, whole_ids
-from cohortsplit.readers.delimited import filled_rows, find_delimiter
 from cohortsplit.readers.files import FilePath, load
 from cohortsplit.readers.geo_soft import read_platform
 from cohortsplit.readers.names import is_row_numbers, names_detail, names_ids
 from cohortsplit.readers.table import cells_of
-from cohortsplit.readers.tables import open_table
+from cohortsplit.readers.tables import open_table, plain_rows
 
 _SYMBOL = ("genesymbols?", "(hgnc|hugo|mgi)?symbols?", "(external)?genename", "genes?", "identifier")
 _PROBE = re.compile(r"(affy|ilmn|agilent)?(probe|feature).*|id|idref|affy.*")
@@ -33,12 +32,14 @@ def read_gene_sets(path: FilePath) -> dict[str, tuple[str, ...]]:
     {'ESTROGEN': ('ESR1', 'PGR')}
     """
     source = load(path)
-    rows = [row for row in filled_rows(source.lines) if not row[1].startswith("#")]
-    tabbed = any("\t" in text for _, text in rows)
+    if source.name.lower().removesuffix(".gz").endswith(".gmx"):
+        raise InputError(f"{source.name} is a GMX file, with a set in each column.\nUse the GMT format.")
+    rows, delimiter = plain_rows(source)
     # Lines differ in length, so the commonest mark is a better guide than equal counts.
-    delimiter = "\t" if tabbed else max(",;", key=lambda mark: sum(text.count(mark) for _, text in rows))
-    if not tabbed and not any(delimiter in text for _, text in rows):
-        delimiter = find_delimiter(rows)
+    counts = {mark: sum(text.count(mark) for _, text in rows) for mark in "\t,;"}
+    delimiter = delimiter or (
+        "\t" if counts["\t"] or not any(counts.values()) else max(",;", key=counts.__getitem__)
+    )
     sets: dict[str, tuple[str, ...]] = {}
     for number, text in rows:
         name, *cells = cells_of(text, delimiter)
@@ -95,7 +96,9 @@ def read_gene_map(path: FilePath) -> dict[str, tuple[str, ...]]:
     found: dict[str, set[str]] = {}
     for name, cell in zip(whole_ids(probes), symbols, strict=True):
         genes = {
-            gene for gene in re.split(r"\s*(?:///?|[;,|])\s*", cell) if not is_missing(gene) and gene != "---"
+            gene
+            for gene in map(str.strip, re.split(r"///?|[;,|]", cell))
+            if not is_missing(gene) and gene != "---"
         }
         if name and genes and not is_missing(cell):
             found.setdefault(name, set()).update(genes)

@@ -11,7 +11,7 @@ from cohortsplit.readers.profiles import Profiles, genes_in_rows
 from cohortsplit.readers.records import Records
 from cohortsplit.readers.table import Table, cells_of
 
-_ALWAYS_KEPT = ("geo_accession", "title", "source_name_ch1", "platform_id")
+_ALWAYS_KEPT = ("title", "source_name_ch1", "platform_id")
 
 
 def marked_table(source: Source, kind: str) -> Table:
@@ -31,8 +31,8 @@ def read_series_matrix(source: Source) -> Profiles:
     table = marked_table(source, "series_matrix")
     if not table.rows:
         raise InputError(
-            f"{source.name} describes {counted(len(table.header) - 1, 'sample')} but holds no expression values. "
-            "For RNA-seq, the counts are in GEO's supplementary files for the series.\n"
+            f"{source.name} describes {counted(len(table.header) - 1, 'sample')} but holds "
+            "no expression values. For RNA-seq, the counts are in GEO's supplementary files for the series.\n"
             "Download them and pass them as --expression, with this file as --samples."
         )
     profiles = genes_in_rows(table, 0, [j for j, name in enumerate(table.header) if j and name])
@@ -64,7 +64,7 @@ def read_series_samples(source: Source) -> Records:
             )
         field = label.removeprefix("!Sample_")
         for i, cell in enumerate(cells):
-            # A sample that lacks a characteristic has its later ones shifted up, so go by each cell's own key.
+            # A sample that lacks a characteristic has its later ones shifted up, so go by each cell's key.
             key, colon, value = cell.partition(":")
             if field.startswith("characteristics") and colon and key.strip():
                 key = key.strip() + ("_ch2" if field.endswith("ch2") else "")
@@ -74,12 +74,8 @@ def read_series_samples(source: Source) -> Records:
     columns = {"geo_accession": ids}
     for name, values in [*traits.items(), *fields.items()]:
         cells = ["; ".join(values.get(i, ())) for i in range(len(ids))]
-        if (
-            values is traits.get(name)
-            or name in _ALWAYS_KEPT[1:]
-            or len(set(cells)) > 1
-            and name != "geo_accession"
-        ):
+        telling = name in _ALWAYS_KEPT or (len(set(cells)) > 1 and name != "geo_accession")
+        if telling or values is traits.get(name):
             columns[f"{name} (2)" if name in columns else name] = cells
     frame = pd.DataFrame(columns, range(1, len(ids) + 1), dtype=object)
     return Records(source.name, frame, id_column="geo_accession")

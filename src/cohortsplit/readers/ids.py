@@ -21,7 +21,7 @@ def r_name(name: str) -> str:
 
 
 def loose(names: Iterable[str]) -> set[str]:
-    """Ids without what R and Excel change in them. Good for finding an axis or a column, never for joining."""
+    """Ids without what R and Excel change in them. For finding an axis or a column, never for joining."""
     return {re.sub(r"^x(?=[\d\W_])|[\W_]+", "", name.casefold()).lstrip("0") or "0" for name in names if name}
 
 
@@ -38,7 +38,8 @@ def match_samples(
     if rewritten and rule != "r":
         raise InputError(
             f"R seems to have rewritten {counted(len(rewritten), 'sample id')}: {_show(rewritten)} "
-            f"(in {files[0]} and {files[1]}).\nPass --match-ids r to apply the same rewriting before matching."
+            f"(in {files[0]} and {files[1]}).\n"
+            "Pass --match-ids r to apply the same rewriting before matching."
         )
     if rewritten:
         pairs |= rewritten
@@ -50,8 +51,9 @@ def match_samples(
         notes.append(Notice("ids_recased", message))
     if unpadded := _pair_rest(sheet, matrix, pairs, lambda name: name.lstrip("0")):
         raise InputError(
-            f"{counted(len(unpadded), 'sample id')} of {files[0]} and {files[1]} differ only in leading zeros: "
-            f"{_show(unpadded)}.\nExcel drops such zeros. Ids are text, so write them alike in both files."
+            f"{counted(len(unpadded), 'sample id')} of {files[0]} and {files[1]} differ only in "
+            f"leading zeros: {_show(unpadded)}.\n"
+            "Excel drops such zeros. Ids are text, so write them alike in both files."
         )
     if 2 * len(pairs) < min(len(sheet), len(matrix)):
         raise _little_overlap(sheet, matrix, pairs, files)

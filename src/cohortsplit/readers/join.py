@@ -1,6 +1,7 @@
 """Join a sample sheet and an expression matrix into a cohort."""
 
 from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -83,12 +84,17 @@ def read_cohort(
     _check_options(outcome, positive, negative, match_ids)
     decimal = decimal_option(decimal)
     records, profiles = _read_files(samples, expression, id_column, sheet, layer, decimal, orientation)
+    if profiles:
+        _take_design_columns(profiles, (outcome, group))
+    own_sheet = records is None
+    records = records or own_records(cast(Profiles, profiles))
     key = records.choose_id(id_column, profiles.samples if profiles else None)
     joined = _Joined(records.by_id(key))
-    if profiles and samples is None:
+    if profiles and own_sheet:
         joined.use_own_ids(profiles)
     elif profiles:
         joined.match(profiles, records.name, match_ids)
+        joined.notes += records.id_notes(key, id_column)
     text = joined.text.loc[sorted(joined.text.index.difference(list(joined.excluded)), key=natural_key)]
     outcome = None if outcome is None else find_column(text, outcome, option="--outcome")
     group = None if group is None else find_column(text, group, option="--group")
@@ -120,7 +126,12 @@ def read_cohort(
             *typist.notes,
             *classes.notes,
         ),
-        warnings=(*records.warnings, *(profiles.warnings() if profiles else ()), *typist.warnings),
+        warnings=(
+            *records.warnings,
+            *(profiles.warnings() if profiles else ()),
+            *typist.warnings,
+            *classes.warnings,
+        ),
     )
 
 
@@ -141,14 +152,16 @@ def _read_files(
     layer: str | None,
     decimal: str | None,
     orientation: str | None,
-) -> tuple[Records, Profiles | None]:
-    """The sheet comes first, for its ids tell how the matrix lies, unless it needs the matrix's ids itself."""
+) -> tuple[Records | None, Profiles | None]:
+    """The sheet comes first, for its ids tell how the matrix lies. It is None if the matrix has its own."""
     first = None if samples is None else load(samples)
     if expression is None:
         if first is None:
             raise InputError("There is nothing to read.\nName a file with --samples or --expression.")
         return read_records(first, sheet=sheet), None
     second = load(expression)
+    if first is not None and first.lines and first.lines == second.lines:
+        first = None  # one file that holds both
     both = first is not None and first.format == second.format == "excel"
     sheets = sheet.split(",") if both and sheet and sheet.count(",") == 1 else [sheet, sheet]
     optional = both and sheets[0] == sheets[1]
@@ -161,8 +174,23 @@ def _read_files(
         second, clues, sheet=sheets[1], optional_sheet=optional, layer=layer, decimal=decimal
     )
     if first is None:
-        return own_records(profiles), profiles
+        return None, profiles
     return records or read_records(first, sheet=None, samples=profiles.samples), profiles
+
+
+def _take_design_columns(profiles: Profiles, names: tuple[str | None, str | None]) -> None:
+    """An outcome or a patient number that stands in the matrix must never be offered to a classifier.
+
+    A gene may share the outcome's name, as ESR1 does, but it would not hold a few whole numbers alone.
+    """
+    for name, most_levels in zip(names, (10, len(profiles.samples)), strict=True):
+        key = None if name is None else name.strip().casefold()
+        found = [j for j, feature in enumerate(profiles.features) if feature.casefold() == key]
+        for j in reversed(found):
+            values = profiles.values[:, j]
+            levels = np.unique(values[~np.isnan(values)])
+            if len(levels) <= most_levels and (levels == levels.round()).all():
+                profiles.annotate_with(j)
 
 
 @dataclass
@@ -191,7 +219,10 @@ class _Joined:
         self.excluded = {sample: "not in the expression matrix" for sample in ids if sample not in self.pairs}
         self._exclude_blank(profiles)
         if extra := sorted(set(profiles.samples) - set(self.pairs.values()), key=natural_key):
-            message = f"The sheet has no row for {counted(len(extra), 'sample')} of {profiles.name}: {name_some(extra)}."
+            message = (
+                f"The sheet has no row for {counted(len(extra), 'sample')} of {profiles.name}: "
+                f"{name_some(extra)}."
+            )
             self.notes.append(Notice("not_in_sheet", message))
         if profiles.annotations is not None:
             ours = {fold(name) for name in [*self.text.columns, self.text.index.name]}

@@ -6,39 +6,26 @@ This covers the tables of cBioPortal, featureCounts, HTSeq and the Broad Institu
 import re
 from collections.abc import Callable, Sequence
 from pathlib import PurePath
-from typing import Protocol
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from cohortsplit.errors import InputError, Notice, counted, name_some
-from cohortsplit.readers.cells import clean, is_missing, letters, whole_ids
+from cohortsplit.readers.cells import is_missing, letters, whole_ids
 from cohortsplit.readers.delimited import no_rows
+from cohortsplit.readers.file_names import shorten_file_names
 from cohortsplit.readers.names import is_row_numbers, names_detail, names_genes, names_ids
-from cohortsplit.readers.numbers import to_number
 from cohortsplit.readers.orientation import ROWS, Clues, find_orientation
 from cohortsplit.readers.profiles import Profiles, place
 from cohortsplit.readers.table import Table
+from cohortsplit.readers.table_columns import Columnar, find_roles
 from cohortsplit.readers.values import Place, no_values, read_values
 
 _COUNTERS = re.compile(
-    r"(__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
-    r"|N_(unmapped|multimapping|noFeature|ambiguous)"
+    r'"?((?:__)?(?:no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)'
+    r"|N_(?:unmapped|multimapping|noFeature|ambiguous))\b"
 )
-_CALL = re.compile(r"call([._ ]*\d+)?|.*[ _.](abs_call|detection[ _.]?p-?val(ue)?)", re.IGNORECASE)
-_FAILED_NUMBER = re.compile(r"[-+]?inf(inity)?|n\.?d\.?|[<>#].*", re.IGNORECASE)
-
-
-class Columnar(Protocol):
-    """What the layout needs of a table, be it text or Parquet."""
-
-    name: str
-    header: list[str]
-    notes: list[Notice]
-
-    def probe(self) -> list[list[str]]: ...
-    def columns(self, positions: Sequence[int]) -> list[list[str]]: ...
 
 
 def read_plain_table(table: Table, clues: Clues, decimal: str | None) -> Profiles:
@@ -55,69 +42,28 @@ def lay_out(
     read: Callable[[Sequence[int], Place], NDArray[np.float64]],
     lines: Sequence[int] = (),
 ) -> Profiles:
-    label_columns, value_columns, calls = _sort_columns(table, clues)
-    texts = dict(zip(label_columns, map(whole_ids, table.columns(label_columns)), strict=True))
+    roles = find_roles(table, clues)
+    texts = dict(zip(roles.labels, map(whole_ids, table.columns(roles.labels)), strict=True))
     key = _id_column(table.header, texts, clues)
     labels = _fill_symbols(table.header, texts, key)
-    if not value_columns:
+    if not roles.values:
         raise no_values(table.name, len(labels))
-    header = _without_bam_paths(table, whole_ids(table.header[j] for j in value_columns), clues)
+    header, renamed = shorten_file_names(table.name, whole_ids(table.header[j] for j in roles.values), clues)
     if all(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in header) and not any(map(clues.knows, header)):
         raise InputError(f"{table.name} starts with numbers, not with a header.\nAdd a first row of names.")
     corner = table.header[key]
-    if any(names_detail(table.header[j]) or names_genes(table.header[j]) for j in texts) or calls:
-        corner = corner if names_ids(corner) and len(texts) == 1 and not calls else "gene"
+    if any(names_detail(table.header[j]) or names_genes(table.header[j]) for j in texts) or roles.calls:
+        corner = corner if names_ids(corner) and len(texts) == 1 and not roles.calls else "gene"
     orientation, notes = find_orientation(table.name, corner, header, labels, clues)
     others = [j for j in texts if j != key]
-    notes = [*table.notes, *notes, *_set_aside(table, others, len(calls))]
+    notes = [*table.notes, *renamed, *notes, *_set_aside(table, others + roles.totals, len(roles.calls))]
     if orientation != ROWS:
-        values = read(value_columns, lambda i, j: place(labels[i], header[j]))
+        values = read(roles.values, lambda i, j: place(labels[i], header[j]))
         return Profiles(table.name, values.T, header, labels, feature_lines=lines, notes=notes)
-    values = read(value_columns, lambda i, j: place(header[j], labels[i]))
+    values = read(roles.values, lambda i, j: place(header[j], labels[i]))
     named = {table.header[j]: texts[j] for j in others if not is_row_numbers(table.header[j], texts[j])}
     annotations = pd.DataFrame(named, dtype=object) if named else None
     return Profiles(table.name, values, labels, header, annotations, notes=notes)
-
-
-def _sort_columns(table: Columnar, clues: Clues) -> tuple[list[int], list[int], list[int]]:
-    """Positions of labels, values and detection calls. Labels stand at the edges; text inside is an error."""
-    header, probe = table.header, table.probe()
-
-    def cells(j: int) -> list[str]:
-        return [cell for row in probe if not is_missing(cell := clean(row[j]))]
-
-    def is_label(j: int) -> bool:
-        if clues.knows(header[j]):
-            return False
-        words = sum(to_number(cell) is None and not _FAILED_NUMBER.fullmatch(cell) for cell in cells(j))
-        # A gene may be called END or CHR, but it would not hold whole numbers alone.
-        named = names_ids(header[j]) or names_detail(header[j])
-        if named and not any(re.fullmatch(r"-?\d+[.,]\d*[1-9]\d*", cell) for cell in cells(j)):
-            return True
-        return 2 * words > len(cells(j)) and (words > 1 or j == 0 or len(cells(j)) == len(probe) == 1 == j)
-
-    unnamed = [j for j, name in enumerate(header) if not name and not cells(j)]
-    empty = {
-        j
-        for j, column in zip(unnamed, table.columns(unnamed) if unnamed else [], strict=True)
-        if not any(column)
-    }
-    calls = [j for j, name in enumerate(header) if _CALL.fullmatch(name) and not clues.knows(name)]
-    calls = [j for j in calls if len(calls) > 1 or all(to_number(cell) is None for cell in cells(j))]
-    aside = empty.union(calls)
-    rest = [j for j in range(len(header)) if j not in aside]
-    if not rest:
-        raise no_values(table.name, len(probe))
-    start, stop = 1, len(rest)
-    while start < stop and is_label(rest[start]):
-        start += 1
-    while stop > start and is_label(rest[stop - 1]):
-        stop -= 1
-    first = header[rest[0]]
-    ids_at_right = start == 1 and stop < len(rest) and first and not is_label(rest[0])
-    if ids_at_right and (clues.knows(first) or any(names_ids(header[j]) for j in rest[stop:])):
-        start = 0
-    return rest[:start] + rest[stop:], rest[start:stop], calls
 
 
 def _id_column(header: Sequence[str], texts: dict[int, list[str]], clues: Clues) -> int:
@@ -153,20 +99,6 @@ def _fill_symbols(header: Sequence[str], texts: dict[int, list[str]], key: int) 
     ]
 
 
-def _without_bam_paths(table: Columnar, names: list[str], clues: Clues) -> list[str]:
-    """featureCounts heads each column with the path of its alignment file."""
-    if not all(name.endswith((".bam", ".sam")) for name in names) or any(map(clues.knows, names)):
-        return names
-    short = [re.split(r"[/\\]", name)[-1][:-4] for name in names]
-    stems = [re.sub(r"[._]?(Aligned\.|sorted\b|dedup\b|markdup\b).*", "", name) for name in short]
-    short = short if any(map(clues.knows, short)) else stems
-    if len(set(short)) < len(names) or not all(short):
-        return names
-    message = f"The samples of {table.name} are named after their files: '{names[0]}' is '{short[0]}'."
-    table.notes.append(Notice("ids_from_paths", message))
-    return short
-
-
 def _set_aside(table: Columnar, columns: Sequence[int], n_calls: int) -> list[Notice]:
     names = [table.header[j] or "row numbers" for j in columns]
     names += [counted(n_calls, "column") + " of detection calls"] if n_calls else []
@@ -176,16 +108,16 @@ def _set_aside(table: Columnar, columns: Sequence[int], n_calls: int) -> list[No
 
 def _set_aside_counters(table: Table) -> None:
     """HTSeq and STAR count the unassigned reads in rows of their own. HTSeq writes no header."""
-    starts = [re.match(r'"?(\w*)', text)[1] for _, text in table.rows]  # type: ignore[index]
-    counters = [start for start in starts if _COUNTERS.fullmatch(start)]
-    if not counters:
+    found = {number: match[1] for number, text in table.rows if (match := _COUNTERS.match(text))}
+    if not found:
         return
-    table.rows = [row for row, start in zip(table.rows, starts, strict=True) if start not in counters]
+    counters = found.values()
+    table.rows = [row for row in table.rows if row[0] not in found]
     message = f"Rows of {table.name} that count unassigned reads were set aside: {name_some(counters, 9)}."
     table.notes.append(Notice("rows_set_aside", message))
     first, *counts = table.header
     if first and not names_ids(first) and counts and all(cell.isdecimal() for cell in counts):
-        if len(counts) > 1 or _COUNTERS.fullmatch(first):
+        if len(counts) > 1 or _COUNTERS.match(first):
             raise InputError(
                 f"{table.name} has {counted(len(counts), 'column')} of counts and no header.\n"
                 "Add a first row that names the samples, after a cell 'gene'."

@@ -8,6 +8,7 @@ MAX_SAMPLES = 200_000
 MAX_LINES = 5_000_000  # also the most columns
 MAX_VALUES = 2_000_000_000
 MAX_BYTES = 40 * 10**9
+MAX_SHEET_COLUMNS = 5_000
 MAX_SHEET_CELLS = 20_000_000
 MAX_WORKSHEET_CELLS = 100_000_000
 MAX_PACKING = 250  # tables of real data shrink 2 to 100 times
@@ -34,6 +35,15 @@ def check_shape(name: str, n_rows: int, n_columns: int) -> None:
     check_count(name, max(n_rows, n_columns), MAX_LINES, "rows or columns")
     check_count(name, n_rows * n_columns, MAX_VALUES, f"values ({n_rows:,} x {n_columns:,})")
     _check_memory(name, 16 * n_rows * n_columns)
+
+
+def check_sheet(name: str, n_rows: int, n_columns: int, n_named: int) -> None:
+    if n_named > MAX_SHEET_COLUMNS:
+        raise InputError(
+            f"{name} has {n_named:,} columns; the limit for a sheet is {MAX_SHEET_COLUMNS:,}.\n"
+            "If it is the expression matrix, pass it as --expression."
+        )
+    check_count(name, n_rows * n_columns, MAX_SHEET_CELLS, "cells")
 
 
 def check_bytes(name: str, size: int) -> None:

@@ -44,8 +44,8 @@ def read_matrix(
 ) -> Matrix:
     """Read every sample of a matrix.
 
-    ``sample_ids`` and ``feature_ids`` only help to tell the orientation and the id column; they select nothing.
-    The other options are those of `read_cohort`.
+    ``sample_ids`` and ``feature_ids`` only help to tell the orientation and the id column; they select
+    nothing. The other options are those of `read_cohort`.
     """
     clues = Clues(
         [] if sample_ids is None else [set(map(str, sample_ids))],

@@ -10,13 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cohortsplit.errors import InputError
-from cohortsplit.readers.cells import as_text
+from cohortsplit.readers.cells import as_text, is_missing
 
 _OTHER = {".": ",", ",": "."}
 _NUMBER = {
     mark: re.compile(
-        rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{other} '\u2019][0-9]{{3}})+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+)"
-        r"(?:[eE][-+]?[0-9]+)?"
+        rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{other} '\u2019][0-9]{{3}})+)(?:[{mark}][0-9]*)?"
+        rf"|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?"
     )
     for mark, other in _OTHER.items()
 }
@@ -29,7 +29,7 @@ def to_number(cell: str, marks: str = ".,") -> float | None:
     if not cell.isascii():
         # Superscripts are left alone: NFKC would turn ten cubed into 103.
         cell = "".join(c if c.isdigit() != c.isdecimal() else unicodedata.normalize("NFKC", c) for c in cell)
-        cell = cell.replace("\u2212", "-")
+        cell = cell.replace("\u2212", "-").replace("\u2013", "-")
     for mark in marks:
         if _NUMBER[mark].fullmatch(cell):
             for separator in (_OTHER[mark], " ", "'", "\u2019"):
@@ -51,8 +51,15 @@ def has_ambiguous(cells: Iterable[str]) -> bool:
     return any(_AMBIGUOUS.fullmatch(cell) for cell in cells)
 
 
-def settle_mark(cells: Sequence[str], *, delimiter: str, decimal: str | None, where: str) -> str:
-    """The decimal mark of cells that do not prove one, such as 1.234: the option's, or the only likely one."""
+def mostly_numbers(cells: Iterable[str]) -> bool:
+    present = [cell for cell in cells if not is_missing(cell)]
+    return 2 * sum(to_number(cell) is not None for cell in present) > len(present)
+
+
+def settle_mark(
+    cells: Sequence[str], *, delimiter: str, decimal: str | None, where: str, matrix: bool = False
+) -> str:
+    """The decimal mark of cells such as 1.234 that do not prove one: the option's, or the only likely one."""
     doubtful = sorted(cell for cell in cells if _AMBIGUOUS.fullmatch(cell))
     if decimal or not doubtful:
         return decimal or "."
@@ -62,12 +69,13 @@ def settle_mark(cells: Sequence[str], *, delimiter: str, decimal: str | None, wh
     suspect = delimiter == ";" or (delimiter in "\t |" and len(doubtful) >= 30)
     if marks == {"."} and not (grouped and suspect):
         return "."
-    if marks == {","} and delimiter == ";" and not grouped:
+    if marks == {","} and not grouped and (delimiter == ";" or (matrix and len(doubtful) >= 30)):
         return ","
     cell = doubtful[0]
     raise InputError(
         f"{where} has numbers such as {cell}, which can mean {to_number(cell, cell[-4]):g} or "
-        f"{to_number(cell, _OTHER[cell[-4]]):.0f}.\nName the decimal mark: --decimal point or --decimal comma."
+        f"{to_number(cell, _OTHER[cell[-4]]):.0f}.\n"
+        "Name the decimal mark: --decimal point or --decimal comma."
     )
 
 

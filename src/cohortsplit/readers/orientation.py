@@ -34,9 +34,10 @@ class Clues:
         """How nearly the names are the sheet's ids, from 0 to 1."""
         if not self.samples:
             return 0.0
-        # A long axis with none of the ids at either end or spread between is not worth a loose comparison.
         exact = set(names)
         best = max(_likeness(exact, set(ids)) for ids in self.samples)
+        if best < 0.1 and len(names) > 1000 and all(map(str.isdecimal, names)):
+            return 0.0  # a long run of numbers, such as Entrez ids, holds any small numbers by chance
         if best > 0.5 or len(names) > 20 * max(map(len, self.samples)):
             return best
         ours = loose(names)
@@ -56,8 +57,9 @@ def find_orientation(
     """Go by the option, then by known ids, then by the names in the file, and last by an extreme shape."""
     if clues.orientation:
         return clues.orientation, []
+    known = clues.like_samples(labels), clues.like_samples(header)
     for rows, columns in (
-        (clues.like_samples(labels), clues.like_samples(header)),
+        known,
         (clues.like_features(header), clues.like_features(labels)),
         (names_samples(corner), names_genes(corner)),
         (
@@ -76,7 +78,7 @@ def find_orientation(
         )
         return f"samples-in-{axis}", [Notice("orientation", message)]
     shown = f"Its rows are {quoted(labels)}.\nIts columns are {quoted(header)}.\n"
-    if clues.samples and not clues.like_samples(labels):
+    if clues.samples and not any(known):
         raise InputError(
             f"{name} has none of the sheet's sample ids, such as {some_ids(clues.samples[0])}.\n{shown}"
             "Name the sheet's id column with --id, or write the ids alike in both files."

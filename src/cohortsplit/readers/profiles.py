@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from cohortsplit.cohort import natural_key
 from cohortsplit.errors import InputError, Notice, counted, name_some
 from cohortsplit.readers import limits
-from cohortsplit.readers.cells import quoted, whole_ids
+from cohortsplit.readers.cells import as_text, is_missing, quoted, whole_ids
 from cohortsplit.readers.delimited import no_rows
+from cohortsplit.readers.names import names_clinical
 from cohortsplit.readers.table import Table
 from cohortsplit.readers.values import no_values, not_numbers, read_values
 
@@ -39,8 +40,17 @@ class Profiles:
 
     def __post_init__(self) -> None:
         self.samples, self.features = whole_ids(self.samples), whole_ids(self.features)
+        # One gene may be called NA, but several are genes that have no symbol.
+        nameless = {
+            name
+            for name, n in Counter(self.features).items()
+            if n > 1 and (is_missing(name) or name in ("---", "-", "?"))
+        }
+        if nameless:
+            self.features = ["" if name in nameless else name for name in self.features]
         if not self.samples or not any(self.features):
-            raise InputError(f"{self.name} has no samples or no genes.\nExport or copy it again.")
+            lacking = "gene names" if self.samples else "samples"
+            raise InputError(f"{self.name} has no {lacking}.\nExport or copy it again.")
         limits.check_count(self.name, len(self.samples), limits.MAX_SAMPLES, "samples")
         if unnamed := [i for i, sample in enumerate(self.samples, 1) if not sample]:
             raise InputError(
@@ -62,6 +72,19 @@ class Profiles:
             found = [(str(self.values[i, j]), place(self.features[j], self.samples[i])) for i, j in cells]
             raise not_numbers(self.name, found, len(rows))
 
+    def annotate_with(self, position: int) -> None:
+        """Move a column of numbers, such as a class coded 0 and 1, from the genes to the annotations."""
+        name, cells = self.features[position], [as_text(value) for value in self.values[:, position]]
+        known = pd.DataFrame(index=self.samples) if self.annotations is None else self.annotations
+        self.annotations = known.assign(**{name: cells}).astype(object)
+        self.values = np.delete(self.values, position, axis=1)
+        self.feature_lines = [line for j, line in enumerate(self.feature_lines) if j != position]
+        del self.features[position]
+        if not any(self.features):
+            raise no_values(self.name, len(self.samples))
+        message = f"'{name}' in {self.name} is a clinical variable, so it is not used as a gene."
+        self.notes.append(Notice("columns_set_aside", message))
+
     def blank_samples(self) -> set[str]:
         """The samples that have no value at all."""
         suspects = np.flatnonzero(np.isnan(self.values[:, 0]))
@@ -78,7 +101,7 @@ class Profiles:
         block = _take(self.values, rows, np.array([copies[name][0] for name in names]))
         for j, name in enumerate(names):
             if len(copies[name]) > 1:
-                block[:, j] = _mean(self.values[np.ix_(rows, copies[name])])
+                block[:, j] = _mean(self.values[rows[:, None], copies[name]])
         return pd.DataFrame(block, index, pd.Index(names), copy=False)
 
     def warnings(self) -> list[Notice]:
@@ -97,6 +120,12 @@ class Profiles:
                 "To keep them apart, give them distinct names."
             )
             found.append(Notice("duplicate_genes", message))
+        if clinical := [name for name in counts if names_clinical(name)]:
+            message = (
+                f"{self.name} has {quoted(clinical)} among its genes, and a classifier would use "
+                f"{'them' if len(clinical) > 1 else 'it'}. Move clinical columns to the sample sheet."
+            )
+            found.append(Notice("clinical_in_matrix", message))
         if dates := self._date_genes():
             message = (
                 f"{self.name} has {counted(len(dates), 'gene name')} that Excel seems to have turned into "
@@ -152,7 +181,7 @@ def _take(
 
 
 def _mean(copies: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Each row's mean of the values present, added in sorted order so that the file's order leaves no trace."""
+    """Each row's mean of the values present, added in sorted order so that file order leaves no trace."""
     total = np.nancumsum(np.sort(copies, axis=1), axis=1)[:, -1]
     count = (~np.isnan(copies)).sum(axis=1)
     return np.divide(total, count, out=np.full(len(copies), np.nan), where=count > 0)

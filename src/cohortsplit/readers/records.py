@@ -1,5 +1,6 @@
 """A sample sheet as text, before its id column is chosen and its columns get their types."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -42,7 +43,8 @@ def find_column(frame: pd.DataFrame, name: str, *, option: str) -> str:
 
 
 def _words(name: str) -> str:
-    return "".join(c for c in fold(name) if c not in " _.")
+    """A name without what parts its words. A last sign stays, for ER+ is not ER-."""
+    return re.sub(r"[ _.()\[\]]|-(?=\w)", "", fold(name))
 
 
 @dataclass
@@ -57,7 +59,7 @@ class Records:
     id_column: str | None = None
 
     def __post_init__(self) -> None:
-        limits.check_count(self.name, len(self.frame), 5 * limits.MAX_SAMPLES, "rows")
+        limits.check_count(self.name, len(self.frame), limits.MAX_SAMPLES, "rows")
         names = list(self.frame.columns)
         self._numbering = {j for j in range(min(2, len(names))) if is_row_numbers(names[j], self._cells(j))}
         seen: Counter[str] = Counter()
@@ -126,6 +128,15 @@ class Records:
                 "Name the right one with --id."
             )
         return rivals[0]
+
+    def id_notes(self, column: str, id_column: str | None) -> list[Notice]:
+        """Say so if the samples were joined by a column that the user may not expect."""
+        numbering = column in {self.frame.columns[j] for j in self._numbering}
+        if id_column is not None or (column == self._default_id() and not numbering):
+            return []
+        what = "the row numbers in" if numbering else "the ids in"
+        message = f"The samples were matched by {what} '{column}' of {self.name}. --id names another column."
+        return [Notice("id_column", message)]
 
     def by_id(self, column: str) -> pd.DataFrame:
         """The other columns, indexed by the ids in ``column``."""

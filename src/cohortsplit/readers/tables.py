@@ -1,32 +1,36 @@
-"""Small tables with fixed columns, lists of ids, and covariance matrices."""
+"""Plain tables in text or in a workbook: those with fixed columns, and lists of ids."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from cohortsplit.errors import InputError
-from cohortsplit.readers.cells import clean, fold, letters, quoted, whole_ids
+from cohortsplit.readers.cells import fold, letters, quoted, whole_ids
 from cohortsplit.readers.delimited import filled_rows, find_delimiter, read_delimited
-from cohortsplit.readers.excel import read_excel
+from cohortsplit.readers.excel import read_excel, worksheet_lines
 from cohortsplit.readers.files import FilePath, Source, load
 from cohortsplit.readers.names import names_ids
-from cohortsplit.readers.numbers import to_number
-from cohortsplit.readers.table import UNIT, Table, cells_of
-from cohortsplit.readers.values import read_values
+from cohortsplit.readers.table import UNIT, Row, Table, cells_of
+
+_COMMENT = re.compile(r'"?#[ #]')
 
 
 def open_table(source: Source, sheet: str | None = None, *, optional_sheet: bool = False) -> Table:
     """The table in delimited text or in a workbook."""
     if source.format == "excel":
         return read_excel(source, sheet, optional=optional_sheet)
+    _require_plain(source)
+    return read_delimited(source.name, source.lines)
+
+
+def _require_plain(source: Source) -> None:
     if source.format != "delimited":
         raise InputError(
             f"{source.name} is in the {source.format.upper()} format, not a plain table.\n"
             "Check that it is the right file, or save it as CSV."
         )
-    return read_delimited(source.name, source.lines)
 
 
 def read_table(path: FilePath, *, required: Sequence[str]) -> pd.DataFrame:
@@ -43,68 +47,49 @@ def read_table(path: FilePath, *, required: Sequence[str]) -> pd.DataFrame:
             f"{table.name} has no column {quoted(absent)}; its columns are {quoted(frame.columns, 20)}.\n"
             f"Give it a header with {', '.join(required)}."
         )
-    if repeated := sorted({name for name in names if name and names.count(name) > 1}):
+    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
         raise InputError(f"{table.name} has several columns called {quoted(repeated)}.\nKeep one of each.")
     frame = frame.set_axis(names, axis=1).loc[:, [bool(name) for name in names]].reset_index(drop=True)
     return frame.assign(sample_id=whole_ids(frame["sample_id"])) if "sample_id" in names else frame
 
 
-def _lines_of(source: Source) -> tuple[list[str], str | None]:
-    """The lines of a file that may have no header, and their separator if it is known."""
-    if source.format == "delimited":
-        return source.lines, None
-    table = open_table(source)
-    return [UNIT.join(table.header), *(text for _, text in table.rows)], UNIT
+def plain_rows(source: Source) -> tuple[list[Row], str | None]:
+    """The rows of a file that may have no header, without comments, and their separator if it is known."""
+    if source.format == "excel":
+        lines, delimiter = worksheet_lines(source, None)[0], UNIT
+    else:
+        _require_plain(source)
+        lines, delimiter = source.lines, None
+    rows = [row for row in filled_rows(lines) if not _COMMENT.match(row[1])]
+    if not rows:
+        raise InputError(f"{source.name} is empty.\nExport or copy it again.")
+    return rows, delimiter
 
 
 def read_id_list(path: FilePath) -> list[str]:
-    """Read sample ids, one a line, in their order and without repeats. A first line ``sample_id`` is skipped."""
-    lines, _ = _lines_of(load(path))
-    ids = []
-    for _, text in filled_rows(lines):
-        text = text.strip(" \t,;" + UNIT)
-        ids.append(
-            cells_of(text, ",")[0] if text.startswith('"') and len(cells_of(text, ",")) == 1 else clean(text)
-        )
-    if ids and names_ids(ids[0]):
-        del ids[0]
-    return list(dict.fromkeys(whole_ids(filter(None, ids))))
-
-
-def read_covariance(path: FilePath) -> NDArray[np.float64]:
-    """Read a square matrix of numbers, with or without the genes' names above and beside it."""
+    """Read sample ids in their order and without repeats: one a line, or a table's column ``sample_id``."""
     source = load(path)
-    lines, delimiter = _lines_of(source)
-    rows = [row for row in filled_rows(lines) if not row[1].startswith("#")]
-    if not rows:
-        raise InputError(f"{source.name} is empty.\nExport or copy it again.")
-    delimiter = delimiter or find_delimiter(rows)
-    last = cells_of(rows[-1][1], delimiter)
-    filled = [j for j, cell in enumerate(last) if cell] or [0]
-    while len(rows) > 1 and sum(map(bool, cells_of(rows[0][1], delimiter))) < len(filled) - 1:
-        del rows[0]  # a title
-    top = cells_of(rows[0][1], delimiter)
-    words = (
-        len(top) < len(last)
-        or any(to_number(top[j]) is None for j in filled[1:] or filled)
-        or not top[filled[0]]
-    )
-    body = rows[1:] if words or len(rows) == len(filled) + 1 else rows
-    named = to_number(last[filled[0]]) is None or (words and len(filled) == len(body) + 1)
-    columns = range(filled[0] + named, filled[-1] + 1)
-    if len(body) != len(columns) or not body:
-        raise InputError(
-            f"{source.name} has {len(body):,} rows and {len(columns):,} columns of numbers, but a covariance "
-            "matrix is square.\nGive it one row and one column for each gene."
-        )
-    table = Table(source.name, [""] * len(last), body, delimiter)
-    if named and words:
-        (labels,) = table.columns([filled[0]])
-        heads = [cell for cell in top if cell][-len(labels) :]
-        if heads != labels and sorted(heads) == sorted(labels):
-            table.rows = [body[labels.index(name)] for name in heads]
-    values = read_values(table, columns, lambda i, j: f"row {i + 1}, column {j + 1}", None)
-    if np.isnan(values).any():
-        i, j = np.argwhere(np.isnan(values))[0] + 1
-        raise InputError(f"{source.name} has no value in row {i}, column {j}.\nFill in every covariance.")
-    return values
+    rows, delimiter = plain_rows(source)
+    delimiter = delimiter or find_delimiter(rows).replace(" ", "\t")  # an id may hold spaces
+    grid = [cells_of(text, delimiter) for _, text in rows]
+    for i, cells in enumerate(grid[:20]):
+        named = [j for j, cell in enumerate(cells) if names_ids(cell) or (cell == "x" and i == 0)]  # R's x
+        if named:
+            j = next((j for j in named if letters(cells[j]).startswith("sample")), named[0])
+            ids = [
+                row[j + (len(row) == len(cells) + 1 and row[-1] != "")]
+                for row in grid[i + 1 :]
+                if j < len(row)
+            ]
+            break
+    else:
+        filled = [[cell for cell in cells if cell] for cells in grid]
+        if len(grid) > 1 and (
+            wide := [row for row, cells in zip(rows, filled, strict=True) if len(cells) > 1]
+        ):
+            raise InputError(
+                f"Line {wide[0][0]:,} of {source.name} has several cells, and no column is sample_id.\n"
+                "Write one id a line, or add a header."
+            )
+        ids = [cell for cells in filled for cell in cells]
+    return list(dict.fromkeys(whole_ids(filter(None, ids))))

@@ -1,0 +1,76 @@
+"""A covariance matrix of genes, with or without their names."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cohortsplit.errors import InputError
+from cohortsplit.readers.cells import fold, is_missing
+from cohortsplit.readers.delimited import find_delimiter, read_delimited
+from cohortsplit.readers.files import FilePath, load
+from cohortsplit.readers.numbers import mostly_numbers, to_number
+from cohortsplit.readers.table import Table, cells_of
+from cohortsplit.readers.tables import plain_rows
+from cohortsplit.readers.values import read_values
+
+
+def read_covariance(path: FilePath) -> NDArray[np.float64]:
+    """Read a square matrix of numbers. If both its rows and columns are named, they are matched by name."""
+    source = load(path)
+    rows, delimiter = plain_rows(source)
+    delimiter = delimiter or find_delimiter(rows)
+    width = len(cells_of(rows[-1][1], delimiter))
+    while len(rows) > 1 and 2 * len(cells_of(rows[0][1].strip(" \t,;" + delimiter), delimiter)) < min(
+        width, 4
+    ):
+        del rows[0]  # a title
+    top = [cell for cell in cells_of(rows[0][1], delimiter) if cell]
+    numbering = [[str(j) for j in range(first, first + len(top))] for first in (0, 1)]
+    if (
+        mostly_numbers(top)
+        and not (top in numbering and len(rows) > len(top))
+        and not _named_alike(top, rows, delimiter)
+    ):
+        table = Table(source.name, [""] * width, rows, delimiter)
+    else:
+        table = read_delimited(source.name, [""] * (rows[0][0] - 1) + [text for _, text in rows], delimiter)
+    columns = _square_columns(table)
+    values = read_values(table, columns, lambda i, j: f"row {i + 1}, column {j + 1}", None)
+    if np.isnan(values).any():
+        i, j = np.argwhere(np.isnan(values))[0] + 1
+        raise InputError(f"{source.name} has no value in row {i}, column {j}.\nFill in every covariance.")
+    return values
+
+
+def _named_alike(top: list[str], rows: list[tuple[int, str]], delimiter: str) -> bool:
+    """Whether numbers such as Entrez ids name both the columns and the rows."""
+    side = [next(filter(None, cells_of(text[:200], delimiter)), "") for _, text in rows[1:]]
+    return top == side and all(map(str.isdecimal, top)) and len(set(top)) == len(top) > 1
+
+
+def _square_columns(table: Table) -> list[int]:
+    """The columns of numbers, in the order of the rows."""
+    probe = table.probe()
+    used = [j for j, name in enumerate(table.header) if name or any(row[j].strip() for row in probe)]
+    text = [j for j in used if _is_text([row[j].strip() for row in probe])]
+    if not text and any(table.header) and len(used) == len(table.rows) + 1 and _is_whole(probe, used[0]):
+        text = used[:1]
+    columns = [j for j in used if j not in text]
+    if len(columns) != len(table.rows) or not columns:
+        raise InputError(
+            f"{table.name} has {len(table.rows):,} rows and {len(columns):,} columns of numbers, but a "
+            "covariance matrix is square.\nGive it one row and one column for each gene."
+        )
+    heads = {fold(table.header[j]): j for j in columns}
+    for labels in table.columns(text):
+        if sorted(map(fold, labels)) == sorted(heads):
+            return [heads[fold(label)] for label in labels]
+    return columns
+
+
+def _is_text(cells: list[str]) -> bool:
+    present = [cell for cell in cells if not is_missing(cell)]
+    return bool(present) and all(to_number(cell) is None for cell in present)
+
+
+def _is_whole(probe: list[list[str]], column: int) -> bool:
+    return all(row[column].strip().isdecimal() for row in probe)
