@@ -14,6 +14,7 @@ def full_study(tmp_path_factory):
     sheet["=site"] = [[*MARKUP, "w" * 90][i % 5] for i in range(len(sheet))]
     ids = [f"{MARKUP[i % 4]}{i}" for i in range(len(sheet))]
     sheet.index = X.index = sheet.index.map(dict(zip(sheet.index, ids, strict=True)))
+    X.iloc[:, :4] += 1.5 * (sheet[["relapse"]] == "<b id=x>").to_numpy()  # Every fold will choose them.
     X.columns = [*MARKUP, *X.columns[4:]]
     inputs = write_inputs(folder, sheet, X.iloc[1:], positive="<b id=x>")
     out = ["--out", folder / "study"]

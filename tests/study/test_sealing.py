@@ -138,6 +138,22 @@ def test_predictions_as_a_spreadsheet_saves_them_score_the_same(broker, tmp_path
     assert record(broker, "score")["classifiers"] == clean
 
 
+def test_without_a_split_a_held_out_part_is_scored_with_a_warning(study, inputs, tmp_path):
+    outcome = command("score", "--predictions", study / "predictions.csv", *inputs, "--out", tmp_path / "out")
+
+    assert record(tmp_path / "out", "score")["classifiers"] == record(study, "score")["classifiers"]
+    assert f"The other {len(side(study, 'train'))} of the sheet were not scored" in outcome.err
+
+
+def test_without_a_split_a_few_missing_predictions_are_refused(inputs, tmp_path):
+    path = submit(tmp_path / "team.csv", list(table(inputs[1])["sample_id"][1:]))
+
+    assert refusal("score", "--predictions", path, *inputs, "--out", tmp_path / "out") == (
+        f"{path} lacks 1 test sample: kqz000wv.\n"
+        "The folder has no split. Predict every sample of the sheet, or name the test set with --split."
+    )
+
+
 def test_probabilities_of_the_other_class_are_refused(study, inputs, tmp_path):
     options = [*inputs[:-1], "no", "--split", study / "split.csv", "--out", tmp_path / "out"]
 

@@ -93,7 +93,6 @@ def _refit(record: Record) -> Lines:
 
 def _compare(record: Record) -> Lines:
     yield experiment(record)
-    yield from _excluded(record)
     yield over_pairs_table(record) if record["over_pairs"] else wilcoxon_table(record)
     yield compared(record)
 

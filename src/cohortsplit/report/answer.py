@@ -222,14 +222,14 @@ def _how_good(contents: Contents) -> str:
         if not train:
             return ""
         return (
-            f"{_primary(train)} The figures above are from nested cross-validation on "
+            f"{_primary(train, contents)} The figures above are from nested cross-validation on "
             f"{counted(train['n_samples'], 'sample')}."
         )
     lead, n_samples = score["classifiers"][score["primary"]], score["n_samples"]
     right = lead["confusion"]["tp"] + lead["confusion"]["tn"]
     commoner = max(score["n_positive"], n_samples - score["n_positive"])
     own = contents.scored_own_models and train["primary"] == score["primary"]
-    intro = _primary(train) if own else f"The primary classifier is {titled(score['primary'])}."
+    intro = _primary(train, contents) if own else f"The primary classifier is {titled(score['primary'])}."
     guess = "would do no worse, with" if commoner >= right else "would get"
     return (
         f"{intro} It called {right:,} of the {n_samples:,} test samples correctly, an accuracy of "
@@ -238,7 +238,7 @@ def _how_good(contents: Contents) -> str:
     )
 
 
-def _primary(train: Record) -> str:
+def _primary(train: Record, contents: Contents) -> str:
     how = {
         "only": "",
         "option": ", as the analyst chose",
@@ -247,11 +247,8 @@ def _primary(train: Record) -> str:
             "AUC, so that AUC is a little optimistic"
         ),
     }[train["primary_by"]]
-    fixed = (
-        " The test set had no part in that choice."
-        if train["on"] == "training_set" and train["primary_by"] == "cv_auc"
-        else ""
-    )
+    unseen = train["on"] == "training_set" and len(contents.looks) == int("score" in contents.records)
+    fixed = " The test set had no part in that choice." if unseen and train["primary_by"] == "cv_auc" else ""
     return f"The primary classifier is {titled(train['primary'])}{how}.{fixed}"
 
 

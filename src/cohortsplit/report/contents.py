@@ -40,7 +40,16 @@ class Contents:
             self.get(s) and self.get(s)["provenance"]["follows"] for s in stages
         )
 
-    def notices(self, kind: str) -> list[Record]:
-        """Every stage's ``"warnings"`` or ``"notes"``, each once."""
-        found = [notice for record in self.records.values() for notice in record.get(kind, ())]
+    @property
+    def warnings(self) -> list[Record]:
+        """Every stage's warnings, each once."""
+        found = [notice for record in self.records.values() for notice in record.get("warnings", ())]
         return list({notice["message"]: notice for notice in found}.values())
+
+    def notes(self, *stages: str) -> list[str]:
+        """The notes that these stages were the first to make."""
+        first_by: dict[str, str] = {}
+        for stage, record in self.records.items():
+            for note in record.get("notes", ()):
+                first_by.setdefault(note["message"], stage)
+        return [message for message, stage in first_by.items() if stage in stages]

@@ -1,11 +1,13 @@
 """Put the sections together."""
 
+from dataclasses import replace
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from cohortsplit import __version__
 from cohortsplit.report import answer
-from cohortsplit.report.blocks import Picture, Table
+from cohortsplit.report.blocks import Bullets, Heading, Picture, Section, Table
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.files import csv_file, inline_svg, svg_file
 from cohortsplit.report.sections import SECTIONS
@@ -15,7 +17,11 @@ FOLDER = "report_files"
 
 def draw_report(contents: Contents) -> dict[str, bytes]:
     """The page and its companions, by their names in the study folder. The page needs none of them."""
-    sections = [section for build in SECTIONS if (section := build(contents))]
+    sections = [
+        _with_notes(section, contents.notes(*stages))
+        for build, stages in SECTIONS.items()
+        if (section := build(contents))
+    ]
     files, pictures = {}, {}
     for block in (block for section in sections for block in section.blocks):
         if isinstance(block, Picture):
@@ -34,7 +40,7 @@ def draw_report(contents: Contents) -> dict[str, bytes]:
     files["report.html"] = environment.get_template("report.html").render(
         answer=answer.summarise(contents),
         alarms=contents.alarms,
-        warnings=contents.notices("warnings"),
+        warnings=contents.warnings,
         simulated=contents.simulated,
         sections=sections,
         pictures=pictures,
@@ -42,3 +48,7 @@ def draw_report(contents: Contents) -> dict[str, bytes]:
         version=__version__,
     )
     return {name: text.encode() for name, text in files.items()}
+
+
+def _with_notes(section: Section, notes: list[str]) -> Section:
+    return replace(section, blocks=[*section.blocks, Heading("Notes"), Bullets(notes)]) if notes else section

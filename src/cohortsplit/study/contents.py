@@ -5,6 +5,7 @@ from contextlib import suppress
 from cohortsplit.errors import InputError, Notice, counted, name_some
 from cohortsplit.report.contents import Contents, InputFile
 from cohortsplit.results import plain
+from cohortsplit.study.design import only_lists_columns
 from cohortsplit.study.formats import Record
 from cohortsplit.study.looks import read_looks
 from cohortsplit.study.provenance import INPUT_TITLES, status
@@ -21,6 +22,8 @@ def gather_contents(work: Workspace) -> Contents:
     found = {stage: status(work, stage) for stage in STAGES}
     records = {stage: state.current for stage, state in found.items() if state.current}
     stale = {stage: state.stale for stage, state in found.items() if state.stale}
+    if only_lists_columns(found["check"].record):
+        stale.pop("check", None)
     return Contents(
         records=records,
         alarms=plain([*_out_of_date(stale), *_duplicates_across_split(work, records.get("check"))]),

@@ -22,12 +22,14 @@ gene_sets.gmt      12 sets of 20 correlated genes; the first three hold the gene
 
 def demo_inputs(work: Workspace, *, force: bool) -> Workspace:
     """Write the cohort to ``inputs/`` and return the settings that study it."""
-    inputs = work.folder / "inputs"
-    in_the_way = work.settings.samples or work.settings.expression or (inputs / "samples.csv").exists()
+    inputs, files = work.folder / "inputs", demo_files()
+    in_the_way = (
+        work.settings.samples or work.settings.expression or any((inputs / name).exists() for name in files)
+    )
     is_demo = work.settings.simulated or _is_demo_folder(work)
     if in_the_way and not is_demo and not force:
         raise InputError(f"{work.folder} holds another study.\nChoose another --out for the demo.")
-    write_together(work.folder, {f"inputs/{name}": content for name, content in demo_files().items()})
+    write_together(work.folder, {f"inputs/{name}": content for name, content in files.items()})
     return work.changed(
         samples=inputs / "samples.csv",
         expression=inputs / "expression.csv.gz",

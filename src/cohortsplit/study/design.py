@@ -8,7 +8,7 @@ from cohortsplit.evaluation.checks import check_cohort
 from cohortsplit.planning import plan_split, planning_classifier, simulate_split
 from cohortsplit.readers import read_covariance, read_id_list
 from cohortsplit.splitting import Split, balanced_split, draw_equal_classes
-from cohortsplit.study.formats import csv_file
+from cohortsplit.study.formats import Record, csv_file
 from cohortsplit.study.modelling import matched_gene_sets, new_transformer
 from cohortsplit.study.provenance import require_current
 from cohortsplit.study.stages import FIXED_SIDES
@@ -22,6 +22,11 @@ def check(work: Workspace) -> Product:
     cohort = work.cohort()
     result = check_cohort(cohort, transformer=new_transformer(work.settings), balance=work.columns("balance"))
     return Product({**result.to_dict(), "outcome": cohort.outcome, "positive": cohort.positive})
+
+
+def only_lists_columns(checked: Record | None) -> bool:
+    """A check without an outcome is a step towards choosing one, not a result to protect or to miss."""
+    return checked is not None and not checked["classes"]
 
 
 def simulate(work: Workspace) -> Product:

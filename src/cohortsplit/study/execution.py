@@ -9,7 +9,7 @@ from cohortsplit.report import draw_report
 from cohortsplit.results import plain
 from cohortsplit.study import provenance, settings_file
 from cohortsplit.study.contents import gather_contents
-from cohortsplit.study.design import check, plan, simulate, split, try_split
+from cohortsplit.study.design import check, only_lists_columns, plan, simulate, split, try_split
 from cohortsplit.study.folder import write_together
 from cohortsplit.study.formats import Record, json_file, parse_record
 from cohortsplit.study.predicting import predict
@@ -100,8 +100,8 @@ def _finished(work: Workspace, stage: str) -> Record | None:
         problem = f"{work.folder} already holds a finished {name}, made another way: {difference}."
     else:
         return found.record
-    if stage == "check" and found.record and not found.record["classes"]:
-        return None  # Without an outcome, it only listed the columns to choose from.
+    if stage == "check" and only_lists_columns(found.record):
+        return None
     raise _FinishedError(f"{problem}\nAdd --force to replace it, or choose another --out.")
 
 

@@ -1,7 +1,6 @@
 """The stage that opens the test labels."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,10 +13,16 @@ from cohortsplit.splitting import column_kind
 from cohortsplit.study.formats import Record
 from cohortsplit.study.looks import fingerprint, read_looks, with_look
 from cohortsplit.study.provenance import require_current, status
-from cohortsplit.study.sealing import Key, already_released, read_keys
-from cohortsplit.study.sides import Sides, checked_sides, read_assignment, refuse_absent
-from cohortsplit.study.submissions import Submission, choose_primary, read_submissions, refuse_other_ids
+from cohortsplit.study.sealing import already_released, read_keys
+from cohortsplit.study.sides import Sides, checked_sides, read_assignment
+from cohortsplit.study.submissions import (
+    Submission,
+    choose_primary,
+    class_calls,
+    read_submissions,
+)
 from cohortsplit.study.training import new_baseline
+from cohortsplit.study.unsealing import unsealed
 from cohortsplit.study.workspace import Product, Workspace
 
 MAX_SUBGROUPS = 8
@@ -39,7 +44,7 @@ def score(work: Workspace) -> Product:
     labelled = _with_id_column(work, submissions[0])
     labelled.require("outcome", "positive")
     whole = labelled.cohort()
-    submissions, sides = _unsealed(submissions, keys, checked_sides(work, whole), whole)
+    submissions, sides = unsealed(submissions, keys, checked_sides(work, whole), whole)
     test = whole.subset(sides.test)
     lead = next(submission for submission in submissions if submission.name == primary)
     scores = {
@@ -102,86 +107,17 @@ def _with_id_column(work: Workspace, submission: Submission) -> Workspace:
     return work.changed(id=sheet.id_column)
 
 
-def _unsealed(
-    submissions: Sequence[Submission], keys: list[Key], sides: Sides | None, cohort: Cohort
-) -> tuple[list[Submission], Sides]:
-    """The predictions under real ids, and the split that they were made for."""
-    advice = "Give exactly one prediction for each test sample."
-    if sides is None:
-        sides = Sides([], list(cohort.samples.index))
-        advice = (
-            "The folder has no split, so the test set is every sample of the sheet. "
-            "Predict them all, or name the split with --split."
-        )
-    opened, targets = [], []
-    for submission in submissions:
-        key = next((key for key in keys if submission.probability.index.isin(list(key.real_ids)).any()), None)
-        refuse_other_ids(submission, sides.test if key is None else sorted(key.real_ids), advice)
-        targets.append(sides if key is None else _sides_of(key, sides))
-        if key is not None:
-            predicted = None if submission.predicted is None else submission.predicted.rename(key.real_ids)
-            submission = replace(
-                submission, probability=submission.probability.rename(key.real_ids), predicted=predicted
-            )
-        opened.append(submission)
-    if any(target.test != targets[0].test for target in targets):
-        raise InputError("These files are for hand-offs with different test sets.\nScore them one at a time.")
-    refuse_absent(cohort, targets[0].test)
-    return opened, targets[0]
-
-
-def _sides_of(key: Key, current: Sides) -> Sides:
-    test = sorted(key.real_ids.values(), key=natural_key)
-    if test == current.test:
-        return current
-    message = (
-        f"The predictions are for an earlier hand-off (broker/{key.name}). They were scored on that "
-        "hand-off's test set, which is not the test set of the folder's present split."
-    )
-    return Sides(key.train, test, (Notice("earlier_handoff", message),))
-
-
 def _score(submission: Submission, test: Cohort, prevalence: float | None = None) -> Record:
     probability = submission.probability.loc[test.samples.index]
-    calls = _calls(submission, test)
+    calls = class_calls(submission, test)
     return score_predictions(
         test.y, probability, predicted=calls, groups=test.groups, prevalence=prevalence
     ).to_dict()
 
 
-def _calls(submission: Submission, test: Cohort) -> pd.Series | None:
-    """The file's own class calls as 0 and 1, once it is clear that it means the same positive class."""
-    if submission.predicted is None:
-        return None
-    given = submission.predicted.loc[test.samples.index]
-    positive = given.str.casefold() == str(test.positive).casefold()
-    levels = set(given.str.casefold())
-    if not positive.any() and levels <= {"0", "1"} and test.positive not in ("0", "1"):
-        positive = given == "1"
-    probability = submission.probability.loc[given.index]
-    if len(others := given[~positive].str.casefold().unique()) > 1:
-        raise InputError(
-            f"The 'predicted' column of {submission.path} holds {name_some(others)}, but the classes are "
-            f"'{test.positive}' and '{test.negative}'.\nUse those names, or remove the column to cut at 0.5."
-        )
-    if positive.any() and not positive.all():
-        upside_down = probability[positive].min() < probability[~positive].max() and (
-            probability[positive].mean() < probability[~positive].mean()
-        )
-    else:
-        upside_down = bool(((probability > 0.5) != positive).all())
-    if upside_down:
-        raise InputError(
-            f"In {submission.path}, high probabilities do not go with calls of '{test.positive}', so they "
-            "seem to be another class's.\n"
-            "Give the --positive that the models were trained with, or remove the 'predicted' column."
-        )
-    return positive.astype(int)
-
-
 def _subgroups(work: Workspace, lead: Submission, test: Cohort, whole: Cohort) -> list[Record]:
     """The primary classifier within each level, or on each side of the median, of the named columns."""
-    rows, calls = [], _calls(lead, test)
+    rows, calls = [], class_calls(lead, test)
     declared = {column: kind for kind in ("categorical", "continuous") for column in work.columns(kind)}
     for column in dict.fromkeys([*work.columns("balance"), *work.columns("clinical")]):
         values = whole.samples[column]

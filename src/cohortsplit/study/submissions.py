@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from cohortsplit.cohort import Cohort
 from cohortsplit.errors import InputError, counted, name_some
 from cohortsplit.readers import parse_numbers, read_table
 
@@ -63,6 +64,36 @@ def refuse_other_ids(submission: Submission, expected: Sequence[str], advice: st
         problems.append(f"has {counted(len(extra), 'id')} outside the test set: {name_some(extra)}")
     if problems:
         raise InputError(f"{submission.path} {'; and '.join(problems)}.\n{advice}")
+
+
+def class_calls(submission: Submission, test: Cohort) -> pd.Series | None:
+    """The file's own class calls as 0 and 1, once it is clear that it means the same positive class."""
+    if submission.predicted is None:
+        return None
+    given = submission.predicted.loc[test.samples.index]
+    positive = given.str.casefold() == str(test.positive).casefold()
+    levels = set(given.str.casefold())
+    if not positive.any() and levels <= {"0", "1"} and test.positive not in ("0", "1"):
+        positive = given == "1"
+    probability = submission.probability.loc[given.index]
+    if len(others := given[~positive].str.casefold().unique()) > 1:
+        raise InputError(
+            f"The 'predicted' column of {submission.path} holds {name_some(others)}, but the classes are "
+            f"'{test.positive}' and '{test.negative}'.\nUse those names, or remove the column to cut at 0.5."
+        )
+    if positive.any() and not positive.all():
+        upside_down = probability[positive].min() < probability[~positive].max() and (
+            probability[positive].mean() < probability[~positive].mean()
+        )
+    else:
+        upside_down = bool(((probability > 0.5) != positive).all())
+    if upside_down:
+        raise InputError(
+            f"In {submission.path}, high probabilities do not go with calls of '{test.positive}', so they "
+            "seem to be another class's.\n"
+            "Give the --positive that the models were trained with, or remove the 'predicted' column."
+        )
+    return positive.astype(int)
 
 
 def _team_names(paths: Sequence[Path]) -> list[str]:

@@ -9,7 +9,17 @@ from cohortsplit.report.sections.performance import cross_validation, prediction
 from cohortsplit.report.sections.planning import plan, simulation
 from cohortsplit.report.sections.provenance import provenance
 
-SECTIONS = (
-    *(cohort, simulation, plan, balance, cross_validation, predictions, test_set),
-    *(genes, comparison, methods, provenance),
-)
+# In the page's order, each with the stages whose notes it ends with.
+SECTIONS = {
+    cohort: ("check",),
+    simulation: ("simulate",),
+    plan: ("plan",),
+    balance: ("split", "seal"),
+    cross_validation: ("train",),
+    predictions: ("predict",),
+    test_set: ("score",),
+    genes: (),
+    comparison: ("compare",),
+    methods: (),
+    provenance: (),
+}

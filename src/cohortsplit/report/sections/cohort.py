@@ -1,7 +1,7 @@
 """What was read."""
 
 from cohortsplit.errors import counted
-from cohortsplit.report.blocks import Block, Bullets, Cell, Heading, Number, Section, Table
+from cohortsplit.report.blocks import Block, Cell, Number, Section, Table
 from cohortsplit.report.contents import Contents, Record
 from cohortsplit.report.wording import listed
 
@@ -12,13 +12,15 @@ def cohort(contents: Contents) -> Section | None:
     blocks: list[Block] = []
     if check:
         blocks += [what_was_read(check), *filter(None, [columns_table(check, folded=bool(check["classes"]))])]
+    elif "train" in contents.records:
+        blocks.append(
+            "The inputs have not been checked for duplicates, outliers or confounding: run cohortsplit check."
+        )
     if excluded:
         caption = f"{counted(len(excluded), 'sample')} left out, and why."
         blocks.append(
             Table("excluded", caption, ("Sample", "Reason"), list(excluded.items()), folded=len(excluded) > 8)
         )
-    if notes := contents.notices("notes"):
-        blocks += [Heading("Notes"), Bullets([note["message"] for note in notes])]
     return Section("cohort", "Cohort", blocks) if blocks else None
 
 

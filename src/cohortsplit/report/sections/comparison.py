@@ -41,7 +41,10 @@ def comparison(contents: Contents) -> Section | None:
 
 def experiment(record: Record) -> str:
     """What was compared."""
-    return (
+    left_out = (
+        f"Undersampling left out {counted(len(record['excluded']), 'sample')}. " if record["excluded"] else ""
+    )
+    return left_out + (
         f"The same {record['n_samples']:,} samples were split at random and balanced, into "
         f"{record['n_train']:,} for training and {record['n_test']:,} for testing "
         f"({counted(record['n_pairs'], 'pair')} of splits), and run through {listed(record['classifiers'])}."

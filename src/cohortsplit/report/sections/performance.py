@@ -53,9 +53,12 @@ def cross_validation(contents: Contents) -> Section | None:
 
 
 def predictions(contents: Contents) -> Section | None:
-    if contents.get("score") or not (record := contents.get("predict")):
+    record, scored = contents.get("predict"), "score" in contents.records
+    if not record or (scored and not contents.notes("predict")):
         return None
-    return Section("predictions", "Predictions", [f"{predicted(record)} They have not been scored."])
+    return Section(
+        "predictions", "Predictions", [predicted(record) + ("" if scored else " They have not been scored.")]
+    )
 
 
 def test_set(contents: Contents) -> Section | None:
@@ -104,7 +107,7 @@ def against_chance(permutation: Record) -> str:
     allowing = f", allowing for the choice among {count} classifiers" if count > 1 else ""
     return (
         f"Against {counted(permutation['n_permutations'], 'permutation')} of the labels, the "
-        f"cross-validated AUC of {permutation['observed']:.2f} has "
+        f"cross-validated AUC ({permutation['observed']:.2f} in this test’s own folds) has "
         f"{p_value(permutation['p_value'])}{allowing}."
     )
 
