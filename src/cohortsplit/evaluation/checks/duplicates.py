@@ -66,7 +66,8 @@ def _close_pairs(scores: NDArray[np.float32]) -> dict[tuple[int, int], float]:
         nearest[rows] = np.argpartition(block, -k, axis=1)[:, -k:]
         correlation[rows] = np.take_along_axis(block, nearest[rows], axis=1)
     stranger = correlation.min(axis=1)
-    stands_out = CLOSER * (1 - correlation) < 1 - np.maximum(stranger[:, None], stranger[nearest])
+    margin = CLOSER * (1 + FEWEST_GENES / scores.shape[1])  # On few genes, strangers come closer by chance.
+    stands_out = margin * (1 - correlation) < 1 - np.maximum(stranger[:, None], stranger[nearest])
     close = (stands_out & (correlation > LEAST_CORRELATION)) | (correlation > CERTAIN_CORRELATION)
     found = zip(
         np.nonzero(close)[0].tolist(), nearest[close].tolist(), correlation[close].tolist(), strict=True
