@@ -122,6 +122,12 @@ def test_svm_panel_is_ordered_by_how_often_genes_were_chosen():
     assert list(_most_chosen(rankings, [2, 2, 2], class_moments(*arrays(10, 5)))) == [1, 3, 2, 0]
 
 
+def test_genes_chosen_equally_often_go_by_t_and_not_by_column():
+    X, y = arrays(30, 2, n_informative=1, effect=3)
+    rankings = [np.array([0]), np.array([1])]
+    assert list(_most_chosen(rankings, [1, 1], class_moments(X[:, ::-1], y))) == [1, 0]
+
+
 def test_nu_is_kept_feasible_for_two_cases_and_eight_controls():
     assert ReliefSVM().fit(*simulate(10, 50, share=0.2, effect=3)).tuning_["nu"] < 0.4
 

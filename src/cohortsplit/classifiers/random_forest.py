@@ -75,7 +75,7 @@ class RandomForest(Classifier):
         n_genes: int | None = None,
         *,
         n_trees: int = 500,
-        n_tuning_trees: int = 40,
+        n_tuning_trees: int = 20,
         n_inner_folds: int = 5,
         random_state: Any = 0,
     ) -> None:

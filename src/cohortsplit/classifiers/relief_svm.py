@@ -147,13 +147,13 @@ def is_bright(moments: Moments) -> NDArray[np.bool_]:
 
 
 def _most_chosen(rankings: list[Ints], sizes: list[int], whole: Moments) -> Ints:
-    """The ranked genes, by the number of folds whose panel they are in, and then by their ranks."""
+    """The ranked genes, by the number of folds whose panel they are in, then by their ranks, then by t."""
     times_chosen, merit = np.zeros((2, len(whole.difference)))
     for genes, size in zip(rankings, sizes, strict=True):
         times_chosen[genes[:size]] += 1
         merit[genes] += 1 / np.arange(1, len(genes) + 1)
     ranked = np.flatnonzero((merit > 0) & whole.varies)
-    return ranked[np.lexsort((-merit[ranked], -times_chosen[ranked]))]
+    return ranked[np.lexsort((-np.abs(whole.t[ranked]), -merit[ranked], -times_chosen[ranked]))]
 
 
 @dataclass(frozen=True, eq=False)

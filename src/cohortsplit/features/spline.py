@@ -64,13 +64,13 @@ def smoothing_spline(x: ArrayLike, y: ArrayLike, *, weights: ArrayLike | None = 
 
 
 @compiled
-def _sweep(gaps: Floats, weights: Floats, log_penalty: float, backward: bool) -> Floats:
+def _sweep(gaps: Floats, weights: Floats, log_penalty: float, direction: float) -> Floats:
     """What the points on one side tell about the value and slope at each point.
 
     A row holds that information matrix (a, b, c) and its determinant, with the slope taken in the
     direction of travel, and then the 2 x 2 matrix that carried the information vector there.
     """
-    n = len(weights)
+    n, backward = len(weights), direction < 0  # Numba would compile once for True and once for False.
     rows = np.zeros((n, 8))
     noise = np.exp(-log_penalty)
     a = b = c = det = 0.0
@@ -109,7 +109,7 @@ def _covariance(left: Floats, right: Floats, weights: Floats, i: int) -> tuple[f
 
 @compiled
 def _trace(gaps: Floats, weights: Floats, log_penalty: float) -> float:
-    left, right = _sweep(gaps, weights, log_penalty, False), _sweep(gaps, weights, log_penalty, True)
+    left, right = _sweep(gaps, weights, log_penalty, 1.0), _sweep(gaps, weights, log_penalty, -1.0)
     total = 0.0
     for i in range(len(weights)):
         total += weights[i] * _covariance(left, right, weights, i)[0]
@@ -139,7 +139,7 @@ def find_penalty(gaps: Floats, weights: Floats, df: float, guess: float) -> floa
 def smooth(gaps: Floats, weights: Floats, y: Floats, log_penalty: float) -> tuple[Floats, Floats]:
     """Smooth each column of ``y``, whose rows lie ``gaps`` apart on [0, 1]. Gives values and slopes."""
     n, n_columns = y.shape
-    left, right = _sweep(gaps, weights, log_penalty, False), _sweep(gaps, weights, log_penalty, True)
+    left, right = _sweep(gaps, weights, log_penalty, 1.0), _sweep(gaps, weights, log_penalty, -1.0)
     values, slopes = np.zeros((n, n_columns)), np.zeros((n, n_columns))
     for side in range(2):
         rows, sign, own = (right, -1.0, 0.0) if side else (left, 1.0, 1.0)

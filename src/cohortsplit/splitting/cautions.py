@@ -114,7 +114,9 @@ def _errors_avoided(covariate: Covariate, classes: Factor) -> float:
         codes = np.where(covariate.observed, np.searchsorted(cuts, covariate.values), -1)
     else:
         return 0.0
-    best = pd.DataFrame({"level": codes, "class": classes.codes}).value_counts().groupby("level").max()
+    cells, counts = np.unique((codes + 1) * len(totals) + classes.codes, return_counts=True)
+    best = np.zeros(codes.max() + 2, dtype=np.int64)
+    np.maximum.at(best, cells // len(totals), counts)
     # A level with one sample always looks pure, so it is no evidence.
     right = best[best > 1].sum()
     return float((right - totals.max()) / (n_samples - totals.max()))

@@ -82,10 +82,10 @@ def column_kind(series: pd.Series) -> Kind:
 
 def is_blank(series: pd.Series) -> Mask:
     """Mark the cells that are missing or hold only spaces."""
-    codes, values = pd.factorize(series)
     if types.is_numeric_dtype(series):
-        return codes < 0
-    return np.array([*(isinstance(value, str) and not value.strip() for value in values), True])[codes]
+        return series.isna().to_numpy(copy=True)
+    codes, values = pd.factorize(series)
+    return np.array([*(isinstance(value, str) and not value.strip() for value in values.tolist()), True])[codes]
 
 
 def as_numbers(series: pd.Series) -> Floats:

@@ -15,7 +15,7 @@ from cohortsplit.splitting.margins import build_margins
 from cohortsplit.splitting.measures import Sides
 from cohortsplit.splitting.quotas import Size, read_share
 from cohortsplit.splitting.result import Split
-from cohortsplit.splitting.sheet import Sheet, as_list, draw_classes, read_sheet, require_columns, sample_ids
+from cohortsplit.splitting.sheet import Sheet, as_list, draw_classes, read_sheet, require_columns
 
 METHODS = ("balanced", "strata", "random")
 
@@ -117,7 +117,7 @@ def balanced_split(
     notes = [*sheet.notes, *_cut_notes(covariates, cuts), *cautions.small_class_note(sides)]
     notes += cautions.one_sided_note(sides, covariates)
     return Split(
-        **_assignment(sample_ids(samples), sheet, sides),
+        **_assignment(sheet, sides),
         **_evidence(sides, factors, covariates),
         method=method,
         cuts=cuts,
@@ -195,15 +195,15 @@ def _cut_notes(covariates: Sequence[Covariate], cuts: dict[str, float]) -> Itera
         yield Notice("median_cut", f"'{name}' was cut at its median: up to {shown}, and above.")
 
 
-def _assignment(ids: pd.Index, sheet: Sheet, sides: Sides) -> dict[str, Any]:
+def _assignment(sheet: Sheet, sides: Sides) -> dict[str, Any]:
     train, test = np.sort(sheet.rows[sides.train]), np.sort(sheet.rows[~sides.train])
-    sets = np.full(len(ids), "excluded", dtype=object)
+    sets = np.full(len(sheet.ids), "excluded", dtype=object)
     sets[train], sets[test] = "train", "test"
     grouped = sheet.group is not None
     return {
         "train": train,
         "test": test,
-        "assignment": pd.Series(sets, ids, name="set"),
+        "assignment": pd.Series(sets, sheet.ids, name="set"),
         "excluded": sheet.excluded,
         "outcome": str(sheet.outcome),
         "group": str(sheet.group) if grouped else None,

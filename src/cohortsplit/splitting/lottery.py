@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cohortsplit.parallel import one_blas_thread
 from cohortsplit.splitting.columns import Ints, Mask
 from cohortsplit.splitting.margins import Margins
 from cohortsplit.splitting.swaps import Search, Sets
@@ -27,13 +28,15 @@ class Chances:
 
 def draw_candidates(margins: Margins, chances: Chances, rng: np.random.Generator) -> Mask:
     """Balanced sets of units, a row each. A row taken at random holds each unit with exactly its chance."""
-    return _candidates(Search(margins, rng), chances, dilution=1, effort=1.0)
+    with one_blas_thread:  # The products are small, and threads that wait for work only slow them.
+        return _candidates(Search(margins, rng), chances, dilution=1, effort=1.0)
 
 
 def deal_folds(margins: Margins, n_folds: int, rng: np.random.Generator) -> Mask:
     """Balanced sets of units, a row each, that hold every unit once."""
     dealt = _deal(margins, np.ones(margins.n_units, dtype=np.int64), n_folds, rng)
-    folds = Search(margins, rng).balance(Sets.of(margins, dealt))
+    with one_blas_thread:
+        folds = Search(margins, rng).balance(Sets.of(margins, dealt))
     return rng.permutation(folds if folds.any(axis=1).all() else dealt)
 
 

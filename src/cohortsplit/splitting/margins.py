@@ -25,9 +25,10 @@ MOST_COVARIATES = 500
 QUANTILE_COUNTS, MOST_TERMS, MOST_TERMS_EACH = (63, 31, 15, 7), 50_000_000, 2048
 # Weights of the squared errors that steer the search. That of the quantiles is shared among them.
 MEAN_WEIGHT, SPREAD_WEIGHT, QUANTILES_WEIGHT = 1.0, 0.05, 4.0
-SIZE_WEIGHT, CLASS_WEIGHT = 64.0, 4.0
 # When states are ranked, an error of 1 in a sum of z or of z² counts as this many samples at a quantile.
 MEAN_SCALE, SPREAD_SCALE = 4.5, 0.15
+# In that ranking, the weights of squared errors in a set's size and classes, against 1 for another level.
+SIZE_WEIGHT, CLASS_WEIGHT = 64.0, 4.0
 # On this grid sums of products are exact, so they do not depend on the order of columns or on BLAS.
 GRID = 256
 
@@ -150,15 +151,19 @@ def _root_weights(n_quantiles: int) -> Floats:
     return np.sqrt([MEAN_WEIGHT, SPREAD_WEIGHT, *[QUANTILES_WEIGHT / n_quantiles] * n_quantiles])
 
 
-def _terms(values: Floats, n_quantiles: int) -> Floats:
+def _terms(values: Floats, n_quantiles: int) -> NDArray[np.float32]:
     observed = ~np.isnan(values)
     seen = values[observed]
     z = standardise(values)[observed]
-    cuts = np.quantile(seen, np.arange(1, n_quantiles + 1) / (n_quantiles + 1), method="lower")
-    # The square of a heavy-tailed column would otherwise drown every other term.
-    raw = np.column_stack([z, z**2 / np.sqrt(max(np.var(z**2) / 2, 1)), seen[:, None] <= cuts])
     # In a column with gaps, one sample moves a mean further. The cap keeps a near-empty one from taking over.
     weights = _root_weights(n_quantiles) * min(1 / observed.mean(), 2)
-    terms = np.zeros((len(values), 2 + n_quantiles))
-    terms[observed] = np.round((raw - raw.mean(axis=0)) * weights * GRID) / GRID
+    # The square of a heavy-tailed column would otherwise drown every other term.
+    moments = np.column_stack([z, (z**2 - np.mean(z**2)) / np.sqrt(max(np.var(z**2) / 2, 1))])
+    cuts = np.quantile(seen, np.arange(1, n_quantiles + 1) / (n_quantiles + 1), method="lower")
+    bins = np.searchsorted(cuts, seen)
+    shares_below = np.bincount(bins, minlength=n_quantiles + 1).cumsum()[:-1] / len(seen)
+    by_bin = (np.arange(n_quantiles + 1)[:, None] <= np.arange(n_quantiles)) - shares_below
+    terms = np.zeros((len(values), 2 + n_quantiles), dtype=np.float32)
+    terms[observed, :2] = np.round(moments * weights[:2] * GRID) / GRID
+    terms[observed, 2:] = (np.round(by_bin * weights[2:] * GRID) / GRID).astype(np.float32)[bins]
     return terms

@@ -15,8 +15,9 @@ from cohortsplit.splitting.columns import Factor, Ints, Mask, is_blank, read_fac
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """The rows to split, sorted by id, with their positions in the user's frame and their fixed sides."""
+    """The rows to split, sorted by id, with their fixed sides. ``rows`` are their positions among all ``ids``."""
 
+    ids: pd.Index
     frame: pd.DataFrame
     rows: Ints
     outcome: Any
@@ -91,7 +92,7 @@ def sample_ids(samples: pd.DataFrame) -> pd.Index:
 
 def order_by_id(ids: pd.Index) -> Ints:
     """The positions of the ids in their natural order."""
-    keys = [natural_key(name) for name in ids]
+    keys = [natural_key(name) for name in ids.tolist()]
     return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.int64)
 
 
@@ -117,7 +118,7 @@ def read_sheet(samples: pd.DataFrame, outcome: Any, group: Any, keep_train: Any,
         raise InputError(
             f"Both --keep-train and --keep-test name {name_some(frame.index[both])}.\nGive each sample one side."
         )
-    sheet = Sheet(frame, rows, outcome, group, in_train | in_test, in_train, in_test, {})
+    sheet = Sheet(ids, frame, rows, outcome, group, in_train | in_test, in_train, in_test, {})
     if group is not None:
         sheet = _keep_patients_whole(sheet, no_outcome)
     return sheet.without(no_outcome, f"no value for '{outcome}'")
@@ -151,6 +152,8 @@ def draw_classes(sheet: Sheet, per_class: int | None, rng: np.random.Generator) 
 
 def _mark(ids: pd.Index, listed: Any, option: str) -> Mask:
     names = pd.Index([str(name) for name in as_list(listed)], dtype=object)
+    if names.empty:
+        return np.zeros(len(ids), dtype=bool)
     known = ids.map(str)
     if len(unknown := names[~names.isin(known)]):
         raise InputError(

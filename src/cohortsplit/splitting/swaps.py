@@ -3,18 +3,21 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cohortsplit.splitting.columns import Floats, Ints, Mask
 from cohortsplit.splitting.margins import Margins
 from cohortsplit.splitting.tabu import walk
 
 # A round walks a fresh pool of the units that two sets do not share. Work is counted in swaps priced.
-POOL, ROUNDS_PER_SET, FEWEST_ROUNDS = 256, 12, 4
+POOL, ROUNDS_PER_SET, FEWEST_ROUNDS, MOST_EXTRA_ROUNDS = 256, 11, 2, 100
 WORK_PER_ROUND, STEPS_PER_UNIT = 15_000_000, 10
 # What a squared error in the counts costs against the size of the continuous errors.
-SOFT_PRICE, STRICT_PRICE = 0.3, 1e6
+SOFT_PRICE, STRICT_PRICE = 0.5, 1e6
 # The weight on counts steers the walk. It is adjusted so that about this share of steps have good counts.
-GOOD_STEPS, LEAST_WEIGHT, MOST_WEIGHT = 0.05, 0.02, 256.0
+GOOD_STEPS, LEAST_WEIGHT, MOST_WEIGHT = 0.05, 0.02, 8.0
+# Whole patients can seldom make every count even, so their counts keep the soft price and a fixed weight.
+PATIENTS_WEIGHT = 3.0
 # Patients differ in size, so one may have to move alone. It does so by swapping with an empty unit.
 N_EMPTY = 4
 
@@ -44,13 +47,13 @@ class Search:
 
     def __init__(self, margins: Margins, rng: np.random.Generator) -> None:
         self.margins, self.rng = margins, rng
-        self._weight = 1.0
+        self._weight = PATIENTS_WEIGHT if margins.grouped else 1.0
 
     def balance(self, sets: Sets, effort: float = 1.0) -> Mask:
         """Even out the counts and, as far as that allows, the continuous terms. Changes ``sets``."""
         n_sets = len(sets.member)
         n_pools = int((sets.member.any(axis=0) & ~sets.member.all(axis=0)).sum()) // POOL
-        n_rounds = max(round(effort * (ROUNDS_PER_SET * n_sets + n_pools)), FEWEST_ROUNDS)
+        n_rounds = max(round(effort * (ROUNDS_PER_SET * n_sets + min(n_pools, MOST_EXTRA_ROUNDS))), FEWEST_ROUNDS)
         if self.margins.grouped:
             self._improve(sets, n_rounds, SOFT_PRICE)
             return sets.member
@@ -58,7 +61,7 @@ class Search:
             # One pool cannot mend a large cohort's errors, and a strict round would discard its progress.
             self._improve(sets, n_rounds // 4 if n_pools else 0, SOFT_PRICE)
             self._improve(sets, n_rounds // 2, STRICT_PRICE)
-        self._even_counts(sets, n_rounds + n_pools)
+        self._even_counts(sets, ROUNDS_PER_SET * n_sets + n_pools)
         if self.margins.terms.size:
             self._improve(sets, n_rounds // 2, STRICT_PRICE)
         return sets.member
@@ -86,24 +89,23 @@ class Search:
         pool, blocks = self._seat(sets.member[a], sets.member[b], np.abs(gap) > 1)
         if not len(blocks):
             return 1.0
-        empty = N_EMPTY * margins.grouped
-        present = np.unique(margins.levels[pool].indices)
-        levels = np.pad(margins.levels[pool][:, present].toarray(order="C"), ((empty, empty), (0, 0)))
-        terms = np.pad(margins.terms[pool].astype(np.float64), ((empty, empty), (0, 0)))
+        rows, empty = margins.levels[pool], N_EMPTY * margins.grouped
+        present = np.unique(rows.indices)
+        levels, terms = _padded(rows[:, present].toarray(), empty), _padded(margins.terms[pool], empty)
+        count_gap, roots = gap[present], np.sqrt(margins.level_weights[present])
 
         used = slice(None if with_terms else 0)
-        roots, scales = np.sqrt(margins.level_weights[present]), margins.term_scales[used]
-        weighted, count_gap, sum_gap = levels * roots, gap[present] * roots, sets.sums[a] - sets.sums[b]
-        gram = self._weight * (weighted @ weighted.T) + terms[:, used] @ terms[:, used].T
+        scales, sum_gap = margins.term_scales[used], (sets.sums[a] - sets.sums[b])[used]
+        offset = ((sets.sums[a] + sets.sums[b]) / 2 - sets.sums.mean(axis=0))[used]
+        gram = self._weight * (levels @ levels.T) + terms[:, used] @ terms[:, used].T
         distance = gram.diagonal()[:, None] + gram.diagonal() - 2 * gram
-        pull = self._weight * (weighted @ count_gap) + terms[:, used] @ sum_gap[used]
-        offset = (sets.sums[a] + sets.sums[b]) / 2 - sets.sums.mean(axis=0)
-        enough = -1.0 if len(scales) else float(np.sum((gap[present] % 2 * roots / 2) ** 2))
-        # The walk leaves its best state in `seated`.
+        pull = self._weight * (levels @ count_gap) + terms[:, used] @ sum_gap
+        enough = -1.0 if len(scales) else float(np.sum((count_gap % 2 * roots / 2) ** 2))
         seated = np.arange(len(levels))
         good = walk(
             distance.astype(np.float32), pull.astype(np.float32), blocks,
-            weighted, count_gap / 2, terms[:, used] * scales, sum_gap[used] / 2 * scales, offset[used] * scales,
+            levels * roots, count_gap / 2 * roots,
+            terms[:, used] * scales, sum_gap / 2 * scales, offset * scales,
             count_price, enough, _count_steps(blocks, len(present) + len(scales)), seated,
         )  # fmt: skip
 
@@ -138,6 +140,12 @@ def pick_pool(margins: Margins, units: Ints, wanted: Mask, size: int, rng: np.ra
     need = (margins.levels @ (wanted / margins.level_totals))[units]
     chance = 1 / len(units) + (need / need.sum() if need.any() else np.zeros(len(units)))
     return rng.permutation(rng.choice(units, size, replace=False, p=chance / chance.sum()))
+
+
+def _padded(rows: NDArray[np.floating], n_empty: int) -> Floats:
+    padded = np.zeros((len(rows) + 2 * n_empty, rows.shape[1]))
+    padded[n_empty : n_empty + len(rows)] = rows
+    return padded
 
 
 def _count_steps(blocks: Ints, n_sums: int) -> int:

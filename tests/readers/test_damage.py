@@ -1,0 +1,123 @@
+"""A damaged or oversized file gives our error, never another exception."""
+
+import gzip
+import io
+import tracemalloc
+import zipfile
+from contextlib import suppress
+from functools import partial
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from cohortsplit import InputError, read_cohort, read_gene_map, read_gene_sets
+from cohortsplit.readers import limits, read_covariance, read_id_list, read_matrix, read_table
+from tests.readers import examples as ex
+from tests.readers.examples import refusal, workbook
+
+SHEET, MATRIX = ex.cohort_tables(5, 3)
+BOOK = workbook(data=[line.split(",") for line in ex.MATRIX.splitlines()])
+FILES = [
+    *(text.encode() for text in (ex.SHEET, ex.MATRIX, ex.GCT, ex.GCT13, ex.RES, ex.CLS, ex.BROAD)),
+    *(text.encode() for text in (ex.SERIES, ex.GDS, ex.ANNOT, ex.GMT, "2,0.5\n0.5,1\n")),
+    SHEET.assign(day="31/01/2024").to_csv(sep=";", decimal=",").encode("utf-16"),
+    MATRIX.to_csv(sep=" ", quoting=2).encode(),
+    b"ESR1\t1\nPGR\t4\n__no_feature\t9\n",
+    gzip.compress(ex.MATRIX.encode(), mtime=0),
+]
+PIECES = [b"", *(bytes([byte]) for byte in b'\t\n\r ,;"#!.-0A\0\x1f\xff'), b"9" * 30, "²\u2028".encode(), b"\n\n"]
+edits = st.lists(st.tuples(st.integers(0, 999), st.integers(0, 12), st.sampled_from(PIECES)), max_size=4)
+
+
+def damaged(data, changes, kept):
+    for place, length, piece in changes:
+        start = place % (len(data) + 1)
+        data = data[:start] + piece + data[start + length :]
+    return data[: len(data) * kept // 100]
+
+
+def read_every_way(path, sheet, matrix):
+    for read in (
+        read_cohort,
+        partial(read_cohort, expression=matrix, outcome="class", positive="yes"),
+        partial(read_cohort, sheet),
+        partial(read_cohort, None, outcome="class"),
+        partial(read_matrix, orientation="samples-in-rows"),
+        partial(read_table, required=["id"]),
+        read_gene_sets,
+        read_gene_map,
+        read_id_list,
+        read_covariance,
+    ):
+        with suppress(InputError):
+            read(path)
+
+
+@pytest.mark.parametrize("data", FILES, ids=range(len(FILES)))
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(changes=edits, kept=st.just(100) | st.integers(0, 100))
+def test_a_garbled_file_is_read_or_refused(write, data, changes, kept):
+    read_every_way(write("x", damaged(data, changes, kept)), write("s", ex.SHEET), write("m", ex.MATRIX))
+
+
+@pytest.mark.parametrize("text", [ex.GCT, ex.GCT13, ex.RES, ex.SERIES, ex.GDS])
+def test_a_format_that_states_its_end_is_refused_wherever_it_is_cut(write, text):
+    for end in range(text.rindex("-6")):
+        with pytest.raises(InputError):
+            read_matrix(write("x", text[:end]))
+
+
+@pytest.mark.parametrize("kind", ["gzip", "xlsx", "parquet"])
+def test_a_binary_file_cut_short_is_refused(write, kind):
+    if kind == "parquet":
+        pytest.importorskip("pyarrow")
+    data = MATRIX.to_parquet() if kind == "parquet" else {"gzip": FILES[-1], "xlsx": BOOK}[kind]
+    for end in range(8, len(data), len(data) // 20):
+        assert "cut short" in (message := refusal(read_matrix, write("x", data[:end]))) or "cannot be read" in message
+
+
+def test_a_small_gzip_file_that_unpacks_to_gigabytes_is_refused_early(write):
+    path = write("m.csv.gz", gzip.compress(b"0," * 2**22) * 1000)
+    tracemalloc.start()
+    message = refusal(read_matrix, path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert message == (
+        "m.csv.gz unpacks to more than 250 times its size, which is past the limit.\n"
+        "If you trust the file, unpack it yourself or save it as plain text."
+    )
+    assert peak < 100e6
+
+
+def test_a_workbook_with_one_far_cell_is_refused_before_it_is_laid_out(write):
+    with zipfile.ZipFile(io.BytesIO(BOOK)) as book, zipfile.ZipFile(saved := io.BytesIO(), "w") as copy:
+        for name in book.namelist():
+            copy.writestr(name, book.read(name).replace(b'r="D3"', b'r="XFD1000000"'))
+    assert refusal(read_cohort, write("s.xlsx", saved.getvalue())).startswith(
+        "s.xlsx has 16,384,000,000 cells in a worksheet; the limit is 100,000,000."
+    )
+
+
+@pytest.mark.parametrize(
+    ("read", "text", "start"),
+    [
+        (read_matrix, "#1.2\n100000\t90000\nName\n", "x has 9,000,000,000 values (100,000 x 90,000); the limit"),
+        (read_matrix, "a\n" * 5_000_001, "x has 5,000,001 lines; the limit is 5,000,000."),
+        (read_matrix, "a," * 5_000_000 + "a\n", "x has 5,000,001 columns; the limit is 5,000,000."),
+        (read_cohort, "id" + ",g" * 5000 + "\nA" + ",1" * 5000, "x has 5,001 columns; the limit for a sheet is"),
+    ],
+    ids=["values", "lines", "columns", "sheet"],
+)
+def test_input_past_a_limit_is_refused(write, read, text, start):
+    assert refusal(read, write("x", text)).startswith(start)
+
+
+def test_the_limits_admit_20000_by_60000_where_memory_allows(monkeypatch):
+    monkeypatch.setattr(limits, "memory", lambda: 64e9)
+    limits.check_shape("m.csv", 20_000, 60_000)
+    monkeypatch.setattr(limits, "memory", lambda: 8e9)
+    assert refusal(limits.check_shape, "m.csv", 20_000, 60_000) == (
+        "Reading m.csv needs about 19 GB of memory; this machine has 8 GB.\n"
+        "Keep only the samples and genes that the study needs, or use a larger machine."
+    )
