@@ -85,8 +85,8 @@ spellings = st.builds(
 )
 
 
-def assert_is_the_cohort(sheet, matrix, **options):
-    cohort = read_cohort(sheet, matrix, outcome="relapse", positive="yes", **options)
+def assert_is_the_cohort(samples, matrix, **options):
+    cohort = read_cohort(samples, matrix, outcome="relapse", positive="yes", **options)
     assert list(cohort.X.index) == list(cohort.samples.index) == list(SHEET.index)
     assert list(cohort.X.columns) == list(MATRIX.columns)
     np.testing.assert_array_equal(cohort.X, MATRIX)

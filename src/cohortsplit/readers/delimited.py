@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 
 from cohortsplit.errors import InputError, Notice, counted
 from cohortsplit.readers import limits
@@ -52,8 +52,11 @@ def find_delimiter(rows: Sequence[Row]) -> str:
     support = {"\t": sum("\t" in text.strip(" ") for text in texts)}
     for mark in ";,|":
         support[mark] = max(Counter(filter(None, (text.count(mark) for text in texts))).values(), default=0)
-    if not any(re.search(r",(?:(?!\d)|(?<!\d,))", text) for text in texts):
-        spaced = all(" " in text.strip() for text in texts)
+    # A title's comma is parted from those of the body by a header that has none.
+    runs = [list(run) for has_comma, run in groupby(texts, lambda text: "," in text) if has_comma]
+    body = max(reversed(runs), key=len, default=[])
+    if not any(re.search(r",(?:(?!\d)|(?<!\d,))", text) for text in body):
+        spaced = all(" " in text.strip() for text in body)
         if spaced or support["\t"] or support[";"]:
             support[","] = 0  # every comma stands inside a number
     best = max(support, key=support.__getitem__)

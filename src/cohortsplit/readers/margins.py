@@ -53,7 +53,8 @@ def _is_phrase(table: Table, text: str) -> bool:
     """Words where a row of data would have cells. A sample with only an id is not one."""
     cells = [cell for cell in left_cells(text, table.delimiter) if cell]
     marked = bool(_REMARK.match(text.lstrip(table.delimiter)))
-    model = [cell for cell in left_cells(table.rows[0][1], table.delimiter) if cell] or [""]
+    _, middle = table.rows[(len(table.rows) - 1) // 2]
+    model = [cell for cell in left_cells(middle, table.delimiter) if cell] or [""]
     if len(cells) != 1:
         return marked and len(cells) != len(model) and not _REMARK.match(model[0]) and " " in text
     return cells[0].count(" ") > model[0].count(" ")

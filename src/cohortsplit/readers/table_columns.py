@@ -12,7 +12,7 @@ from cohortsplit.readers.numbers import to_number
 from cohortsplit.readers.orientation import Clues
 from cohortsplit.readers.values import no_values
 
-_CALL = re.compile(r"call([._ ]*\d+)?|.*[ _.](abs_call|detection[ _.]?p-?val(ue)?)", re.IGNORECASE)
+_CALL = re.compile(r"call([._ ]*\d+)?|(.*[ _.])?(abs_call|detection[ _.]?p-?val(ue)?)(\.\d+)?", re.IGNORECASE)
 _FAILED_NUMBER = re.compile(r"[-+]?inf(inity)?|n\.?d\.?|[<>] ?[\d.,]+|<lo[dq]", re.IGNORECASE)
 _FRACTION = re.compile(r"-?\d+[.,]\d*[1-9]0*")
 _EDGE = 30  # columns at the left that are searched for text

@@ -70,7 +70,9 @@ def read_id_list(path: FilePath) -> list[str]:
     """Read sample ids in their order and without repeats: one a line, or a table's column ``sample_id``."""
     source = load(path)
     rows, delimiter = plain_rows(source)
-    delimiter = delimiter or find_delimiter(rows).replace(" ", "\t")  # an id may hold spaces
+    delimiter = delimiter or find_delimiter(rows)
+    if delimiter == " " and not rows[-1][1].startswith('"'):
+        delimiter = "\t"  # Outside quotes, a space is part of the id.
     grid = [cells_of(text, delimiter) for _, text in rows]
     for i, cells in enumerate(grid[:20]):
         named = [j for j, cell in enumerate(cells) if names_ids(cell) or (cell == "x" and i == 0)]  # R's x
