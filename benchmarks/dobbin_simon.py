@@ -7,6 +7,7 @@ import pandas as pd
 
 import cohortsplit as cs
 from benchmarks.harness import RESULTS, ROOT, real_data, table
+from cohortsplit.planning import Plan, Simulation, SimulationGrid
 
 GRID = {"n_samples": [200, 100, 50], "n_informative": [50, 10, 1], "effect": [0.5, 1.0, 1.5, 2.0]}
 # Their Table 2: the optimum, the accuracy, and the excess RMSE of two thirds and of a half.
@@ -17,11 +18,11 @@ COHORTS = {
 }
 
 
-def excess_at(result: cs.Plan | cs.Simulation, n_train: int) -> float:
+def excess_at(result: Plan | Simulation, n_train: int) -> float:
     return float(np.interp(n_train, result.curve.n_train, result.curve.rmse) - result.rmse)
 
 
-def beside_table_one(grid: cs.SimulationGrid) -> pd.DataFrame:
+def beside_table_one(grid: SimulationGrid) -> pd.DataFrame:
     """A row for each cell. The paper's ">99" is met by any accuracy above 99%."""
     paper = pd.read_csv(ROOT / "tests" / "reference" / "dobbin_simon_table1.csv", index_col=[0, 1, 2])
     rows = []
@@ -44,7 +45,7 @@ def beside_table_one(grid: cs.SimulationGrid) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def simulate(share: float) -> tuple[cs.SimulationGrid, float]:
+def simulate(share: float) -> tuple[SimulationGrid, float]:
     start = time.perf_counter()
     return cs.simulate_split(**GRID, positive_share=share, n_jobs=-1), time.perf_counter() - start
 

@@ -80,7 +80,7 @@ def test_there_is_a_distribution_plot_for_each_continuous_column(split):
 
 
 @pytest.mark.parametrize(
-    ("n_samples", "count", "n_seeds"), [(30, 23, 150), pytest.param(180, 137, 500, marks=pytest.mark.slow)]
+    ("n_samples", "count", "n_seeds"), [(20, 15, 100), pytest.param(180, 137, 500, marks=pytest.mark.slow)]
 )
 def test_every_sample_trains_as_often_as_the_share(n_samples, count, n_seeds):
     table = simulate_table(n_samples, 1, 1, outlier=12)

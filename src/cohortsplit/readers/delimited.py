@@ -57,7 +57,7 @@ def find_delimiter(rows: Sequence[Row]) -> str:
     body = max(reversed(runs), key=len, default=[])
     if not any(re.search(r",(?:(?!\d)|(?<!\d,))", text) for text in body):
         spaced = all(" " in text.strip() for text in body)
-        if spaced or support["\t"] or support[";"]:
+        if spaced or support["\t"] or support[";"] or support["|"] >= len(body):
             support[","] = 0  # every comma stands inside a number
     best = max(support, key=support.__getitem__)
     if 3 * support[best] > len(texts) or support[best] >= 2 * len(texts) // 5 > 0:
@@ -120,7 +120,9 @@ def _find_header(rows: Sequence[Row], delimiter: str) -> int:
             continue
         gap = rows[first + i + 1][0] > rows[first + i][0] + 1 + rows[first + i][1].count("\n")
         whole = len(set(filled)) >= len(used) and not gap and not filled[0].endswith(":") if filled else False
-        if whole and (delimiter != " " or len(filled) == len(used)) and any(map(names_ids, filled)):
+        # Cut at its spaces, a title has as many cells as words, and one of them may well be "sample".
+        names = filled if delimiter != " " else filled[:1] * (len(filled) == len(used))
+        if whole and any(map(names_ids, names)):
             return first + i
         following = range(i + 1, min(i + 12, len(grid) - 1))
         odd = not whole or (delimiter == " " and len(filled) > len(used))
