@@ -19,7 +19,7 @@ def _random_population(rng: np.random.Generator) -> Population:
         n_samples=int(rng.choice([60, 80, 100, 120, 150, 200, 240, 300])),
         n_genes=int(rng.choice([500, 1000, 2000, 5000, 10_000], p=[0.1, 0.25, 0.3, 0.25, 0.1])),
         n_informative=n_informative,
-        effect=round(float(np.exp(rng.uniform(np.log(0.55), np.log(2.6)))) * n_informative**-0.25, 2),
+        effect=round(float(np.exp(rng.uniform(np.log(0.8), np.log(3.2)))) * n_informative**-0.25, 2),
         share=float(rng.choice([0.5, 0.5, 0.5, 0.4, 1 / 3, 0.25])),
         correlation=float(rng.choice([0, 0, 0, 0.3, 0.5, 0.7])),
         block_size=int(rng.choice([10, 20, 50])),
