@@ -27,7 +27,10 @@ def beside_table_one(grid: SimulationGrid) -> pd.DataFrame:
     paper = pd.read_csv(ROOT / "tests" / "reference" / "dobbin_simon_table1.csv", index_col=[0, 1, 2])
     rows = []
     for ours in grid.scenarios:
-        theirs, accuracy = paper.loc[ours.n_samples, ours.n_informative, ours.effect], 100 * ours.full_accuracy
+        theirs, accuracy = (
+            paper.loc[ours.n_samples, ours.n_informative, ours.effect],
+            100 * ours.full_accuracy,
+        )
         stated = max(accuracy, 99) if theirs["paper_acc"] == ">99" else float(theirs["paper_acc"])
         rows.append(
             {
@@ -62,7 +65,15 @@ def table_two() -> str:
             costs = [plan.excess_rmse["2/3"], plan.excess_rmse["1/2"], excess_at(plan, size)]
             found = plan.optimal_n_train, f"{plan.full_accuracy:.2f}", *(f"{cost:.3f}" for cost in costs)
             rows.append([name, f"`{variance}`", *found])
-    header = ["Cohort", "Source", "Optimum", "Accuracy", "Cost of 2/3", "Cost of 1/2", "Cost of the paper's size"]
+    header = [
+        "Cohort",
+        "Source",
+        "Optimum",
+        "Accuracy",
+        "Cost of 2/3",
+        "Cost of 1/2",
+        "Cost of the paper's size",
+    ]
     return table(header, rows)
 
 
@@ -98,8 +109,8 @@ cohortsplit simulate --n-samples 200,100,50 --informative 50,10,1 --effect 0.5,1
 
 ![The best training size and the accuracy in each scenario](dobbin_simon_table.png)
 
-Where the curve is flat, two sizes far apart can be equally good. The excess RMSE is what the paper's size costs
-on our curve.
+Where the curve is flat, two sizes far apart can be equally good. The excess RMSE is what the paper's size
+costs on our curve.
 
 {table(list(cells.columns), cells.itertuples(index=False))}
 
@@ -119,8 +130,9 @@ What the usual shares cost in the 36 scenarios:
 
 ### Table 2
 
-The compound covariate predictor at an alpha of 0.001, with 1,000 splits. Golub has `--transform log2 --floor 10
---median-center`. A cost is the RMSE above the optimum's. The Boer and Sun cohorts were not available.
+The compound covariate predictor at an alpha of 0.001, with 1,000 splits. Golub has
+`--transform log2 --floor 10 --median-center`. A cost is the RMSE above the optimum's.
+The Boer and Sun cohorts were not available.
 [The method's page](../methods/planning.md#beside-the-paper) says where the rows differ.
 
 {table_two()}

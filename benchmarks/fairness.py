@@ -24,7 +24,14 @@ def measure() -> str:
         exact = np.mean([sheet.imbalance(train)[0] < 1 for train in trained])
         shares = f"{count / N_SAMPLES:.3f}", f"{trained[:, 0].mean():.3f}"
         rows.append([count, *shares, f"{spread:.2f}", f"{worst:.1f}", f"{exact:.0%}"])
-    header = ["Training size", "Share", "The outlier's frequency", "Spread", "Worst sample", "Floor or ceiling"]
+    header = [
+        "Training size",
+        "Share",
+        "The outlier's frequency",
+        "Spread",
+        "Worst sample",
+        "Floor or ceiling",
+    ]
     return f"""## Fairness
 
 A simulated table of {N_SAMPLES} rows, three categorical and two continuous covariates, with one value

@@ -32,9 +32,9 @@ def measure() -> str:
             rows.append([name, f"{plain:.2f}", f"{ours:.2f}", f"{ours / plain:.2f}"])
     return f"""## Reading speed
 
-A CSV file of {N_SAMPLES} samples and {N_GENES:,} genes, in CPU seconds on one thread, best of 3. `read_cohort`
-also reads the sheet, joins and sorts. It rounds every number correctly, which pandas' default parser does not. The
-target is a ratio of at most 1.5.
+A CSV file of {N_SAMPLES} samples and {N_GENES:,} genes, in CPU seconds on one thread, best of 3.
+`read_cohort` also reads the sheet, joins and sorts. It rounds every number correctly, which pandas' default
+parser does not. The target is a ratio of at most 1.5.
 
 {table(["Layout", "`pandas.read_csv`", "`read_cohort`", "Ratio"], rows)}
 """

@@ -87,7 +87,7 @@ def simulate_table(n_samples, n_factors=3, n_measures=2, *, n_classes=2, gaps=0.
 
 
 def simulate_patients(n_patients, most_samples=4, *, seed=0):
-    """One to ``most_samples`` samples a patient. The outcome and ``f0`` are the patient's, and the rest vary."""
+    """One to ``most_samples`` samples a patient. The outcome and ``f0`` are the patient's own."""
     rng = np.random.default_rng(seed)
     patient = np.repeat(np.arange(n_patients), rng.integers(1, most_samples + 1, n_patients))
     table = simulate_table(len(patient), seed=seed)

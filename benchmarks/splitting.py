@@ -104,7 +104,11 @@ def other_tables() -> str:
 
 def speed() -> str:
     rows = []
-    for n_samples, count, target in ((300, 200, "0.5 s"), (300, 227, "0.5 s"), (100_000, 66_667, "10 s, 1 GB")):
+    for n_samples, count, target in (
+        (300, 200, "0.5 s"),
+        (300, 227, "0.5 s"),
+        (100_000, 66_667, "10 s, 1 GB"),
+    ):
         sheet = simulate_table(n_samples, 8, 7, seed=16)
         seconds = cpu_seconds(lambda sheet=sheet, count=count: sheet.split(train_size=count), repeats=2)
         tracemalloc.start()
@@ -125,8 +129,8 @@ training shares of 1/2 and 2/3.
 
 ### Five clinical tables
 
-{", ".join(sheets)}, from R's survival package, with {N_SEEDS} seeds. The targets are floor or ceiling in every
-run, an SMD of 0.0045 and a KS of 0.023. The search's weights were tuned on these tables.
+{", ".join(sheets)}, from R's survival package, with {N_SEEDS} seeds. The targets are floor or ceiling in
+every run, an SMD of 0.0045 and a KS of 0.023. The search's weights were tuned on these tables.
 iterative-stratification gets the continuous columns as quartiles, and twinning gets their gaps as medians.
 
 {summary(METHODS, list(sheets.values()))}

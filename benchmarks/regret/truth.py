@@ -90,10 +90,14 @@ def _train(X: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray,
     return weights, np.einsum("sg,csg->s", weights, means) / 2
 
 
-def _class_errors(population: Population, shifts: np.ndarray, weights: np.ndarray, cut: np.ndarray) -> np.ndarray:
+def _class_errors(
+    population: Population, shifts: np.ndarray, weights: np.ndarray, cut: np.ndarray
+) -> np.ndarray:
     variance = (1 - population.correlation) * np.einsum("sg,sg->s", weights, weights)
     if population.correlation:
-        blocks = weights.reshape(len(weights), -1, population.block_size) @ np.ones(population.block_size, "f4")
+        blocks = weights.reshape(len(weights), -1, population.block_size) @ np.ones(
+            population.block_size, "f4"
+        )
         variance += population.correlation * (blocks**2).sum(axis=1)
     called_positive = ndtr(np.array([-cut, weights @ shifts - cut], dtype=float) / np.sqrt(variance))
     recorded = (1 - population.noise) * called_positive + population.noise * called_positive[::-1]

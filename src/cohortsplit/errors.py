@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
 
 
 class InputError(ValueError):
@@ -30,3 +32,11 @@ def name_some(items: Iterable[object], limit: int = 5) -> str:
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """Write ``1 sample`` or ``1,200 samples``."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def require_count(value: Any, what: str, least: int) -> int:
+    """The value as an int, if it is a whole number from ``least`` up."""
+    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    if isinstance(value, bool) or not whole or value < least:
+        raise InputError(f"{what} is {value}. Give a whole number from {least} up.")
+    return int(value)

@@ -27,7 +27,9 @@ def codes(result):
 
 def test_the_advice_follows_from_the_curve(plan):
     curve = plan.to_frame().set_index("n_train")
-    assert np.allclose(curve["mse"], curve[["accuracy_variance", "binomial_variance", "squared_bias"]].sum(axis=1))
+    assert np.allclose(
+        curve["mse"], curve[["accuracy_variance", "binomial_variance", "squared_bias"]].sum(axis=1)
+    )
     assert plan.optimal_n_train == curve["mse"].idxmin()
     assert plan.near_optimal[0] <= plan.recommended_n_train <= plan.near_optimal[1]
     costs = np.sqrt(curve["mse"]) - plan.rmse
@@ -45,7 +47,9 @@ def test_the_two_methods_agree_on_simulated_cohorts(n_train):
     model = cs.simulate_split(120, n_informative=10, effect=1.0, n_genes=300, n_replicates=300).curve
     at = list(model.n_train).index(n_train)
     classifier = cs.classifiers.CompoundCovariate(alpha=model.alpha[at])
-    plans = [cs.plan_split(*simulate(120, 300, seed=s), classifier=classifier, n_splits=50) for s in range(12)]
+    plans = [
+        cs.plan_split(*simulate(120, 300, seed=s), classifier=classifier, n_splits=50) for s in range(12)
+    ]
     assert np.mean([p.curve.error[at] for p in plans]) == pytest.approx(model.error[at], abs=0.02)
     assert np.mean([p.curve.rmse[at] for p in plans]) == pytest.approx(model.rmse[at], rel=0.2)
 
@@ -53,7 +57,9 @@ def test_the_two_methods_agree_on_simulated_cohorts(n_train):
 def test_the_stated_monte_carlo_error_is_that_between_seeds():
     plans = [cs.plan_split(X, Y, n_splits=50, rng=seed) for seed in range(12)]
     at = np.argmin(plans[0].curve.mse)
-    ratio = np.mean([p.monte_carlo.rmse_se for p in plans]) / np.std([p.curve.rmse[at] for p in plans], ddof=1)
+    ratio = np.mean([p.monte_carlo.rmse_se for p in plans]) / np.std(
+        [p.curve.rmse[at] for p in plans], ddof=1
+    )
     assert 0.5 < ratio < 2
 
 
@@ -61,7 +67,9 @@ def test_the_bootstrap_counts_test_noise_twice(plan):
     bootstrap = cs.plan_split(X, Y, n_splits=200, variance="bootstrap")
     assert bootstrap.curve.raw_error.tolist() == plan.curve.raw_error.tolist()
     assert bootstrap.curve.accuracy_variance[-1] > 0.5 * bootstrap.curve.binomial_variance[-1]
-    assert np.allclose(bootstrap.curve.squared_bias, (bootstrap.curve.error - 1 + bootstrap.full_accuracy) ** 2)
+    assert np.allclose(
+        bootstrap.curve.squared_bias, (bootstrap.curve.error - 1 + bootstrap.full_accuracy) ** 2
+    )
 
 
 @pytest.mark.parametrize("classifier", ["ccp", "nsc", DecisionTreeClassifier(max_features=3)])
@@ -138,7 +146,9 @@ def test_impossible_settings_are_refused(options, message):
 
 def read(real_data, name, outcome, positive):
     folder = real_data / "cohorts" / name
-    return cs.read_cohort(folder / "samples.csv", folder / "expression.csv.gz", outcome=outcome, positive=positive)
+    return cs.read_cohort(
+        folder / "samples.csv", folder / "expression.csv.gz", outcome=outcome, positive=positive
+    )
 
 
 @pytest.mark.slow

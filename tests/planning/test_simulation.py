@@ -47,7 +47,9 @@ def test_the_three_parts_follow_their_definitions():
     assert np.allclose(curve["squared_bias"], (curve["error"] - 1 + result.full_accuracy) ** 2)
     mean_of_products = curve["error"] * (1 - curve["error"]) - curve["accuracy_variance"] * 99 / 100
     assert np.allclose(curve["binomial_variance"], mean_of_products / (100 - curve["n_train"]))
-    assert np.allclose(curve["mse"], curve[["accuracy_variance", "binomial_variance", "squared_bias"]].sum(axis=1))
+    assert np.allclose(
+        curve["mse"], curve[["accuracy_variance", "binomial_variance", "squared_bias"]].sum(axis=1)
+    )
     assert result.optimal_n_train == curve["n_train"][curve["mse"].idxmin()]
 
 

@@ -26,7 +26,13 @@ FILES = [
     b"ESR1\t1\nPGR\t4\n__no_feature\t9\n",
     gzip.compress(ex.MATRIX.encode(), mtime=0),
 ]
-PIECES = [b"", *(bytes([byte]) for byte in b'\t\n\r ,;"#!.-0A\0\x1f\xff'), b"9" * 30, "²\u2028".encode(), b"\n\n"]
+PIECES = [
+    b"",
+    *(bytes([byte]) for byte in b'\t\n\r ,;"#!.-0A\0\x1f\xff'),
+    b"9" * 30,
+    "²\u2028".encode(),
+    b"\n\n",
+]
 edits = st.lists(st.tuples(st.integers(0, 999), st.integers(0, 12), st.sampled_from(PIECES)), max_size=4)
 
 
@@ -74,7 +80,10 @@ def test_a_binary_file_cut_short_is_refused(write, kind):
         pytest.importorskip("pyarrow")
     data = MATRIX.to_parquet() if kind == "parquet" else {"gzip": FILES[-1], "xlsx": BOOK}[kind]
     for end in range(8, len(data), len(data) // 20):
-        assert "cut short" in (message := refusal(read_matrix, write("x", data[:end]))) or "cannot be read" in message
+        assert (
+            "cut short" in (message := refusal(read_matrix, write("x", data[:end])))
+            or "cannot be read" in message
+        )
 
 
 def test_a_small_gzip_file_that_unpacks_to_gigabytes_is_refused_early(write):
@@ -102,10 +111,18 @@ def test_a_workbook_with_one_far_cell_is_refused_before_it_is_laid_out(write):
 @pytest.mark.parametrize(
     ("read", "text", "start"),
     [
-        (read_matrix, "#1.2\n100000\t90000\nName\n", "x has 9,000,000,000 values (100,000 x 90,000); the limit"),
+        (
+            read_matrix,
+            "#1.2\n100000\t90000\nName\n",
+            "x has 9,000,000,000 values (100,000 x 90,000); the limit",
+        ),
         (read_matrix, "a\n" * 5_000_001, "x has 5,000,001 lines; the limit is 5,000,000."),
         (read_matrix, "a," * 5_000_000 + "a\n", "x has 5,000,001 columns; the limit is 5,000,000."),
-        (read_cohort, "id" + ",g" * 5000 + "\nA" + ",1" * 5000, "x has 5,001 columns; the limit for a sheet is"),
+        (
+            read_cohort,
+            "id" + ",g" * 5000 + "\nA" + ",1" * 5000,
+            "x has 5,001 columns; the limit for a sheet is",
+        ),
     ],
     ids=["values", "lines", "columns", "sheet"],
 )

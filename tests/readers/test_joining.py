@@ -15,7 +15,9 @@ def join(write):
         sheet = pd.DataFrame({"id": ours, "n": [f"row {i}" for i in range(len(ours))]})
         matrix = pd.DataFrame({"g": range(len(theirs))}, theirs)
         matrix = matrix.T if transposed else matrix
-        return read_cohort(write("s.csv", sheet.to_csv(index=False)), write("m.csv", matrix.to_csv()), **options)
+        return read_cohort(
+            write("s.csv", sheet.to_csv(index=False)), write("m.csv", matrix.to_csv()), **options
+        )
 
     return join
 
@@ -29,9 +31,24 @@ def test_samples_are_joined_by_id_and_the_others_named(join):
 
 
 @pytest.mark.parametrize("transposed", [False, True])
-@pytest.mark.parametrize("first", range(0, 17))
+@pytest.mark.parametrize("first", range(17))
 def test_ids_are_text_and_survive_exactly(join, transposed, first):
-    ids = ["007", "07", "7", "=1+1", "<b id=x>", "NA", "None", "1e3", "1.10", "1.1", "a,b", 'q"r', "#4", "nan"]
+    ids = [
+        "007",
+        "07",
+        "7",
+        "=1+1",
+        "<b id=x>",
+        "NA",
+        "None",
+        "1e3",
+        "1.10",
+        "1.1",
+        "a,b",
+        'q"r',
+        "#4",
+        "nan",
+    ]
     ids += ["TRUE", "$m^$", "1-Mar"]
     ids = ids[first:] + ids[:first]
     cohort = join(ids[::-1], ids, transposed=transposed)
@@ -46,7 +63,8 @@ def test_little_overlap_shows_ids_from_both_sides(join):
     )
     assert refusal(join, list("AB"), list("XY")) == (
         "m.csv has none of the sheet's sample ids, such as 'A', 'B'.\nIts rows are 'g'.\n"
-        "Its columns are 'X', 'Y'.\nName the sheet's id column with --id, or write the ids alike in both files."
+        "Its columns are 'X', 'Y'.\n"
+        "Name the sheet's id column with --id, or write the ids alike in both files."
     )
 
 
@@ -84,7 +102,8 @@ def test_the_id_column_is_the_one_that_matches_unless_two_do(write):
     assert (cohort.id_column, cohort.samples["patient"].tolist()) == ("array", [2, 3, 1])
     sheet = write("s.csv", "tumour,partner\nA,B\nB,C\nC,A\n")
     assert refusal(read_cohort, sheet, matrix) == (
-        "Several columns of s.csv match the matrix's sample ids: 'tumour', 'partner'.\nName the right one with --id."
+        "Several columns of s.csv match the matrix's sample ids: 'tumour', 'partner'.\n"
+        "Name the right one with --id."
     )
     assert read_cohort(sheet, matrix, id_column="Tumour").X.to_dict("list") == VALUES
 
@@ -121,7 +140,10 @@ def test_a_numeric_outcome_is_named_as_it_is_typed(write):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"outcome": "er"}, "--outcome names 'er', but the sheet has no such column.\nIts columns are: 'class'."),
+        (
+            {"outcome": "er"},
+            "--outcome names 'er', but the sheet has no such column.\nIts columns are: 'class'.",
+        ),
         (
             {"outcome": "class", "positive": "1"},
             "--positive is '1', but no sample has that for 'class'.\nIts levels are: 'no', 'yes'.",

@@ -38,7 +38,8 @@ def read(write):
         "#gene\tA\tB\tC\nESR1\t1.5\t2.5\t3.5\nPGR\t4\t5\t-6\n",
         "gene,gc,biotype,A,B,C,note\nESR1,0.41,coding,1.5,2.5,3.5,ok\nPGR,0.38,coding,4,5,-6,ok\n",
         "gene,A.CEL.gz,B.CEL,C.cel\nESR1,1.5,2.5,3.5\nPGR,4,5,-6\n",
-        "ID_REF,A,Detection Pval,B,Detection Pval,C,Detection Pval\nESR1,1.5,0,2.5,0,3.5,.1\nPGR,4,0,5,0,-6,1\n",
+        "ID_REF,A,Detection Pval,B,Detection Pval,C,Detection Pval\nESR1,1.5,0,2.5,0,3.5,.1\n"
+        "PGR,4,0,5,0,-6,1\n",
         ",tumour,,normal\ngene,A,B,C\nESR1,1.5,2.5,3.5\nPGR,4,5,-6\n",
         "sep=;\ngene;A;B;C\nESR1;1,5;2,5;3,5\nPGR;4;+5;\u22126\n",
         "gene,A,B,C\nESR1,15e-1,.25E1,\uff13.\uff15\nPGR,4.,5,-6\n",
@@ -121,8 +122,8 @@ def test_a_repeated_gene_is_the_mean_of_its_values_in_each_sample(read):
     cohort = read(MATRIX + "ESR1,2.5,NA,4.5\n")
     assert cohort.X["ESR1"].tolist() == [2, 2.5, 4]
     assert said(cohort.warnings) == {
-        "duplicate_genes": "m.txt has 1 gene more than once: ESR1. Each sample gets the mean of its own values "
-        "for such a gene. To keep them apart, give them distinct names."
+        "duplicate_genes": "m.txt has 1 gene more than once: ESR1. Each sample gets the mean of its own "
+        "values for such a gene. To keep them apart, give them distinct names."
     }
 
 
@@ -149,7 +150,9 @@ def test_an_outcome_in_the_matrix_is_never_a_gene(write, sheet):
 
 
 def test_a_gene_may_share_the_outcomes_name(write):
-    cohort = read_cohort(write("s.csv", SHEET.replace("class", "ESR1")), write("m.csv", MATRIX), outcome="ESR1")
+    cohort = read_cohort(
+        write("s.csv", SHEET.replace("class", "ESR1")), write("m.csv", MATRIX), outcome="ESR1"
+    )
     assert cohort.X.to_dict("list") == VALUES
 
 
@@ -170,7 +173,8 @@ def test_a_clinical_column_among_the_genes_is_warned_of(read):
         ),
         (
             "A,B,C\n1,2,3\n4,5,6\n",
-            "m.txt has no column of ids: its first column, 'A', holds values.\nExport it again with its row names.",
+            "m.txt has no column of ids: its first column, 'A', holds values.\n"
+            "Export it again with its row names.",
         ),
         (
             "id,age,sex,ESR1\nA,50,F,1.5\nB,61,M,2.5\nC,47,F,3.5\n",
@@ -198,7 +202,10 @@ def test_a_clinical_column_among_the_genes_is_warned_of(read):
             "Copy it again if it is cut short, or correct its second line.",
         ),
         (ex.CLS, "m.txt is a CLS file, which holds only classes.\nPass it as --samples."),
-        (b"$FL2@(#) IBM SPSS", "m.txt is an SPSS data file, which cohortsplit does not read.\nSave the table as CSV."),
+        (
+            b"$FL2@(#) IBM SPSS",
+            "m.txt is an SPSS data file, which cohortsplit does not read.\nSave the table as CSV.",
+        ),
         ("\n", "m.txt is empty.\nExport or copy it again."),
     ],
 )
@@ -220,8 +227,10 @@ def test_a_mark_that_may_group_thousands_is_asked_for(read):
 def test_an_orientation_that_nothing_shows_is_asked_for(write):
     path = write("m.csv", MATRIX.replace("gene", ""))
     assert refusal(read_matrix, path) == (
-        "The ids do not tell whether m.csv has its samples in rows or in columns.\nIts rows are 'ESR1', 'PGR'.\n"
-        "Its columns are 'A', 'B', 'C'.\nPass --orientation samples-in-rows or --orientation samples-in-columns."
+        "The ids do not tell whether m.csv has its samples in rows or in columns.\n"
+        "Its rows are 'ESR1', 'PGR'.\n"
+        "Its columns are 'A', 'B', 'C'.\n"
+        "Pass --orientation samples-in-rows or --orientation samples-in-columns."
     )
     assert read_matrix(path, orientation="samples-in-columns").X.to_dict("list") == VALUES
     assert read_matrix(path, feature_ids=["PGR"]).X.to_dict("list") == VALUES

@@ -26,7 +26,12 @@ def read(real_data):
         (None, "geo/GDS507.soft.gz", (17, 22_645), "disease state"),
         (None, "gct13/test_p100.gct", (96, 96), "pert_iname"),
         (None, "h5ad/example.h5ad", (50, 100), "leiden"),
-        ("cbioportal/data_clinical_samples.txt", "cbioportal/data_expression_median.txt", (526, 6), "SUBTYPE"),
+        (
+            "cbioportal/data_clinical_samples.txt",
+            "cbioportal/data_expression_median.txt",
+            (526, 6),
+            "SUBTYPE",
+        ),
         ("cbioportal/data_clinical_patients.txt", None, (841, 0), "OS_MONTHS"),
         ("geo/GSE99709_series_matrix.txt.gz", None, (12, 0), "treated with"),
         ("excel/Table1_ClinicalData_Table.xls", None, (295, 0), "EVENTmeta"),
@@ -54,7 +59,9 @@ def test_golub_in_three_formats(read, files, outcome, n_samples, n_aml):
 
 
 def test_gse14520_gives_two_classes(read):
-    cohort = read(None, GSE14520, outcome="tissue", positive="Liver Tumor Tissue", negative="Liver Non-Tumor Tissue")
+    cohort = read(
+        None, GSE14520, outcome="tissue", positive="Liver Tumor Tissue", negative="Liver Non-Tumor Tissue"
+    )
     assert (cohort.y.sum(), len(cohort.y), len(cohort.excluded)) == (22, 41, 2)
 
 
@@ -63,14 +70,17 @@ def test_an_rna_seq_series_points_to_its_supplement(read):
 
 
 @pytest.mark.parametrize(
-    "name", ["golub", "khan_srbct", "montpick_counts", "nki", "rosenwald", "scanb", "wang_121x966", "wang_286x300"]
+    "name",
+    ["golub", "khan_srbct", "montpick_counts", "nki", "rosenwald", "scanb", "wang_121x966", "wang_286x300"],
 )
 def test_each_cohort_has_the_values_that_pandas_reads(real_data, name):
     folder = real_data / "cohorts" / name
     cohort = read_cohort(folder / "samples.csv", folder / "expression.csv.gz")
     head = pd.read_csv(folder / "expression.csv.gz", index_col=0, nrows=3)
     assert cohort.X.shape == (len(pd.read_csv(folder / "samples.csv")), head.shape[1])
-    np.testing.assert_allclose(cohort.X.loc[head.index, head.columns], head, rtol=1e-14)  # pandas may be an ulp off
+    np.testing.assert_allclose(
+        cohort.X.loc[head.index, head.columns], head, rtol=1e-14
+    )  # pandas may be an ulp off
     assert (cohort.excluded, cohort.warnings) == ({}, ())
 
 

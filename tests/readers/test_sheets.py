@@ -26,7 +26,8 @@ def test_spellings_of_a_level_are_one_level_with_a_note(column):
     cohort = column(["ER+", "er+ ", " ER+", "ER +", "ER-", "ER\u2212", "ER-"])
     assert cohort.samples["x"].tolist() == ["ER+"] * 4 + ["ER-"] * 3
     assert said(cohort.notes) == {
-        "levels_merged": "In 'x', spellings of one level were merged: 'ER +', 'er+' as 'ER+', 'ER\u2212' as 'ER-'."
+        "levels_merged": "In 'x', spellings of one level were merged: 'ER +', 'er+' as 'ER+', 'ER\u2212' as "
+        "'ER-'."
     }
 
 
@@ -56,7 +57,9 @@ def test_other_spellings_of_numbers(column, cells, numbers):
     np.testing.assert_array_equal(column(cells).samples["x"].to_numpy(float), numbers)
 
 
-@pytest.mark.parametrize("cells", [["007", "07"], ["10 mg", "20 mg"], ["1a", "2b", "3"], ["1", "2", "unknown"]])
+@pytest.mark.parametrize(
+    "cells", [["007", "07"], ["10 mg", "20 mg"], ["1a", "2b", "3"], ["1", "2", "unknown"]]
+)
 def test_codes_and_doses_stay_levels(column, cells):
     assert column(cells).samples["x"].tolist() == cells
 
@@ -71,8 +74,8 @@ def test_a_stray_cell_among_numbers_is_warned_of(column, unit, odd):
 
 @pytest.mark.parametrize(
     "style",
-    ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d-%b-%y", "%d%b%Y", "%B %d, %Y", "%d %B %Y",
-     "%Y-%m-%dT%H:%M:%SZ", "%m/%d/%Y %I:%M %p", "%A, %B %d, %Y"],
+    ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d-%b-%y", "%d%b%Y", "%B %d, %Y",
+     "%d %B %Y", "%Y-%m-%dT%H:%M:%SZ", "%m/%d/%Y %I:%M %p", "%A, %B %d, %Y"],
 )  # fmt: skip
 def test_other_spellings_of_dates(column, style):
     dates = [datetime.datetime(2019, 1, 31), datetime.datetime(1962, 5, 4)]
@@ -89,7 +92,9 @@ def test_dates_that_fit_either_order_are_not_guessed(column):
 @pytest.mark.parametrize(
     ("encoding", "word"),
     [("cp1252", word) for word in ("é", "récidive", "Größe", "œdème ±5 µm €")]
-    + [(code, word) for code in ("utf-8", "utf-16") for word in ("é", "рецидив", "再発", "재발", "نعم", "✅")],
+    + [
+        (code, word) for code in ("utf-8", "utf-16") for word in ("é", "рецидив", "再発", "재발", "نعم", "✅")
+    ],
 )
 def test_accents_and_other_scripts(write, encoding, word):
     text = f"{word} id,{word}\n{word}1,{word}\nB,no\n"
@@ -98,7 +103,11 @@ def test_accents_and_other_scripts(write, encoding, word):
 
 
 def test_an_accent_is_the_same_however_it_is_composed(column):
-    assert column(["re\u0301cidive", "récidive", "non"], outcome="x", positive="RÉCIDIVE").y.tolist() == [1, 1, 0]
+    assert column(["re\u0301cidive", "récidive", "non"], outcome="x", positive="RÉCIDIVE").y.tolist() == [
+        1,
+        1,
+        0,
+    ]
 
 
 def test_quoted_cells_may_hold_separators_quotes_and_line_breaks(write):
@@ -130,7 +139,9 @@ def test_a_workbooks_typed_cells_read_as_text_would(write):
 
 
 def test_one_of_several_worksheets_must_be_named(write):
-    path = write("s.xlsx", workbook(old=[["id", "x"], ["A", 1]], new=[["id", "x"], ["B", 2]], notes=[["Hello"]]))
+    path = write(
+        "s.xlsx", workbook(old=[["id", "x"], ["A", 1]], new=[["id", "x"], ["B", 2]], notes=[["Hello"]])
+    )
     assert refusal(read_cohort, path) == (
         "s.xlsx has several worksheets with a table: 'old', 'new'.\nName one with --sheet."
     )
@@ -152,8 +163,8 @@ def test_cls_labels_that_programs_read_differently_are_warned_of(write):
     cohort = read_cohort(write("s.cls", "3 2 1\n# yes no\n1 0 0\n"), write("m.gct", ex.GCT))
     assert cohort.samples["class"].tolist() == ["no", "yes", "yes"]
     assert said(cohort.warnings) == {
-        "cls_order": "The labels of s.cls do not appear in order, and programs differ on what that means. They "
-        "were read so: 1 as 'no', 0 as 'yes'. To be sure, write the class names in place of the numbers."
+        "cls_order": "The labels of s.cls do not appear in order, and programs differ on what that means. "
+        "They were read so: 1 as 'no', 0 as 'yes'. To be sure, write the class names in place of the numbers."
     }
 
 

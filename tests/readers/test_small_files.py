@@ -19,7 +19,10 @@ from tests.readers.examples import ANNOT, GMT, refusal, workbook
     ids=["plain", "padded", "semicolons", "workbook"],
 )
 def test_gene_sets(write, content):
-    assert read_gene_sets(write("sets", content)) == {"ESTROGEN": ("ESR1", "PGR"), "BASAL": ("KRT5", "TP53", "EGFR")}
+    assert read_gene_sets(write("sets", content)) == {
+        "ESTROGEN": ("ESR1", "PGR"),
+        "BASAL": ("KRT5", "TP53", "EGFR"),
+    }
 
 
 def test_faulty_gene_sets_are_refused(write):
@@ -39,7 +42,8 @@ def test_faulty_gene_sets_are_refused(write):
         "probe_id,symbol\n1_at,ESR1\n2_at,DDR1 /// MIR4640\n3_at,---\n",
         "1_at\tESR1\n2_at\tMIR4640\n2_at\tDDR1\n",
         '"","PROBEID","SYMBOL"\n"1","1_at","ESR1"\n"2","2_at","DDR1"\n"3","2_at","MIR4640"\n"4","3_at",NA\n',
-        "#ID = probe\n#Gene Symbol = symbol\nID\tGB_ACC\tGene Symbol\n1_at\tX1\tESR1\n2_at\tU4\tDDR1 /// MIR4640\n",
+        "#ID = probe\n#Gene Symbol = symbol\nID\tGB_ACC\tGene Symbol\n1_at\tX1\tESR1\n"
+        "2_at\tU4\tDDR1 /// MIR4640\n",
         "Gene name;AFFY HG U133A probe\nESR1;1_at\nDDR1;2_at\nMIR4640;2_at\nTP53;\n",
     ],
 )
@@ -68,7 +72,8 @@ def test_lists_of_ids(write, content):
 
 def test_a_list_with_several_unnamed_columns_is_refused(write):
     assert refusal(read_id_list, write("ids.txt", "A,train\nB,test\n")) == (
-        "Line 1 of ids.txt has several cells, and no column is sample_id.\nWrite one id a line, or add a header."
+        "Line 1 of ids.txt has several cells, and no column is sample_id.\n"
+        "Write one id a line, or add a header."
     )
 
 
@@ -116,7 +121,9 @@ def test_predictions(write, text):
 
 
 def test_a_table_without_a_required_column_is_refused(write):
-    assert refusal(read_table, write("p.csv", "sample_id,p\nA,1\n"), required=("sample_id", "probability")) == (
+    assert refusal(
+        read_table, write("p.csv", "sample_id,p\nA,1\n"), required=("sample_id", "probability")
+    ) == (
         "p.csv has no column 'probability'; its columns are 'sample_id', 'p'.\n"
         "Give it a header with sample_id, probability."
     )

@@ -114,7 +114,9 @@ def test_a_sheet_needs_no_matrix_to_be_understood(write, spelling):
 
 @pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
 def test_packing_is_told_from_the_content_not_the_extension(write, pack):
-    assert_is_the_cohort(write("s.xls", pack(SHEET.to_csv().encode())), write("m", pack(MATRIX.to_csv().encode())))
+    assert_is_the_cohort(
+        write("s.xls", pack(SHEET.to_csv().encode())), write("m", pack(MATRIX.to_csv().encode()))
+    )
 
 
 @pytest.mark.parametrize("transposed", [False, True])

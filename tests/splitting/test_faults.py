@@ -122,7 +122,8 @@ def test_an_impossible_balance_names_the_levels_that_are_off():
         ),
         (
             {"train_size": 1.5},
-            "The training size (--train) is 1.5, which is neither a share between 0 and 1 nor a whole count.\n"
+            "The training size (--train) is 1.5, which is neither a share between 0 and 1 nor a whole "
+            "count.\n"
             "Give a share such as 2/3 or 0.7, or a count such as 150.",
         ),
         ({"balance": "age"}, "There is no column 'age' (--balance).\nChoose among: y, rare, patient."),
@@ -137,14 +138,18 @@ def test_an_impossible_balance_names_the_levels_that_are_off():
         ),
         (
             {"keep_test": ["S99"]},
-            "--keep-test names 1 id that the sheet lacks: S99.\nUse the sheet's sample ids, such as S0, S1, S2.",
+            "--keep-test names 1 id that the sheet lacks: S99.\n"
+            "Use the sheet's sample ids, such as S0, S1, S2.",
         ),
         (
             {"per_class": 13},
             "--per-class is 13, and the smallest class, case, has 12 samples.\n"
             "Give a whole number from 2 up to that class's size.",
         ),
-        ({"method": "best"}, "There is no method 'best' (--method).\nChoose among: balanced, strata, random."),
+        (
+            {"method": "best"},
+            "There is no method 'best' (--method).\nChoose among: balanced, strata, random.",
+        ),
     ],
 )
 def test_a_request_that_cannot_be_met_says_what_could(options, message):

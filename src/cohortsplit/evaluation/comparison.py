@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cohortsplit.cohort import Cohort, labelled_sheet
-from cohortsplit.errors import InputError, Notice
+from cohortsplit.errors import InputError, Notice, require_count
 from cohortsplit.evaluation.comparison_result import (
     METHODS,
     Comparison,
@@ -20,7 +20,7 @@ from cohortsplit.evaluation.comparison_result import (
 )
 from cohortsplit.evaluation.cross_validation import summarise_folds
 from cohortsplit.evaluation.fitting import Fit, HeldOut, Work, hold_out
-from cohortsplit.evaluation.outer_folds import OuterFolds, draw_outer_folds, require_count
+from cohortsplit.evaluation.outer_folds import OuterFolds, draw_outer_folds
 from cohortsplit.evaluation.paired import contrast, signed_rank
 from cohortsplit.evaluation.scoring import estimate_metrics
 from cohortsplit.evaluation.training import GeneSets, outer_counts, prepare_work
@@ -88,7 +88,7 @@ def compare_splits(
     (one repeat of 5 folds by default), and its actual performance is its final model's on the test side.
     The first pairs are the same whatever ``n_pairs`` is.
     """
-    require_count("pairs of splits (--repeats)", n_pairs, least=1)
+    n_pairs = require_count(n_pairs, "The number of pairs of splits (--repeats)", 1)
     if cohort.y is None:
         raise InputError("A comparison needs two classes.\nName them with --outcome and --positive.")
     design: dict[str, Any] = {"outcome": cohort.outcome, "group": cohort.group}

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 
 from cohortsplit.classifiers.folds import most_folds, stratified_folds
 from cohortsplit.classifiers.inputs import Labels
-from cohortsplit.errors import InputError, Notice, counted
+from cohortsplit.errors import Notice, counted, require_count
 from cohortsplit.evaluation.fitting import Fit
 from cohortsplit.features.matrix import Ints
 
@@ -34,8 +33,8 @@ def draw_outer_folds(
     labels: Labels, n_folds: int, n_repeats: int, seed: np.random.SeedSequence, rows: Ints | None = None
 ) -> OuterFolds:
     """Folds of ``rows``, or of all samples. The first repeats are the same whatever ``n_repeats`` is."""
-    require_count("folds", n_folds, least=2)
-    require_count("repeats", n_repeats, least=1)
+    n_folds = require_count(n_folds, "The number of folds", 2)
+    n_repeats = require_count(n_repeats, "The number of repeats", 1)
     rows = np.arange(len(labels.y)) if rows is None else rows
     y, groups = labels.y[rows], None if labels.groups is None else labels.groups[rows]
     possible, warnings = most_folds(y, groups), []
@@ -53,9 +52,3 @@ def draw_outer_folds(
         for train, test in stratified_folds(y, groups, n_folds, rng)
     ]
     return OuterFolds(folds, int(n_folds), int(n_repeats), tuple(warnings))
-
-
-def require_count(noun: str, value: object, *, least: int) -> None:
-    """Refuse a number of folds, repeats or the like that is not whole, or is too small."""
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"The number of {noun} is {value!r}. Give a whole number from {least} up.")

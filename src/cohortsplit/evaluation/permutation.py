@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from cohortsplit.errors import Notice, counted
+from cohortsplit.errors import Notice, counted, require_count
 from cohortsplit.evaluation.cross_validation import fold_aucs
 from cohortsplit.evaluation.fitting import Work, hold_out
-from cohortsplit.evaluation.outer_folds import draw_outer_folds, require_count
+from cohortsplit.evaluation.outer_folds import draw_outer_folds
 from cohortsplit.evaluation.training import DEFAULT_FOLDS, GeneSets, prepare_work
 from cohortsplit.features.matrix import Floats, Ints
 from cohortsplit.features.transforms import ExpressionTransformer
@@ -111,7 +111,7 @@ def permutation_test(
     Name every classifier from which the best was picked. The true labels and each permutation go through
     the same steps: new stratified folds, gene selection and tuning. ``protocol`` sets only the inner folds.
     """
-    require_count("permutations", n_permutations, least=1)
+    n_permutations = require_count(n_permutations, "The number of permutations", 1)
     work = prepare_work(X, y, names, transformer, gene_sets, groups, protocol)
     labels, (fold_seed, shuffle_seed) = work.labels, child_seeds(rng, 2)
     folds = draw_outer_folds(labels, DEFAULT_FOLDS if n_folds is None else n_folds, 1, fold_seed)

@@ -1,13 +1,12 @@
 """From an error curve to something a person can act on."""
 
 from collections.abc import Callable
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy.stats import binomtest
 
-from cohortsplit.errors import InputError, Notice
+from cohortsplit.errors import Notice
 from cohortsplit.features.matrix import Ints
 from cohortsplit.planning.results import Curve, MonteCarlo
 from cohortsplit.results import Estimate
@@ -23,14 +22,6 @@ _RAREST_STUDIED = 0.32
 _HALF_SAMPLES = 20
 
 
-def require_count(value: Any, what: str, least: int) -> int:
-    """The value as an int, if it is a whole number from ``least`` up."""
-    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    if isinstance(value, bool) or not whole or value < least:
-        raise InputError(f"{what} is {value}. Give a whole number from {least} up.")
-    return int(value)
-
-
 def advise(
     curve: Curve,
     n_samples: int,
@@ -42,7 +33,7 @@ def advise(
 ) -> dict[str, Any]:
     """The fields of ``Advice`` that follow from the curve.
 
-    ``n_rare`` counts the patients of the rarer class. ``lacks_signal`` is the evidence, if there is no signal.
+    ``n_rare`` counts the patients of the rarer class. ``lacks_signal`` is the evidence of no signal.
     """
     sizes, rmse = curve.n_train, curve.rmse
     best = int(np.argmin(curve.mse))
@@ -51,7 +42,7 @@ def advise(
     low, anchor, high = _near_optimal(curve, workable)
     recommended = round(2 * n_samples / 3) if n_samples > 4 else 2
     if verdict == "split":
-        usual = np.clip(sizes[anchor], *(share * n_samples for share in _USUAL_SHARES))
+        usual = np.clip(sizes[anchor], _USUAL_SHARES[0] * n_samples, _USUAL_SHARES[1] * n_samples)
         choices = sizes[low : high + 1][workable[low : high + 1]]
         recommended = int(choices[np.argmin(np.abs(choices - usual))])
     n_test = n_samples - recommended
@@ -114,7 +105,7 @@ def _in_words(
             f"within about {interval}. Use nested cross-validation on all samples instead."
         )
     if verdict == "no_signal":
-        return f"{lacks_signal} No choice of split will give a useful classifier."
+        return f"{lacks_signal} There is no learning curve to plan by, so two thirds is the default."
     return (
         f"Train on {n_train:,} samples and test on {n_test:,}. Expect a test accuracy near "
         f"{expected.estimate:.2f}, with a 95% interval of about {interval}."
@@ -136,11 +127,11 @@ def rare_class(rare_share: float) -> list[Notice]:
 def monte_carlo(
     curve: Curve, curve_of: Callable[[Ints], Curve], n_replicates: int, seed: np.random.SeedSequence
 ) -> MonteCarlo:
-    """Refit on random halves of the replicates. A half strays from the whole as the whole does from the limit."""
+    """Refit on random halves of the replicates: they stray from the whole as it does from the limit."""
     rng, best = np.random.default_rng(seed), int(np.argmin(curve.mse))
     halves = [
         curve_of(rng.permutation(n_replicates)[: max(n_replicates // 2, 2)]) for _ in range(_HALF_SAMPLES)
     ]
-    optima = curve.n_train[[best, *(np.argmin(half.mse) for half in halves)]]
+    optima = curve.n_train[np.argmin([one.mse for one in (curve, *halves)], axis=1)]
     spread = np.std([half.rmse[best] for half in halves], ddof=1) if n_replicates > 2 else np.nan
     return MonteCarlo((int(optima.min()), int(optima.max())), float(spread))

@@ -109,8 +109,8 @@ def block_genes(n_genes: int, correlation: float, block_size: int) -> BlockGenes
     least = -1 / max(block_size - 1, 1)
     if not (isinstance(correlation, Real) and least < correlation < 1):
         raise InputError(
-            f"A correlation of {correlation} in blocks of {block_size:,} genes gives a covariance that is not "
-            f"positive definite.\nGive a --correlation above {least:.3g} and below 1."
+            f"A correlation of {correlation} in blocks of {block_size:,} genes gives a covariance that is "
+            f"not positive definite.\nGive a --correlation above {least:.3g} and below 1."
         )
     return BlockGenes(n_genes, float(correlation), block_size)
 

@@ -25,7 +25,7 @@ PLANNING_ALPHA = 0.001
 def planning_classifier(
     name: str, *, seed: int = 0, gene_sets: Mapping[str, Sequence[str]] | None = None
 ) -> Any:
-    """The built-in classifier as a plan uses it: ``ccp`` has a fixed alpha, and the others tune themselves."""
+    """The built-in classifier as a plan uses it: ``ccp`` has a fixed alpha; the others tune themselves."""
     classifier = make_classifier(name, seed=seed, gene_sets=gene_sets)
     return classifier.set_params(alpha=PLANNING_ALPHA) if name == "ccp" else classifier
 

@@ -12,10 +12,10 @@ from cohortsplit.classifiers.base import Classifier
 from cohortsplit.classifiers.catalogue import resolve_classifier
 from cohortsplit.classifiers.folds import accepts_groups
 from cohortsplit.classifiers.inputs import Labels, check_inputs
-from cohortsplit.errors import InputError, Notice, counted
+from cohortsplit.errors import InputError, Notice, counted, require_count
 from cohortsplit.features.matrix import Floats, Ints
 from cohortsplit.parallel import Seed, child_seeds, count_workers, observer, one_blas_thread, remote_runner
-from cohortsplit.planning.advice import TOO_SMALL, advise, monte_carlo, require_count
+from cohortsplit.planning.advice import TOO_SMALL, advise, monte_carlo
 from cohortsplit.planning.draws import NestedSplit, Patients
 from cohortsplit.planning.estimators import VARIANCES, CurveEstimator
 from cohortsplit.planning.learners import (
@@ -166,8 +166,8 @@ def _patients_by_class(labels: Labels, patients: Patients) -> list[int]:
     if min(counts) < 2:
         unit = "sample" if labels.groups is None else "patient"
         raise InputError(
-            f"The class '{labels.classes[np.argmin(counts)]}' has 1 {unit}, so it cannot be on both sides of a "
-            f"split.\nAdd {unit}s of that class, or choose another outcome."
+            f"The class '{labels.classes[np.argmin(counts)]}' has 1 {unit}, so it cannot be on both sides of "
+            f"a split.\nAdd {unit}s of that class, or choose another outcome."
         )
     return counts
 
@@ -183,7 +183,8 @@ def _sizes(n_samples: int, n_rare: int) -> Ints:
 def _check_df(df: float | None, sizes: Ints) -> None:
     if df is not None and not (isinstance(df, Real) and 2 <= df <= len(sizes)):
         raise InputError(
-            f"The spline's degrees of freedom (--df) are {df}, and the curve has {counted(len(sizes), 'point')}.\n"
+            f"The spline's degrees of freedom (--df) are {df}, and the curve has "
+            f"{counted(len(sizes), 'point')}.\n"
             "Give at least 2 and no more than there are points, or leave it out."
         )
 

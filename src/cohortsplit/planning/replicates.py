@@ -73,9 +73,7 @@ class _Noise:
         within = squares - sums[:, 0] * means[:, 0] - sums[:, 1] * means[:, 1]
         np.maximum(within, 1e-6 * squares, out=within)
         standard_error = np.sqrt(within * ((1 / sizes).sum(axis=1) / np.maximum(sizes.sum(axis=1) - 2, 1)))
-        return cls(
-            (means[:, 1] - means[:, 0]) / standard_error, standard_error, (means[:, 0] + means[:, 1]) / 2
-        )
+        return cls((means[:, 1] - means[:, 0]) / standard_error, standard_error, means.mean(axis=1))
 
 
 def _accuracy(genes: Genes, noise: _Noise, signal: Signal, critical: Singles) -> Floats:

@@ -22,28 +22,18 @@ _MOST_TASKS = 256
 class Resamples:
     """What the test sets showed.
 
-    ``error``, ``auc``, ``binomial`` (the unbiased estimate of a test error's binomial variance) and
-    ``bootstrap_error`` have shape (n_splits, n_sizes). ``clustering`` (n_splits, 2) holds the squared
-    residuals of the mistakes summed by patient and by sample. ``tested`` and ``missed`` (n_sizes, n_samples)
-    count the splits that held a sample out, and that got it wrong.
+    ``error``, ``auc`` and ``bootstrap_error`` have shape (n_splits, n_sizes). ``clustering`` (n_splits, 2)
+    holds the squared residuals of the mistakes, summed by patient and by sample.
     """
 
     error: Floats
     auc: Floats
-    binomial: Floats
     bootstrap_error: Floats
     clustering: Floats
-    tested: Ints
-    missed: Ints
 
     @classmethod
     def joined(cls, parts: list["Resamples"]) -> "Resamples":
-        counts = {name: sum(getattr(part, name) for part in parts) for name in ("tested", "missed")}
-        others = [name for name in vars(parts[0]) if name not in counts]
-        rates: dict[str, Any] = {
-            name: np.concatenate([getattr(part, name) for part in parts]) for name in others
-        }
-        return cls(**rates, **counts)
+        return cls(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,10 +65,7 @@ def resample(
 
 def _run_splits(job: _Job, numbers: range) -> Resamples:
     batch = job.learner.batch
-    result = _run_batch(job, numbers[:batch])
-    for start in range(batch, len(numbers), batch):
-        result = Resamples.joined([result, _run_batch(job, numbers[start : start + batch])])
-    return result
+    return Resamples.joined([_run_batch(job, numbers[i : i + batch]) for i in range(0, len(numbers), batch)])
 
 
 def _run_batch(job: _Job, numbers: range) -> Resamples:
@@ -97,15 +84,11 @@ def _run_batch(job: _Job, numbers: range) -> Resamples:
         mistakes = job.learner.predict(train, copies, seeds)[0] != (y == 1)
         bootstrap_error = (copies * (mistakes & test)).sum(axis=2) / (copies * test).sum(axis=2)
     held, missed = _count_by_class(test, y), _count_by_class(wrong, y)
-    n_test = held.sum(axis=0)
     return Resamples(
-        error=missed.sum(axis=0) / n_test,
+        error=missed.sum(axis=0) / held.sum(axis=0),
         auc=_auc(scores, test, y, held),
-        binomial=(missed * (held - missed) / np.maximum(held - 1, 1)).sum(axis=0) / n_test**2,
         bootstrap_error=bootstrap_error,
         clustering=_clustering(wrong, test, y, missed / held, job.patients),
-        tested=test.sum(axis=0, dtype=np.int32),
-        missed=wrong.sum(axis=0, dtype=np.int32),
     )
 
 

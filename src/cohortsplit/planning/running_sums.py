@@ -26,7 +26,7 @@ def compound_scores(X: Floats, y: Ints, copies: NDArray[np.integer], alpha: floa
     by_class = np.argsort(y, kind="stable")
     added = (np.diff(copies, axis=1, prepend=0) if nested else copies)[..., by_class]
     rows = np.repeat(np.broadcast_to(by_class, added.shape).ravel(), added.ravel())
-    steps = np.add.reduceat(added, [0, np.count_nonzero(y == 0)], axis=2, dtype=np.intp)
+    steps = np.add.reduceat(added, [0, int((y == 0).sum())], axis=2, dtype=np.intp)
     counts = (steps.cumsum(axis=1) if nested else steps).reshape(-1, 2).astype(float)
     bounds = np.concatenate(([0], steps.cumsum()))
     df, which = np.unique(np.maximum(counts.sum(axis=1) - 2, 1), return_inverse=True)
@@ -44,7 +44,7 @@ def compound_scores(X: Floats, y: Ints, copies: NDArray[np.integer], alpha: floa
 def _add_scores(
     X: Floats, rows: Ints, bounds: Ints, counts: Floats, critical: Floats, chain: int, scores: Floats
 ) -> None:
-    """Model i adds ``rows[bounds[2i]:bounds[2i + 2]]``, class 0 first. Sums restart every ``chain`` models."""
+    """Model i adds ``rows[bounds[2i]:bounds[2i + 2]]``, class 0 first. Sums restart each ``chain``."""
     n_models, (n_samples, n_genes) = len(counts), X.shape
     by_sample, by_gene = np.empty((n_samples, _TILE)), np.empty((_TILE, n_samples))
     sums, margins = np.empty((3, _TILE)), np.empty(_TILE)
@@ -155,7 +155,9 @@ def _t_and_middle(
 
 
 @compiled
-def _add_genes(tile: Floats, genes: Ints, weights: Floats, count: int, scores: Floats, model: int) -> None:
+def _add_genes(
+    tile: Floats, genes: np.ndarray, weights: Floats, count: int, scores: Floats, model: int
+) -> None:
     start = 0
     while start + 4 <= count:
         a, b, c, d = genes[start], genes[start + 1], genes[start + 2], genes[start + 3]

@@ -16,7 +16,7 @@ _AGREEMENT = 0.9
 
 
 def classical_scaling(X: Floats, y: Ints) -> Scaling:
-    """Classical scaling of Euclidean distances on the most variable genes: their first principal components."""
+    """Classical scaling of Euclidean distances on the most variable genes: their principal components."""
     genes = np.sort(np.argsort(-_spread(X), kind="stable")[:_MOST_GENES])
     values = X.take(genes, axis=1)
     observed = ~np.isnan(values)

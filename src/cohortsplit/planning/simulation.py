@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from cohortsplit.errors import InputError, counted
+from cohortsplit.errors import InputError, counted, require_count
 from cohortsplit.features.matrix import Floats, Ints
 from cohortsplit.parallel import Seed, child_seeds, one_blas_thread
-from cohortsplit.planning.advice import advise, monte_carlo, rare_class, require_count
+from cohortsplit.planning.advice import advise, monte_carlo, rare_class
 from cohortsplit.planning.gene_models import Genes, block_genes, given_genes
 from cohortsplit.planning.optimal_alpha import optimal_alpha
 from cohortsplit.planning.replicates import Signal, class_accuracies
@@ -116,7 +116,7 @@ def simulate_split(
                 accuracies[:, position, own], sizes[own], signal, signal.alpha[own], settings, half_seed
             )
         )
-    if all(np.ndim(value) == 0 for value in (n_samples, n_informative, effect)):  # type: ignore[arg-type]
+    if all(np.ndim(value) == 0 for value in (n_samples, n_informative, effect)):
         return scenarios[0]
     return SimulationGrid(tuple(scenarios), tuple(rare_class(min(share, 1 - share))))
 
@@ -217,7 +217,8 @@ def _informative(value: Any, genes: Genes) -> int:
 def _effect(value: Any) -> float:
     if not (isinstance(value, Real) and 0 <= float(value) <= 1000):
         raise InputError(
-            f"The effect is {value}. Give the difference in class means in standard deviations, from 0 to 1,000."
+            f"The effect is {value}. Give the difference in class means in standard deviations, from 0 to "
+            "1,000."
         )
     return float(value)
 
@@ -227,7 +228,8 @@ def _share(share: Any, n_samples: int) -> float:
         raise InputError(f"The positive share (--positive-share) is {share}. Give a number between 0 and 1.")
     if (rare := round(min(float(share), 1 - float(share)) * n_samples)) < 2:
         raise InputError(
-            f"A positive share of {float(share):g} leaves {counted(rare, 'sample')} of {n_samples:,} in one class, "
-            "which cannot be on both sides of a split.\nRaise --n-samples, or bring --positive-share nearer 0.5."
+            f"A positive share of {float(share):g} leaves {counted(rare, 'sample')} of {n_samples:,} in one "
+            "class, which cannot be on both sides of a split.\n"
+            "Raise --n-samples, or bring --positive-share nearer 0.5."
         )
     return float(share)

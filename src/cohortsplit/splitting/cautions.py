@@ -27,20 +27,21 @@ def covariate_warnings(covariates: Sequence[Covariate], classes: Factor) -> Iter
             yield Notice(
                 "text_among_numbers",
                 f"'{name}' is balanced as {len(covariate.labels):,} separate levels because it holds text: "
-                f"{name_some(text)}. Replace the text with numbers or empty cells to balance it as continuous.",
+                f"{name_some(text)}. Replace the text with numbers or empty cells to balance it as "
+                "continuous.",
             )
         elif _looks_like_id(covariate):
             yield Notice(
                 "covariate_like_id",
-                f"'{name}' looks like an id: few samples share a value. Balancing it does little. Leave it out "
-                "of --balance, and name it with --group if it identifies patients.",
+                f"'{name}' looks like an id: few samples share a value. Balancing it does little. Leave it "
+                "out of --balance, and name it with --group if it identifies patients.",
             )
         elif len(classes.codes) >= FEWEST_TO_JUDGE and _errors_avoided(covariate, classes) >= DETERMINES:
             yield Notice(
                 "covariate_determines_outcome",
-                f"'{name}' nearly determines '{classes.name}'. No split removes that: a classifier that detects "
-                f"only '{name}' will also do well on the test set. Check whether it is a batch or a consequence "
-                "of the outcome.",
+                f"'{name}' nearly determines '{classes.name}'. No split removes that: a classifier that "
+                f"detects only '{name}' will also do well on the test set. Check whether it is a batch or a "
+                "consequence of the outcome.",
             )
 
 
@@ -83,8 +84,8 @@ def small_class_note(sides: Sides) -> Iterator[Notice]:
     ]:
         yield Notice(
             "small_class",
-            f"Too small for a share of both sides, and given a sample on each anyway: {name_some(sorted(small))}. "
-            "Chances of training therefore differ between classes.",
+            "Too small for a share of both sides, and given a sample on each anyway: "
+            f"{name_some(sorted(small))}. Chances of training therefore differ between classes.",
         )
 
 
@@ -102,7 +103,7 @@ def _looks_like_id(covariate: Covariate) -> bool:
 
 
 def _errors_avoided(covariate: Covariate, classes: Factor) -> float:
-    """Goodman and Kruskal's lambda. A continuous column is cut where the classes' sizes would put its ends."""
+    """Goodman and Kruskal's lambda. A continuous column is cut at the classes' sizes from each end."""
     n_samples, totals = len(classes.codes), classes.totals
     if totals.max() == n_samples:
         return 0.0

@@ -85,7 +85,9 @@ def is_blank(series: pd.Series) -> Mask:
     if types.is_numeric_dtype(series):
         return series.isna().to_numpy(copy=True)
     codes, values = pd.factorize(series)
-    return np.array([*(isinstance(value, str) and not value.strip() for value in values.tolist()), True])[codes]
+    return np.array([*(isinstance(value, str) and not value.strip() for value in values.tolist()), True])[
+        codes
+    ]
 
 
 def as_numbers(series: pd.Series) -> Floats:
@@ -163,7 +165,7 @@ def _holds_dates(series: pd.Series) -> bool:
 
 
 def _label(value: object) -> str:
-    if isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 1e15:
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 1e15:
         return str(int(value))
     if isinstance(value, pd.Timestamp):
         return str(value).removesuffix(" 00:00:00")

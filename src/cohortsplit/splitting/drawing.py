@@ -42,8 +42,8 @@ def require_splittable(classes: Factor, unit: Ints) -> None:
     if lone := sorted(classes.labels[code] for code in np.flatnonzero(n_units < 2)):
         noun = "patient" if unit.max() + 1 < len(unit) else "sample"
         raise InputError(
-            f"'{classes.name}' has {counted(len(lone), 'class', 'classes')} with only one {noun}, which cannot "
-            f"be on both sides: {name_some(lone)}.\n"
+            f"'{classes.name}' has {counted(len(lone), 'class', 'classes')} with only one {noun}, which "
+            f"cannot be on both sides: {name_some(lone)}.\n"
             f"Pool such a class with another or remove it, and check that '{classes.name}' holds classes."
         )
 

@@ -85,7 +85,8 @@ def balanced_split(
     Examples
     --------
     >>> import pandas as pd
-    >>> sheet = pd.DataFrame({"relapse": ["yes", "no"] * 30, "er": ["+", "+", "-"] * 20, "age": range(20, 140, 2)})
+    >>> sheet = pd.DataFrame({"relapse": ["yes", "no"] * 30, "er": ["+", "+", "-"] * 20})
+    >>> sheet["age"] = range(20, 80)
     >>> split = balanced_split(sheet, outcome="relapse", balance=["er", "age"], train_size="2/3")
     >>> split.n_train, split.types
     (40, {'er': 'categorical', 'age': 'continuous'})

@@ -97,7 +97,8 @@ class Sides:
         n_train, n_samples, test = int(self.train.sum()), len(inside), total - train
         return LevelBalance(
             column, level, total, train, test, train - test, total * n_train / n_samples,
-            100 * train / n_train, 100 * test / (n_samples - n_train), *self._standardised(inside.astype(float)),
+            100 * train / n_train, 100 * test / (n_samples - n_train),
+            *self._standardised(inside.astype(float)),
         )  # fmt: skip
 
     def _standardised(self, values: Floats) -> tuple[float, float]:

@@ -71,8 +71,8 @@ def require_reachable(n_train: int, classes: Factor, in_train: Mask, in_test: Ma
     if not low <= n_train <= high:
         kept = f", and {in_train.sum():,} are kept for training and {in_test.sum():,} for testing"
         raise InputError(
-            f"Cannot train on {n_train:,} of {counted(len(in_train), 'sample')}: each class is needed on both "
-            f"sides{kept if (in_train | in_test).any() else ''}.\n"
+            f"Cannot train on {n_train:,} of {counted(len(in_train), 'sample')}: each class is needed on "
+            f"both sides{kept if (in_train | in_test).any() else ''}.\n"
             f"Give a training size (--train) from {low:,} to {high:,}."
         )
 
@@ -97,7 +97,7 @@ def set_quotas(margins: Margins, share: Fraction, in_train: Mask, in_test: Mask)
 
 
 def spread(total: float, start: Floats, rates: Ints, low: Floats | Ints, high: Floats | Ints) -> Floats:
-    """Move all of ``start`` up or down at their ``rates``, each within its limits, until they sum to ``total``."""
+    """Move all of ``start`` at their ``rates``, each within its limits, until they sum to ``total``."""
     below, above = -1.0, 1.0
     for _ in range(60):
         step = (below + above) / 2

@@ -33,7 +33,8 @@ def meet_quotas(margins: Margins, quotas: Quotas, train: Mask, free: Mask, rng: 
 
 def has_every_class(margins: Margins, train: Mask) -> Mask:
     """Whether both sides hold every class, for each of several splits."""
-    return ((margins.counts(train) > 0) & (margins.counts(~train) > 0))[:, margins.classes].all(axis=1)
+    on_both_sides = (margins.counts(train) > 0) & (margins.counts(~train) > 0)
+    return np.asarray(on_both_sides[:, margins.classes].all(axis=1))
 
 
 def cover_classes(margins: Margins, n_train: int, train: Mask, free: Mask, rng: np.random.Generator) -> Mask:
@@ -46,8 +47,9 @@ def cover_classes(margins: Margins, n_train: int, train: Mask, free: Mask, rng: 
     solved = _solve(margins, train, units, rows, (low, high), (np.ones(len(rows)),) * 2, slack)
     if solved is None:
         raise InputError(
-            f"No split was found that keeps patients whole and has every class of '{margins.factors[1].name}' "
-            "on both sides.\nPool the rare classes, or fix fewer patients with --keep-train and --keep-test."
+            "No split was found that keeps patients whole and has every class of "
+            f"'{margins.factors[1].name}' on both sides.\n"
+            "Pool the rare classes, or fix fewer patients with --keep-train and --keep-test."
         )
     return solved
 
@@ -89,7 +91,7 @@ def _solve(
     prices: tuple[Floats, Floats],
     slack: Ints,
 ) -> Mask | None:
-    """Choose which ``units`` change sides, paying ``prices`` for counts up to ``slack`` under or over their limits."""
+    """Choose which ``units`` change sides, paying ``prices`` for counts up to ``slack`` past a limit."""
     counts = margins.counts(train)[rows]
     moves = margins.levels[units][:, rows].T.multiply(np.where(train[units], -1, 1))
     identity = sparse.eye_array(len(rows))

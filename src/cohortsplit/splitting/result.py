@@ -121,7 +121,7 @@ class Split:
     def __repr__(self) -> str:
         distances = f", SMD {self.max_smd:.3f}, KS {self.max_ks:.3f}" if self.continuous else ""
         head = (
-            f"Split({self.method}: {self.n_train:,} train, {self.n_test:,} test, {len(self.excluded):,} excluded; "
-            f"levels within {self.max_deviation:.2f} of their share{distances})"
+            f"Split({self.method}: {self.n_train:,} train, {self.n_test:,} test, {len(self.excluded):,} "
+            f"excluded; levels within {self.max_deviation:.2f} of their share{distances})"
         )
         return "\n".join([head, *(f"  Warning: {warning.message}" for warning in self.warnings)])

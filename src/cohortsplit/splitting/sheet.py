@@ -15,7 +15,7 @@ from cohortsplit.splitting.columns import Factor, Ints, Mask, is_blank, read_fac
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """The rows to split, sorted by id, with their fixed sides. ``rows`` are their positions among all ``ids``."""
+    """The rows to split, sorted by id, with their fixed sides. ``rows`` are their places in ``ids``."""
 
     ids: pd.Index
     frame: pd.DataFrame
@@ -100,7 +100,8 @@ def read_sheet(samples: pd.DataFrame, outcome: Any, group: Any, keep_train: Any,
     """Check the design against the sheet, and exclude the rows that have no outcome."""
     if not isinstance(samples, pd.DataFrame):
         raise InputError(
-            f"The samples are a {type(samples).__name__}.\nGive a pandas DataFrame with a row for each sample."
+            f"The samples are a {type(samples).__name__}.\n"
+            "Give a pandas DataFrame with a row for each sample."
         )
     require_columns(samples, [outcome], "--outcome")
     require_columns(samples, as_list(group), "--group")
@@ -116,7 +117,8 @@ def read_sheet(samples: pd.DataFrame, outcome: Any, group: Any, keep_train: Any,
     )
     if (both := in_train & in_test).any():
         raise InputError(
-            f"Both --keep-train and --keep-test name {name_some(frame.index[both])}.\nGive each sample one side."
+            f"Both --keep-train and --keep-test name {name_some(frame.index[both])}.\n"
+            "Give each sample one side."
         )
     sheet = Sheet(ids, frame, rows, outcome, group, in_train | in_test, in_train, in_test, {})
     if group is not None:
@@ -131,13 +133,14 @@ def draw_classes(sheet: Sheet, per_class: int | None, rng: np.random.Generator) 
     size = smallest if per_class is None else per_class
     if per_class is not None and not (isinstance(per_class, Integral) and 2 <= per_class <= smallest):
         raise InputError(
-            f"--per-class is {per_class}, and the smallest class, {classes.labels[classes.totals.argmin()]}, has "
-            f"{counted(smallest, 'sample')}.\nGive a whole number from 2 up to that class's size."
+            f"--per-class is {per_class}, and the smallest class, {classes.labels[classes.totals.argmin()]}, "
+            f"has {counted(smallest, 'sample')}.\nGive a whole number from 2 up to that class's size."
         )
     if (named := classes.count(sheet.named)).max() > size:
         raise InputError(
-            f"--keep-train and --keep-test name {named.max():,} samples of class {classes.labels[named.argmax()]}, "
-            f"but undersampling keeps {size:,} of each class.\nName fewer, or do not undersample."
+            f"--keep-train and --keep-test name {named.max():,} samples of class "
+            f"{classes.labels[named.argmax()]}, but undersampling keeps {size:,} of each class.\n"
+            "Name fewer, or do not undersample."
         )
     # Patients are taken one after another, so that few lose only some of their samples.
     unit = sheet.unit
@@ -158,7 +161,8 @@ def _mark(ids: pd.Index, listed: Any, option: str) -> Mask:
     if len(unknown := names[~names.isin(known)]):
         raise InputError(
             f"{option} names {counted(len(unknown), 'id')} that the sheet lacks: "
-            f"{name_some(sorted(unknown, key=natural_key))}.\nUse the sheet's sample ids, such as {name_some(ids[:3])}."
+            f"{name_some(sorted(unknown, key=natural_key))}.\n"
+            f"Use the sheet's sample ids, such as {name_some(ids[:3])}."
         )
     return known.isin(names)
 
@@ -181,6 +185,7 @@ def _keep_patients_whole(sheet: Sheet, no_outcome: Mask) -> Sheet:
         )
     notes = []
     if (followed := (in_train | in_test) & ~sheet.named & ~no_outcome).any():
-        message = f"Kept on the same side as a listed sample of their patient: {name_some(patients.index[followed])}."
+        names = name_some(patients.index[followed])
+        message = f"Kept on the same side as a listed sample of their patient: {names}."
         notes.append(Notice("kept_with_patient", message))
     return replace(sheet, in_train=in_train, in_test=in_test, notes=tuple(notes))

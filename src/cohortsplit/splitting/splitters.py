@@ -42,11 +42,11 @@ class _BalancedSplitter(BaseCrossValidator):
     ) -> None:
         if not isinstance(n_splits, Integral) or n_splits < self._fewest_splits:
             raise InputError(f"n_splits is {n_splits}. Give a whole number from {self._fewest_splits} up.")
-        self.n_splits = n_splits
-        self.covariates = covariates
-        self.categorical = categorical
-        self.continuous = continuous
-        self.random_state = random_state
+        self.n_splits: int = n_splits
+        self.covariates: Any = covariates
+        self.categorical: Any = categorical
+        self.continuous: Any = continuous
+        self.random_state: Any = random_state
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
         """Yield the training and test positions of each split.
@@ -93,7 +93,8 @@ class _BalancedSplitter(BaseCrossValidator):
             return build_margins(classes, covariates, np.arange(len(frame)))
         if (blank := is_blank(patients.iloc[:, 0])).any():
             raise InputError(
-                f"groups is empty for {counted(int(blank.sum()), 'sample')}: {name_some(patients.index[blank])}.\n"
+                f"groups is empty for {counted(int(blank.sum()), 'sample')}: "
+                f"{name_some(patients.index[blank])}.\n"
                 "Give every sample a patient."
             )
         return build_margins(classes, covariates, read_factor("", patients.iloc[:, 0]).codes)
@@ -236,8 +237,8 @@ def _line_up(table: Any, name: str, ids: pd.Index | None, n_samples: int) -> pd.
     if ids is None or not isinstance(table, pd.DataFrame | pd.Series) or frame.index.equals(ids):
         if len(frame) != n_samples:
             raise InputError(
-                f"X has {counted(n_samples, 'row')} and {name} has {len(frame):,}, and they share no index to "
-                "match them on.\nGive both as data frames indexed by sample id, or give equal lengths."
+                f"X has {counted(n_samples, 'row')} and {name} has {len(frame):,}, and they share no index "
+                "to match them on.\nGive both as data frames indexed by sample id, or give equal lengths."
             )
         return frame
     if not frame.index.is_unique:

@@ -53,7 +53,9 @@ class Search:
         """Even out the counts and, as far as that allows, the continuous terms. Changes ``sets``."""
         n_sets = len(sets.member)
         n_pools = int((sets.member.any(axis=0) & ~sets.member.all(axis=0)).sum()) // POOL
-        n_rounds = max(round(effort * (ROUNDS_PER_SET * n_sets + min(n_pools, MOST_EXTRA_ROUNDS))), FEWEST_ROUNDS)
+        n_rounds = max(
+            round(effort * (ROUNDS_PER_SET * n_sets + min(n_pools, MOST_EXTRA_ROUNDS))), FEWEST_ROUNDS
+        )
         if self.margins.grouped:
             self._improve(sets, n_rounds, SOFT_PRICE)
             return sets.member
@@ -70,13 +72,14 @@ class Search:
         n_sets = len(sets.member)
         for turn in range(n_rounds):
             first = turn % n_sets
-            good = self._round(sets, first, (first + self.rng.integers(1, n_sets)) % n_sets, count_price)
+            second = (first + int(self.rng.integers(1, n_sets))) % n_sets
+            good = self._round(sets, first, second, count_price)
             if count_price == STRICT_PRICE:
                 self._weight *= 1.5 if good < GOOD_STEPS else 0.8
                 self._weight = min(max(self._weight, LEAST_WEIGHT), MOST_WEIGHT)
 
     def _even_counts(self, sets: Sets, n_rounds: int) -> None:
-        """Walk on the counts alone. With the terms, a walk can idle among units that share all their levels."""
+        """Walk on the counts alone. With the terms, a walk can idle among units of the same levels."""
         for _ in range(n_rounds):
             if not len(uneven := sets.uneven()):
                 return
@@ -84,7 +87,7 @@ class Search:
             self._round(sets, int(counts.argmax()), int(counts.argmin()), STRICT_PRICE, with_terms=False)
 
     def _round(self, sets: Sets, a: int, b: int, count_price: float, *, with_terms: bool = True) -> float:
-        """Walk between sets ``a`` and ``b``, keep the best state, and give the share of steps with good counts."""
+        """Walk between sets ``a`` and ``b``, keep the best state, and give the share of good steps."""
         margins, gap = self.margins, sets.counts[a] - sets.counts[b]
         pool, blocks = self._seat(sets.member[a], sets.member[b], np.abs(gap) > 1)
         if not len(blocks):
@@ -111,9 +114,10 @@ class Search:
 
         was_first = np.concatenate([np.ones(empty), sets.member[a, pool], np.zeros(empty)])
         joined = was_first[np.argsort(seated)] - was_first
-        sets.member[np.ix_([a, b], pool)] ^= joined[empty : empty + len(pool)] != 0
-        sets.counts[np.ix_([a, b], present)] += np.outer([1, -1], joined @ levels)
-        sets.sums[[a, b]] += np.outer([1, -1], joined @ terms)
+        pair = np.array([a, b])
+        sets.member[np.ix_(pair, pool)] ^= joined[empty : empty + len(pool)] != 0
+        sets.counts[np.ix_(pair, present)] += np.outer([1, -1], joined @ levels)
+        sets.sums[pair] += np.outer([1, -1], joined @ terms)
         return good
 
     def _seat(self, first: Mask, second: Mask, wanted: Mask) -> tuple[Ints, Ints]:
@@ -134,7 +138,7 @@ class Search:
 
 
 def pick_pool(margins: Margins, units: Ints, wanted: Mask, size: int, rng: np.random.Generator) -> Ints:
-    """Up to ``size`` of the units, shuffled. Half come from ``wanted`` levels, so that rare ones are reached."""
+    """Up to ``size`` of the units, shuffled. Half come from ``wanted`` levels, to reach the rare ones."""
     if len(units) <= size or not wanted.any():
         return rng.choice(units, min(size, len(units)), replace=False)
     need = (margins.levels @ (wanted / margins.level_totals))[units]

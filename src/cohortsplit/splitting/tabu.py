@@ -37,8 +37,8 @@ def walk(
     ``blocks`` bounds two ranges of seats, one in each set, that may swap. Moving i out of the first set and j
     into it changes the squared error by ``distance[i, j] - pull[i] + pull[j]``.
 
-    That error only steers. States are ranked by ``count_price`` times the squared ``counts``, plus the size of
-    ``sums``. Both hold half the gap between the sets, and are kept up to date from ``levels`` and ``terms``.
+    That error only steers. States are ranked by ``count_price`` times the squared ``counts``, plus the size
+    of ``sums``. Both hold half the gap between the sets, and are updated from ``levels`` and ``terms``.
     The walk stops early when the squared counts are down to ``enough``.
 
     The best seating is left in ``best``. Returns the share of steps with counts as good as the best so far.
@@ -97,7 +97,7 @@ def _unless_twins(distance: float) -> float:
 
 @compiled
 def _size(sums: Floats, offset: Floats) -> float:
-    """The 8-norm of both sets' errors: close to the worst error, but it also rewards mending the next worst."""
+    """The 8-norm of both sets' errors: close to the worst error, but the next worst counts too."""
     total = 0.0
     for k in range(len(sums)):
         here, there = offset[k] + sums[k], offset[k] - sums[k]
