@@ -4,13 +4,20 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import ndtr
 
 from cohortsplit.features.matrix import Floats, Ints
 from cohortsplit.planning.learning_curve import LearningCurve, choose_df, fit_learning_curve
 from cohortsplit.planning.resampling import Resamples
 from cohortsplit.planning.results import ResampledCurve
+from cohortsplit.planning.signal import Evidence
 
 VARIANCES = ("corrected", "bootstrap")
+
+# These were tuned on benchmarks/regret. docs/methods/planning.md gives the formulas.
+_SLOPE_FROM, _SLOPE_TO = 1 / 3, 0.8
+_KEPT_SLOPE, _UNSEEN_SLOPE = 0.5, 1.2
+_EVEN_Z, _Z_SCALE = 1.0, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +26,8 @@ class CurveEstimator:
 
     resamples: Resamples
     sizes: Ints
-    y: Ints
+    n_samples: int
+    class_patients: list[int]
     variance: str
     df: float | None
 
@@ -37,26 +45,51 @@ class CurveEstimator:
 
     def learning_curve(self, splits: Ints | slice = slice(None)) -> LearningCurve:
         return fit_learning_curve(
-            self.sizes, self.resamples.error[splits].mean(axis=0), len(self.y), self._df
+            self.sizes, self.resamples.error[splits].mean(axis=0), self.n_samples, self._df
         )
 
+    def evidence(self, splits: Ints | slice = slice(None)) -> Evidence:
+        aucs = self.resamples.auc[splits].mean(axis=0)
+        return Evidence.of(self.sizes, aucs, self.n_samples, self.class_patients)
+
     def curve(self, splits: Ints | slice = slice(None)) -> ResampledCurve:
-        r, n = self.resamples, len(self.y)
         fit = self.learning_curve(splits)
-        binomial = fit.error * (1 - fit.error) / (n - self.sizes)
-        if self.variance == "bootstrap":
-            total = r.bootstrap_error[splits].var(axis=0, ddof=1)
-            binomial = np.minimum(binomial, total)
-            accuracy = total - binomial
-        else:
-            accuracy = np.maximum(r.error[splits].var(axis=0, ddof=1) - binomial * self.sizes / n, 0)
-        bias: Floats = (fit.error - fit.full_error) ** 2
-        return ResampledCurve(
-            self.sizes,
-            fit.error,
-            accuracy,
-            binomial,
-            bias,
-            r.error[splits].mean(axis=0),
-            r.auc[splits].mean(axis=0),
-        )
+        estimate = self._bootstrap if self.variance == "bootstrap" else self._corrected
+        raw = (rates[splits].mean(axis=0) for rates in (self.resamples.error, self.resamples.auc))
+        return ResampledCurve(self.sizes, fit.error, *estimate(fit, splits), *raw)
+
+    def _bootstrap(self, fit: LearningCurve, splits: Ints | slice) -> tuple[Floats, Floats, Floats]:
+        """The paper estimates A + V as one. V is told apart only to be shown."""
+        total = self.resamples.bootstrap_error[splits].var(axis=0, ddof=1)
+        binomial = fit.error * (1 - fit.error) * self.design_effect / (self.n_samples - self.sizes)
+        binomial = np.minimum(binomial, total)
+        return total - binomial, binomial, (fit.error - fit.full_error) ** 2
+
+    def _corrected(self, fit: LearningCurve, splits: Ints | slice) -> tuple[Floats, Floats, Floats]:
+        n, sizes = self.n_samples, self.sizes
+        # Test sets from one cohort overlap, so the spread over splits holds only t/n of V.
+        seen = fit.error * (1 - fit.error) * self.design_effect / (n - sizes) * sizes / n
+        accuracy = np.maximum(self.resamples.error[splits].var(axis=0, ddof=1) - seen, 0)
+        binomial = self._sample_variance(fit.error) / (n - sizes)
+        if self.df is not None:
+            return accuracy, binomial, (fit.error - fit.full_error) ** 2
+        # Without signal every classifier is at chance, and A and B are zero whatever the cohort shows.
+        signal = ndtr((self.evidence(splits).z - _EVEN_Z) / _Z_SCALE)
+        return signal * accuracy, binomial, signal * self._gap_to_full(fit) ** 2
+
+    def _gap_to_full(self, fit: LearningCurve) -> Floats:
+        """The fit's own fall up to a third of the cohort, then a steady fall in log size.
+
+        The end of a cohort's curve is mostly that cohort's luck, so the slope comes from its middle.
+        """
+        n = self.n_samples
+        early, late = np.interp([_SLOPE_FROM * n, _SLOPE_TO * n], self.sizes, fit.error)
+        seen = (early - late) / np.log(_SLOPE_TO / _SLOPE_FROM)
+        slope = _KEPT_SLOPE * seen + _UNSEEN_SLOPE * np.sqrt(self._sample_variance(late) / n)
+        steady = slope * np.log(n / np.maximum(self.sizes, _SLOPE_FROM * n))
+        return np.asarray(np.maximum(fit.error - early, 0) + steady)
+
+    def _sample_variance(self, error: Floats) -> Floats:
+        """One right and one wrong call are added, since a cohort without errors does not prove perfection."""
+        error = (error * self.n_samples + 1) / (self.n_samples + 2)
+        return error * (1 - error) * self.design_effect

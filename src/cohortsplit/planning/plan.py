@@ -13,7 +13,7 @@ from cohortsplit.classifiers.catalogue import resolve_classifier
 from cohortsplit.classifiers.folds import accepts_groups
 from cohortsplit.classifiers.inputs import Labels, check_inputs
 from cohortsplit.errors import InputError, Notice, counted, require_count
-from cohortsplit.features.matrix import Floats, Ints
+from cohortsplit.features.matrix import Ints
 from cohortsplit.parallel import Seed, child_seeds, count_workers, observer, one_blas_thread, remote_runner
 from cohortsplit.planning.advice import TOO_SMALL, advise, monte_carlo
 from cohortsplit.planning.draws import NestedSplit, Patients
@@ -27,7 +27,7 @@ from cohortsplit.planning.learners import (
     planning_classifier,
 )
 from cohortsplit.planning.resampling import resample
-from cohortsplit.planning.results import Plan, ResampledCurve
+from cohortsplit.planning.results import Plan
 from cohortsplit.planning.scaling import classical_scaling, unexplained_clusters
 from cohortsplit.planning.sizes import training_sizes
 
@@ -120,17 +120,17 @@ def plan_split(
     )
 
     with one_blas_thread:
-        curves = CurveEstimator(resamples, sizes, labels.y, variance, df)
+        curves = CurveEstimator(resamples, sizes, n_samples, class_patients, variance, df)
         curve, fit = curves.curve(), curves.learning_curve()
         uncertainty = monte_carlo(curve, curves.curve, n_splits, half_seed)
         scaling = classical_scaling(expression.values, labels.y)
-    auc, lacks_signal = _signal(curve, n_samples, class_patients)
+    evidence = curves.evidence()
     fields = advise(
         curve,
         n_samples,
         n_rare=min(class_patients),
         rare_share=np.bincount(labels.y).min() / n_samples,
-        lacks_signal=lacks_signal,
+        lacks_signal=evidence.lack,
         design_effect=curves.design_effect,
     )
     fields["warnings"] += (*notices, *unexplained_clusters(scaling))
@@ -139,7 +139,7 @@ def plan_split(
         full_accuracy=1 - fit.full_error,
         monte_carlo=uncertainty,
         curve=curve,
-        auc=auc,
+        auc=evidence.auc,
         classifier=describe(estimator),
         classes=(str(labels.classes[0]), str(labels.classes[1])),
         n_splits=n_splits,
@@ -251,17 +251,3 @@ def _duration(seconds: float) -> str:
         if seconds >= 2 * length:
             return counted(round(seconds / length), unit)
     return counted(max(round(seconds), 1), "second")
-
-
-def _signal(curve: ResampledCurve, n_samples: int, class_patients: list[int]) -> tuple[float, str | None]:
-    """The mean test AUC from half to four fifths of the cohort, and why it shows no signal if it does not."""
-    shares: Floats = np.linspace(0.5, 0.8, 7)
-    auc = float(np.interp(shares * n_samples, curve.n_train, curve.raw_auc).mean())
-    negatives, positives = class_patients
-    chance = 0.5 + 2 * np.sqrt((negatives + positives + 1) / (12 * negatives * positives))
-    if auc > chance:
-        return auc, None
-    return auc, (
-        f"The classifier does no better than chance: its test AUC is {auc:.2f}, and labels unrelated to "
-        f"expression reach {min(chance, 1):.2f} in a cohort of this size."
-    )

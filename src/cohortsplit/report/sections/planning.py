@@ -83,7 +83,16 @@ def choice(record: Record) -> str:
         f"(another seed {noise}). A classifier trained on the whole cohort would have an accuracy of about "
         f"{record['full_accuracy']:.2f}, and at the optimum the test set estimates that with a root mean "
         f"squared error of {record['rmse']:.3f}. Training on half would add {excess['1/2']:.3f} to this "
-        f"error; two thirds would add {excess['2/3']:.3f}."
+        f"error; two thirds would add {excess['2/3']:.3f}.{_off_optimum(record)}"
+    )
+
+
+def _off_optimum(record: Record) -> str:
+    if record["verdict"] != "split" or record["recommended_n_train"] == record["optimal_n_train"]:
+        return ""
+    return (
+        f" The advice is {record['recommended_n_train']:,} rather than the optimum: of the good sizes that "
+        "leave enough samples on both sides, it is nearest the usual 40% to 80%."
     )
 
 
