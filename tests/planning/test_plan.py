@@ -63,6 +63,17 @@ def test_the_stated_monte_carlo_error_is_that_between_seeds():
     assert 0.5 < ratio < 2
 
 
+def test_a_cohort_without_errors_still_gets_a_test_set_that_has_variance():
+    curve = cs.plan_split(X + 10 * (Y == Y[0])[:, None], Y, n_splits=20).curve
+    assert not curve.raw_error.any()
+    assert curve.binomial_variance == pytest.approx(121 / 122**2 / (120 - curve.n_train))
+
+
+def test_a_given_df_leaves_the_bias_unshrunk():
+    plan = cs.plan_split(X, Y, n_splits=50, df=4)
+    assert plan.curve.squared_bias == pytest.approx((plan.curve.error - 1 + plan.full_accuracy) ** 2)
+
+
 def test_the_bootstrap_counts_test_noise_twice(plan):
     bootstrap = cs.plan_split(X, Y, n_splits=200, variance="bootstrap")
     assert bootstrap.curve.raw_error.tolist() == plan.curve.raw_error.tolist()

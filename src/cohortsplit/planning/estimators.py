@@ -16,7 +16,7 @@ VARIANCES = ("corrected", "bootstrap")
 
 # These were tuned on benchmarks/regret. docs/methods/planning.md gives the formulas.
 _SLOPE_FROM, _SLOPE_TO = 1 / 3, 0.8
-_KEPT_SLOPE, _UNSEEN_SLOPE = 0.5, 1.2
+_KEPT_SLOPE, _UNSEEN_SLOPE, _OWN_GAP = 0.5, 1.2, 0.3
 _EVEN_Z, _Z_SCALE = 1.0, 2.0
 
 
@@ -78,7 +78,7 @@ class CurveEstimator:
         return signal * accuracy, binomial, signal * self._gap_to_full(fit) ** 2
 
     def _gap_to_full(self, fit: LearningCurve) -> Floats:
-        """The fit's own fall up to a third of the cohort, then a steady fall in log size.
+        """The fit's own gap, shrunk towards a steady fall in log size beyond a third of the cohort.
 
         The end of a cohort's curve is mostly that cohort's luck, so the slope comes from its middle.
         """
@@ -87,7 +87,8 @@ class CurveEstimator:
         seen = (early - late) / np.log(_SLOPE_TO / _SLOPE_FROM)
         slope = _KEPT_SLOPE * seen + _UNSEEN_SLOPE * np.sqrt(self._sample_variance(late) / n)
         steady = slope * np.log(n / np.maximum(self.sizes, _SLOPE_FROM * n))
-        return np.asarray(np.maximum(fit.error - early, 0) + steady)
+        steady += np.maximum(fit.error - early, 0)
+        return np.asarray(_OWN_GAP * (fit.error - fit.full_error) + (1 - _OWN_GAP) * steady)
 
     def _sample_variance(self, error: Floats) -> Floats:
         """One right and one wrong call are added, since a cohort without errors does not prove perfection."""
