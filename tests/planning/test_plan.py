@@ -64,7 +64,7 @@ def test_the_stated_monte_carlo_error_is_that_between_seeds():
 
 
 def test_a_cohort_without_errors_still_gets_a_test_set_that_has_variance():
-    curve = cs.plan_split(X + 10 * (Y == Y[0])[:, None], Y, n_splits=20).curve
+    curve = cs.plan_split(X.add(10 * Y, axis=0), Y, n_splits=20).curve
     assert not curve.raw_error.any()
     assert curve.binomial_variance == pytest.approx(121 / 122**2 / (120 - curve.n_train))
 
