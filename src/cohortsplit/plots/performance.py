@@ -43,7 +43,7 @@ def plot_roc(scores: Mapping[str, Record], *, primary: str | None = None) -> Fig
         }
         auc, sensitivity, specificity = _limits([score["auc"], score["sensitivity"], score["specificity"]])[0]
         axes.plot(score["roc"]["false_positive_rate"], score["roc"]["true_positive_rate"], dash, **look)
-        label = f"{literal(name, 16)}: " + ("no AUC" if np.isnan(auc) else f"AUC {auc:.2f}")
+        label = f"{literal(name, 18)}: " + ("no AUC" if np.isnan(auc) else f"AUC {auc:.2f}")
         axes.plot(
             1 - specificity, sensitivity, linestyle=dash, marker=marker, markersize=8,
             markeredgecolor="white", label=label, **{**look, "zorder": 5 if leads else 4},
@@ -103,7 +103,7 @@ def plot_cv_and_test(
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[2, 5, 10]))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.set_title(METRICS[metric], fontsize=10)
-    name_rows(panels[0], [literal(name, 16) for name in names])
+    name_rows(panels[0], [literal(name, 18) for name in names])
     for name, label in zip(names, panels[0].get_yticklabels(), strict=True):
         label.set_fontweight("bold" if name == primary else "normal")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)
@@ -123,7 +123,9 @@ def plot_selection_frequency(frequency: Mapping[str, float], *, n_shown: int = 2
     if not shown:
         axes.set_title("No features were selected", fontsize=10)
     elif len(shown) < len(frequency):
-        axes.set_title(f"The top {len(shown)} of {len(frequency):,} ever chosen", fontsize=10)
+        always = sum(share == 1 for share in frequency.values())
+        title = f"The top {len(shown)} of {len(frequency):,} ever chosen\nChosen in every fold: {always:,}"
+        axes.set_title(title, fontsize=10)
     return figure
 
 

@@ -37,9 +37,9 @@ def summarise(contents: Contents) -> Answer:
     outcome = next(
         (s["outcome"] for stage in contents.records if (s := contents.settings(stage)).get("outcome")), None
     )
-    title = f"{named['positive']} against {named['negative']}" if named else outcome or "Study design"
-    if named and outcome:
-        title = f"{outcome}: {title}"
+    title = f"{named['positive']} against {named['negative']}" if named else "Study design"
+    if outcome:
+        title = f"{outcome}: {title}" if named else f"{title} for {outcome}"
     lead = None
     if score:
         lead = score["classifiers"][score["primary"]]
@@ -244,7 +244,7 @@ def _primary(train: Record, contents: Contents) -> str:
         "option": ", as the analyst chose",
         "cv_auc": (
             f". Among the {len(train['classifiers'])} classifiers tried, it had the best cross-validated "
-            "AUC, so that AUC is a little optimistic"
+            "AUC, which makes its cross-validated figures a little optimistic"
         ),
     }[train["primary_by"]]
     unseen = train["on"] == "training_set" and len(contents.looks) == int("score" in contents.records)

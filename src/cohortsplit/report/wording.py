@@ -14,8 +14,8 @@ def listed(items: Iterable[str]) -> str:
 
 
 def titled(name: str) -> str:
-    """``shrunken centroids (nsc)``, or just the name of a classifier that is not built in."""
-    return f"{CLASSIFIERS[name].title} ({name})" if name in CLASSIFIERS else name
+    """``the random forest (forest)``, or just the name of a classifier that is not built in."""
+    return f"the {CLASSIFIERS[name].title} ({name})" if name in CLASSIFIERS else name
 
 
 def with_interval(estimate: Record, spec: str = ".2f") -> str:

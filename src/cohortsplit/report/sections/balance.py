@@ -17,7 +17,8 @@ def balance(contents: Contents) -> Section | None:
         *balance_tables(split),
         Picture(
             "balance-differences",
-            "Standardised differences between the sets. The grey bars hold 95% of random splits.",
+            "Standardised differences between the sets. The grey bars hold 95% of random splits that "
+            "are stratified on the outcome.",
             partial(plot_differences, split),
         ),
     ]
@@ -63,7 +64,8 @@ def balance_tables(split: Record) -> list[Table]:
     tables = [
         Table(
             "balance-counts",
-            "Samples in each set, by level. The difference is training minus test.",
+            "Samples in each set, by level. The difference is training minus test. Where the sets differ in "
+            "size, compare the percentages.",
             header,
             counts,
         )

@@ -197,7 +197,8 @@ def _test_blocks(score: Record) -> list[Block]:
             ]
             for row in score["subgroups"]
         ]
-        header = ("Variable", "Subgroup", "Samples", "Positive", *(METRICS[metric] for metric in _LEADING))
+        positive = f"Of which ‘{score['positive']}’"
+        header = ("Variable", "Subgroup", "Samples", positive, *(METRICS[metric] for metric in _LEADING))
         caption = (
             "The primary classifier by clinical subgroup. Subgroups are small, so most differences between "
             "them are noise."

@@ -26,7 +26,7 @@ def plan(contents: Contents) -> Section | None:
     classes = (record["negative"], record["positive"])
     blocks: list[Block] = [
         record["advice"],
-        f"The plan is for the {classifier}, from {record['n_splits']:,} random splits at each size. "
+        f"The plan is for {classifier}, from {record['n_splits']:,} random splits at each size. "
         f"{choice(record)}",
         *_curve_blocks("plan", record),
         Picture(
@@ -63,7 +63,8 @@ def simulation(contents: Contents) -> Section | None:
         blocks = [
             f"The model has {counted(record['n_samples'], 'sample')}, and "
             f"{counted(record['n_informative'], 'informative gene')} whose class means differ by "
-            f"{record['effect']:g} standard deviations. It has {_shared_model(record)}",
+            f"{record['effect']:g} standard deviation{'' if record['effect'] == 1 else 's'}. "
+            f"It has {_shared_model(record)}",
             f"{choice(record)} The exact error, which also counts how the full-cohort classifier varies, is "
             f"least at {record['exact_optimal_n_train']:,}.",
             *_curve_blocks("simulation", record),
@@ -77,13 +78,16 @@ def choice(record: Record) -> str:
     first, last = record["monte_carlo"]["optimal_n_train"]
     noise = "would probably agree" if first == last else f"could put the optimum at {first:,} to {last:,}"
     near = "" if low == high else f", and {low:,} to {high:,} are nearly as good"
-    excess = record["excess_rmse"]
+    half, two_thirds = (
+        f"{cost:.3f}" if cost >= 0.0005 else "under 0.001"
+        for cost in map(record["excess_rmse"].get, ("1/2", "2/3"))
+    )
     return (
         f"The optimum is {record.get('optimal_label', record['optimal_n_train'])} training samples{near} "
         f"(another seed {noise}). A classifier trained on the whole cohort would have an accuracy of about "
         f"{record['full_accuracy']:.2f}, and at the optimum the test set estimates that with a root mean "
-        f"squared error of {record['rmse']:.3f}. Training on half would add {excess['1/2']:.3f} to this "
-        f"error; two thirds would add {excess['2/3']:.3f}.{_off_optimum(record)}"
+        f"squared error of {record['rmse']:.3f}. Training on half would add {half} to this "
+        f"error; two thirds would add {two_thirds}.{_off_optimum(record)}"
     )
 
 
