@@ -22,7 +22,7 @@ _NO_NEW_MATRIX = {f"new_{name}": "" for name in ("expression", *MATRIX_READING)}
 
 
 class Study:
-    """A study folder. Each method does what the command of the same name does.
+    """A study folder, with a method for each command.
 
     Methods take the command's options as keywords (``--median-center`` is ``median_center=True``), inherit
     the rest from the folder's ``study.toml``, write the same files, and return the stage's JSON record.
