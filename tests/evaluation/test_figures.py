@@ -24,6 +24,10 @@ def test_the_roc_curve_encloses_the_auc_and_marks_the_classifiers_own_cut():
     assert cut.get_xydata().tolist() == [[0, 2 / 3]]
 
 
+def test_a_figure_shows_in_a_notebook_that_has_not_used_pyplot():
+    assert SCORE.plot()._repr_png_().startswith(b"\x89PNG")
+
+
 def test_users_names_stay_text_and_undefined_figures_can_be_drawn():
     scores = {"_team": SCORE.to_dict(), "$m^$": score_predictions([1, 1], [0.2, 0.3]).to_dict()}
 

@@ -1,5 +1,7 @@
 """The look that all figures share."""
 
+from io import BytesIO
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -15,9 +17,18 @@ DASHES = ("-", "--", "-.", ":")
 WIDTH = 5.6
 
 
+class _ShownFigure(Figure):
+    """A notebook draws plain figures only once pyplot has been used. This one draws itself."""
+
+    def _repr_png_(self) -> bytes:
+        picture = BytesIO()
+        self.savefig(picture, format="png")
+        return picture.getvalue()
+
+
 def new_figure(height: float = 3.6, *, width: float = WIDTH) -> Figure:
     """An empty figure, outside pyplot's global state. Sizes are in inches."""
-    return Figure(figsize=(width, height), layout="constrained")
+    return _ShownFigure(figsize=(width, height), layout="constrained")
 
 
 def tidy(axes: Axes) -> Axes:

@@ -8,7 +8,7 @@ import numpy as np
 from cohortsplit.errors import counted
 from cohortsplit.report.blocks import Interval, Number
 from cohortsplit.report.contents import Contents, Record
-from cohortsplit.report.wording import listed, p_value, times, titled, with_interval
+from cohortsplit.report.wording import amount_read, listed, p_value, times, titled, with_interval
 from cohortsplit.results import METRICS
 
 _GRADES = ((0.9, "very well"), (0.8, "well"), (0.7, "moderately well"), (0.0, "only weakly"))
@@ -159,10 +159,7 @@ def _early_headline(contents: Contents) -> str:
             f"{max(shares):.0%} of the samples."
         )
     if check := contents.get("check"):
-        return (
-            f"{counted(check['n_samples'], 'sample')} and {counted(check['n_features'], 'feature')} were "
-            "read."
-        )
+        return f"Read {amount_read(check)}."
     return "This folder holds no result that is up to date."
 
 

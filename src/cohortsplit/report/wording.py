@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from cohortsplit.classifiers.catalogue import CLASSIFIERS
+from cohortsplit.errors import counted
 from cohortsplit.report.blocks import Interval
 from cohortsplit.report.contents import Record
 
@@ -11,6 +12,12 @@ def listed(items: Iterable[str]) -> str:
     """``a, b and c``."""
     *others, last = list(items) or [""]
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def amount_read(check: Record) -> str:
+    """``240 samples and 7,399 features``."""
+    features = counted(check["n_features"], "feature") if check["n_features"] else "no expression matrix"
+    return f"{counted(check['n_samples'], 'sample')} and {features}"
 
 
 def titled(name: str) -> str:

@@ -3,7 +3,7 @@
 from cohortsplit.errors import counted
 from cohortsplit.report.blocks import Block, Cell, Number, Section, Table
 from cohortsplit.report.contents import Contents, Record
-from cohortsplit.report.wording import listed
+from cohortsplit.report.wording import amount_read, listed
 
 
 def cohort(contents: Contents) -> Section | None:
@@ -26,7 +26,7 @@ def cohort(contents: Contents) -> Section | None:
 
 def what_was_read(check: Record) -> str:
     """The cohort's size and classes, in a sentence or two."""
-    text = f"Read {counted(check['n_samples'], 'sample')} and {counted(check['n_features'], 'feature')}."
+    text = f"Read {amount_read(check)}."
     if check["classes"]:
         counts = (f"{count:,} {level}" for level, count in check["classes"].items())
         text += f" By {check['outcome']}: {listed(counts)}."
