@@ -113,10 +113,10 @@ def speed() -> str:
         seconds = cpu_seconds(lambda sheet=sheet, count=count: sheet.split(train_size=count), repeats=2)
         tracemalloc.start()
         sheet.split(train_size=count)
-        peak = tracemalloc.get_traced_memory()[1] / 1e9
+        peak = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
-        rows.append([f"{count:,} of {n_samples:,}", f"{seconds:.2f}", f"{peak:.2f}", target])
-    return table(["Training size", "CPU s", "Peak GB allocated", "Target"], rows)
+        rows.append([f"{count:,} of {n_samples:,}", f"{seconds:.2f}", f"{peak:.0f}", target])
+    return table(["Training size", "CPU s", "Peak MB allocated", "Target"], rows)
 
 
 def measure() -> str:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from cohortsplit.features.matrix import Floats, Ints
-from cohortsplit.jit import compiled
+from cohortsplit.jit import aligned_zeros, compiled
 
 _TILE = 128
 # As in features.moments: what is lost to rounding in a sum of squares, and a perfect separator's sd.
@@ -33,7 +33,7 @@ def compound_scores(X: Floats, y: Ints, copies: NDArray[np.integer], alpha: floa
     critical = stdtrit(df, alpha / 2)[which] ** 2
     matrix = X.view()
     matrix.flags.writeable = False  # One compiled version then serves mapped and ordinary arrays.
-    scores = _aligned(len(counts), len(y))
+    scores = aligned_zeros(len(counts), len(y), np.float64)
     _add_scores(
         matrix, rows.astype(np.uint32), bounds, counts, critical, copies.shape[1] if nested else 1, scores
     )
@@ -46,8 +46,9 @@ def _add_scores(
 ) -> None:
     """Model i adds ``rows[bounds[2i]:bounds[2i + 2]]``, class 0 first. Sums restart each ``chain``."""
     n_models, (n_samples, n_genes) = len(counts), X.shape
-    by_sample, by_gene = _aligned(n_samples, _TILE), _aligned(_TILE, n_samples)
-    sums, margins = _aligned(3, _TILE), _aligned(1, _TILE)[0]
+    by_sample = aligned_zeros(n_samples, _TILE, np.float64)
+    by_gene = aligned_zeros(_TILE, n_samples, np.float64)
+    sums, margins = aligned_zeros(3, _TILE, np.float64), aligned_zeros(1, _TILE, np.float64)[0]
     genes, weights = np.empty(_TILE, np.uint32), np.empty(_TILE)
     # Until a gene passes, a model's bar is its best t squared so far, and `best` is that gene.
     bar, cuts, best = np.zeros(n_models), np.zeros(n_models), np.zeros((n_models, 3))
@@ -87,14 +88,6 @@ def _add_scores(
         if t != 0:
             for i in range(n_samples):
                 scores[model, i] = t * (X[i, column] - X[0, column] - middle)
-
-
-@compiled
-def _aligned(n_rows: int, n_columns: int) -> Floats:
-    """Zeros that start on a 64-byte cache line. Vector loads that straddle two lines cost a quarter more."""
-    spare = np.zeros(n_rows * n_columns + 8)
-    first = (64 - np.intp(spare.ctypes.data % 64)) // 8
-    return spare[first : first + n_rows * n_columns].reshape(n_rows, n_columns)
 
 
 @compiled

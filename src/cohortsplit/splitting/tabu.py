@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from cohortsplit.jit import compiled
+from cohortsplit.jit import aligned_zeros, compiled
 from cohortsplit.splitting.columns import Floats, Ints
 
 Singles: TypeAlias = NDArray[np.float32]
@@ -46,7 +46,8 @@ def walk(
     n_units = len(best)
     seated = best.copy()
     free_at = np.zeros(n_units, np.int64)
-    cost = np.zeros((n_units, n_units + LANES), np.float32)
+    width = (np.max(blocks[:, 3] - blocks[:, 2]) + LANES - 1) // LANES * LANES
+    cost, least = aligned_zeros(n_units, width, np.float32), aligned_zeros(1, width, np.float32)[0]
     for top, bottom, left, right in blocks:
         for i in range(top, bottom):
             for j in range(left, right):
@@ -68,7 +69,7 @@ def walk(
         if best_miss <= enough:
             break
 
-        block, row, column = _cheapest_swap(cost, pull, seated, free_at, blocks, step)
+        block, row, column = _cheapest_swap(cost, pull, seated, free_at, blocks, step, least)
         if block < 0:
             continue
         top, bottom, left, right = blocks[block]
@@ -109,10 +110,9 @@ def _size(sums: Floats, offset: Floats) -> float:
 
 @compiled
 def _cheapest_swap(
-    cost: Singles, pull: Singles, seated: Ints, free_at: Ints, blocks: Ints, step: int
+    cost: Singles, pull: Singles, seated: Ints, free_at: Ints, blocks: Ints, step: int, least: Singles
 ) -> tuple[int, int, int]:
     """The block and the two seats of the cheapest swap of rested units. The block is -1 if there is none."""
-    least = np.empty(cost.shape[1], np.float32)
     lowest, block, row, column = np.inf, -1, -1, -1
     for b in range(len(blocks)):
         top, bottom, left, right = blocks[b]
