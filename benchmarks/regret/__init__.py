@@ -9,7 +9,7 @@ from benchmarks.harness import table
 from benchmarks.regret.populations import HELD_OUT_SEED, random_populations
 from benchmarks.regret.truth import Population, true_curve
 
-N_POPULATIONS, N_REPLICATES = 240, 400
+N_POPULATIONS, N_REPLICATES = 1000, 400
 SHARES = {"1/2": 1 / 2, "3/5": 3 / 5, "2/3": 2 / 3, "7/10": 7 / 10, "3/4": 3 / 4, "4/5": 4 / 5}
 SUBSETS = {
     "All": "n_samples > 0",
@@ -71,7 +71,7 @@ def measure() -> str:
     ]
     return f"""## Regret
 
-A rule's regret is the true RMSE at the size that it picks, less the least true RMSE. Here are {N_POPULATIONS}
+A rule's regret is the true RMSE at the size that it picks, less the least true RMSE. Here are {N_POPULATIONS:,}
 simulated populations, with one cohort from each and the default plan. They have 60 to 300 samples and 500 to
 10,000 genes, of which 1 to 200 are informative. The true curves come from {N_REPLICATES} fresh training sets
 and from theory, by code that shares nothing with the planner. `corrected` was tuned on other populations from
@@ -80,6 +80,8 @@ the same generator.
 {table(["Rule", "Mean regret", "`corrected` over it (95% interval)"], overall)}
 
 The targets are at most 0.6 of the best fixed share's regret, here {best}, and 0.6 of `bootstrap`'s.
+The recommended size, which `run` uses, gives up some RMSE on purpose: it leaves enough samples to train on,
+and is two thirds where no signal was shown.
 
 {table(["Populations", "Count", "`corrected`", "`bootstrap`", f"Always {best}"], by_subset)}
 

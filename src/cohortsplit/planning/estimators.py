@@ -15,7 +15,7 @@ from cohortsplit.planning.signal import Evidence
 VARIANCES = ("corrected", "bootstrap")
 
 # These were tuned on benchmarks/regret. docs/methods/planning.md gives the formulas.
-_SLOPE_FROM, _SLOPE_TO = 1 / 3, 0.8
+_MIDDLE_FROM, _MIDDLE_TO = 1 / 3, 0.8
 _KEPT_SLOPE, _UNSEEN_SLOPE, _OWN_GAP = 0.5, 1.2, 0.3
 _EVEN_Z, _Z_SCALE = 1.0, 2.0
 
@@ -69,13 +69,20 @@ class CurveEstimator:
         n, sizes = self.n_samples, self.sizes
         # Test sets from one cohort overlap, so the spread over splits holds only t/n of V.
         seen = fit.error * (1 - fit.error) * self.design_effect / (n - sizes) * sizes / n
-        accuracy = np.maximum(self.resamples.error[splits].var(axis=0, ddof=1) - seen, 0)
+        accuracy = self.resamples.error[splits].var(axis=0, ddof=1) - seen
         binomial = self._sample_variance(fit.error) / (n - sizes)
         if self.df is not None:
-            return accuracy, binomial, (fit.error - fit.full_error) ** 2
+            return np.maximum(accuracy, 0), binomial, (fit.error - fit.full_error) ** 2
         # Without signal every classifier is at chance, and A and B are zero whatever the cohort shows.
         signal = ndtr((self.evidence(splits).z - _EVEN_Z) / _Z_SCALE)
-        return signal * accuracy, binomial, signal * self._gap_to_full(fit) ** 2
+        return signal * self._pooled(accuracy, fit), binomial, signal * self._gap_to_full(fit) ** 2
+
+    def _pooled(self, accuracy: Floats, fit: LearningCurve) -> Floats:
+        """A small test set's noise swamps A, so from half the cohort up it follows one curve in 1/t."""
+        shares, shape = self.sizes / self.n_samples, self._sample_variance(fit.error) / self.sizes
+        level = np.interp(np.linspace(_MIDDLE_FROM, _MIDDLE_TO, 8), shares, accuracy / shape).mean()
+        own = np.maximum(1 - 2 * shares, 0)
+        return np.asarray(own * np.maximum(accuracy, 0) + (1 - own) * max(level, 0) * shape)
 
     def _gap_to_full(self, fit: LearningCurve) -> Floats:
         """The fit's own gap, shrunk towards a steady fall in log size beyond a third of the cohort.
@@ -83,10 +90,10 @@ class CurveEstimator:
         The end of a cohort's curve is mostly that cohort's luck, so the slope comes from its middle.
         """
         n = self.n_samples
-        early, late = np.interp([_SLOPE_FROM * n, _SLOPE_TO * n], self.sizes, fit.error)
-        seen = (early - late) / np.log(_SLOPE_TO / _SLOPE_FROM)
+        early, late = np.interp([_MIDDLE_FROM * n, _MIDDLE_TO * n], self.sizes, fit.error)
+        seen = (early - late) / np.log(_MIDDLE_TO / _MIDDLE_FROM)
         slope = _KEPT_SLOPE * seen + _UNSEEN_SLOPE * np.sqrt(self._sample_variance(late) / n)
-        steady = slope * np.log(n / np.maximum(self.sizes, _SLOPE_FROM * n))
+        steady = slope * np.log(n / np.maximum(self.sizes, _MIDDLE_FROM * n))
         steady += np.maximum(fit.error - early, 0)
         return np.asarray(_OWN_GAP * (fit.error - fit.full_error) + (1 - _OWN_GAP) * steady)
 
