@@ -71,11 +71,11 @@ def measure() -> str:
     ]
     return f"""## Regret
 
-A rule's regret is the true RMSE at the size that it picks, less the least true RMSE. Here are {N_POPULATIONS:,}
-simulated populations, with one cohort from each and the default plan. They have 60 to 300 samples and 500 to
-10,000 genes, of which 1 to 200 are informative. The true curves come from {N_REPLICATES} fresh training sets
-and from theory, by code that shares nothing with the planner. `corrected` was tuned on other populations from
-the same generator.
+A rule's regret is the true RMSE at the size that it picks, less the least true RMSE. Here are
+{N_POPULATIONS:,} simulated populations, with one cohort from each and the default plan. They have 60 to 300
+samples and 500 to 10,000 genes, of which 1 to 200 are informative. The true curves come from {N_REPLICATES}
+fresh training sets and from theory, by code that shares nothing with the planner. `corrected` was tuned on
+other populations from the same generator.
 
 {table(["Rule", "Mean regret", "`corrected` over it (95% interval)"], overall)}
 
