@@ -1,5 +1,7 @@
 """Run independent tasks on one core, several, or a cluster, with the same results on each."""
 
+import gc
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -108,7 +110,7 @@ def workers_started(n_jobs: int | None, module: str) -> Iterator[None]:
     """Have the local workers import ``module`` now, while this process starts up and reads its inputs."""
     n_workers = count_workers(n_jobs)
     pool = joblib.Parallel(n_workers, backend="loky", return_as="generator")
-    loading = pool(joblib.delayed(_load)(module) for _ in range(n_workers))
+    loading = pool(joblib.delayed(import_for_good)(module) for _ in range(n_workers))
     try:
         yield
     finally:
@@ -116,8 +118,16 @@ def workers_started(n_jobs: int | None, module: str) -> Iterator[None]:
             list(loading)
 
 
-def _load(module: str) -> None:
-    import_module(module)
+def import_for_good(module: str) -> None:
+    """Import a module, and hide what that made from the garbage collector, which saves a second a process."""
+    if module in sys.modules:
+        return
+    gc.disable()
+    try:
+        import_module(module)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def run_task(function: Callable[[Shared, Task], Result], shared: Shared, task: Task) -> Result:

@@ -11,7 +11,7 @@ _FITTING_COMMANDS = ("demo", "run", "train", "compare")
 def dispatch(command: str, arguments: Mapping[str, Any], *, folder: str = "study") -> None:
     """Flatten the option groups, and call the `Study` method of the same name."""
     from cohortsplit.cluster import use_cluster
-    from cohortsplit.parallel import observer, setting, workers_started
+    from cohortsplit.parallel import import_for_good, observer, setting, workers_started
 
     options: dict[str, Any] = {}
     for name, value in arguments.items():
@@ -21,6 +21,7 @@ def dispatch(command: str, arguments: Mapping[str, Any], *, folder: str = "study
     with ExitStack() as stack:
         if command in _FITTING_COMMANDS and not scheduler:
             stack.enter_context(workers_started(n_jobs, "cohortsplit.evaluation.training"))
+        import_for_good("cohortsplit.study")
         from cohortsplit.cli.terminal import Terminal
         from cohortsplit.study import Study
 

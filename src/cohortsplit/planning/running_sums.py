@@ -11,7 +11,7 @@ from scipy.special import stdtrit
 from cohortsplit.features.matrix import Floats, Ints
 from cohortsplit.jit import aligned_zeros, compiled
 
-_TILE = 128
+_TILE = 64
 # As in features.moments: what is lost to rounding in a sum of squares, and a perfect separator's sd.
 _ROUNDING = 1e-11
 _LEAST_SD = 1e-6
