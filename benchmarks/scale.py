@@ -1,12 +1,17 @@
 """Start-up time, the gain from a second core, and growth with samples and genes."""
 
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from timeit import timeit
 
 import numpy as np
 import pandas as pd
 
+import cohortsplit as cs
 from benchmarks.harness import command, table
+from cohortsplit.evaluation.training import train_classifiers
 
 TWO = ["--classifier", "ccp,nsc"]
 
@@ -47,22 +52,32 @@ def growth(cohorts: dict[tuple[int, int], list[object]], out: list[object]) -> s
     return table(["Samples × genes", "Seconds", "Ratio", "Peak GB", "Target"], rows)
 
 
-def second_core(cohorts: dict[tuple[int, int], list[object]], out: list[object]) -> str:
-    jobs = {
-        "`plan`, 2,400 × 22,000": ["plan", *cohorts[2_400, 22_000]],
-        "`plan --variance bootstrap`, 240 × 22,000": [
-            "plan",
-            *cohorts[240, 22_000],
-            "--variance",
-            "bootstrap",
-        ],
-        "`train`, five classifiers, 240 × 22,000": ["train", *cohorts[240, 22_000]],
-    }
+def best_of_two(work: Callable[[int], object]) -> list[str]:
+    """Seconds on one core and on two, and their ratio. Turns alternate, as a machine's speed drifts."""
+    turns = [[timeit(partial(work, n_jobs), "gc.enable()", number=1) for n_jobs in (1, 2)] for _ in range(2)]
+    one, two = np.min(turns, axis=0)
+    return [f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}"]
+
+
+def second_core(cohorts: dict[tuple[int, int], list[object]], folder: Path) -> str:
+    slow_plan = partial(cs.plan_split, classifier="nsc", n_splits=25)
+    jobs = [
+        ("plan", 2_400, cs.plan_split),
+        ("plan --variance bootstrap", 240, partial(cs.plan_split, variance="bootstrap")),
+        ("plan --classifier nsc --n-splits 25", 240, slow_plan),
+        ("train", 240, partial(train_classifiers, names=["ccp", "nsc", "svm", "forest", "gp"])),
+    ]
     rows = []
-    for number, (title, words) in enumerate(jobs.items()):
-        one, two = (command(*words, "--jobs", n, "--out", out[1] / f"{number}-{n}").seconds for n in (1, 2))
-        rows.append([title, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}", "at least 1.6"])
-    return table(["Command", "One core, s", "Two cores, s", "Speed-up", "Target"], rows)
+    for number, (words, n_samples, function) in enumerate(jobs):
+        # Each job has its own folder, or it would inherit the options of the one before.
+        inputs, out = cohorts[n_samples, 22_000], ["--out", folder / f"job-{number}", "--force"]
+        cohort = cs.read_cohort(inputs[1], inputs[3], outcome="relapse", positive="yes")
+        call, start = partial(function, cohort.X, cohort.y), partial(command, *words.split(), *inputs, *out)
+        work = best_of_two(lambda n_jobs, call=call: call(n_jobs=n_jobs))
+        whole = best_of_two(lambda n_jobs, start=start: start("--jobs", n_jobs))
+        rows.append([f"`{words}`", f"{n_samples:,}", *work, *whole])
+    columns = ["one core, s", "two cores, s", "speed-up"]
+    return table(["Job", "Samples", *(f"{part}: {c}" for part in ("Work", "Command") for c in columns)], rows)
 
 
 def measure() -> str:
@@ -97,5 +112,8 @@ Whole commands by the clock, from start-up to the report, on simulated cohorts i
 
 ### A second core
 
-{second_core(cohorts, out)}
+22,000 genes, best of 2. The work is the Python call, with the matrix in memory. The command also starts up,
+reads the file and draws the report, which one core does. The target for the work is a speed-up of 1.6.
+
+{second_core(cohorts, folder)}
 """

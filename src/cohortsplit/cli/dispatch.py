@@ -19,7 +19,8 @@ def dispatch(command: str, arguments: Mapping[str, Any], *, folder: str = "study
     options = {name: value for name, value in options.items() if value is not None}
     n_jobs, scheduler = options.pop("jobs", -1), options.pop("scheduler", None)
     with ExitStack() as stack:
-        if command in _FITTING_COMMANDS and not scheduler:
+        refits = command == "plan" and options.get("classifier", "ccp") != "ccp"
+        if (command in _FITTING_COMMANDS or refits) and not scheduler:
             stack.enter_context(workers_started(n_jobs, "cohortsplit.evaluation.training"))
         import_for_good("cohortsplit.study")
         from cohortsplit.cli.terminal import Terminal
