@@ -18,10 +18,11 @@ test-slow: $(UV)
 	$(RUN) --all-extras pytest -n auto --maxprocesses 4 -m slow
 
 # The oldest versions that pyproject.toml allows, then the newest. On Python 3.11 anndata would hold pandas at 2.
+# The estimator checks of scikit-learn 1.6 cannot be imported beside anndata without SCIPY_ARRAY_API.
 test-versions: $(UV)
 	$(UV) venv --clear .venv-oldest
 	$(UV) pip install --python .venv-oldest --resolution lowest-direct --editable '.[all]' --group test
-	.venv-oldest/bin/pytest -n auto --maxprocesses 4
+	SCIPY_ARRAY_API=1 .venv-oldest/bin/pytest -n auto --maxprocesses 4
 	$(UV) venv --clear .venv-newest
 	$(UV) pip install --python .venv-newest --upgrade --editable '.[parquet,dask]' --group test
 	.venv-newest/bin/pytest -n auto --maxprocesses 4

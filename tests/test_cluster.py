@@ -18,7 +18,13 @@ distributed = pytest.importorskip("distributed")
 
 @pytest.fixture(scope="module")
 def two_workers():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1, "silence_logs": 100}
+    # A scheduler opens an HTTP port even without a dashboard, so that too is a free one on loopback.
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "scheduler_kwargs": {"dashboard": False},
+    }
+    options |= {"threads_per_worker": 1, "silence_logs": 100}
     with distributed.LocalCluster(n_workers=2, **options) as local:
         yield local
 

@@ -25,7 +25,7 @@ def test_the_report_is_offline_quiet_and_fits_the_screen(browser, full_study, tm
     requests, errors = [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: errors.append(message.text))
-    page.on("pageerror", errors.append)
+    page.on("pageerror", lambda error: errors.append(error.message))
 
     page.goto(alone.as_uri())
     page.evaluate("document.querySelectorAll('details').forEach(folded => folded.open = true)")
