@@ -60,7 +60,7 @@ def test_one_sample_with_reversed_genes_gets_the_batchs_values_from_the_saved_at
     model, copy = ExpressionTransformer(**settings).fit(COUNTS[:4]), ExpressionTransformer(**settings)
     for name in (*model._saved, "n_features_in_", "feature_names_in_"):
         setattr(copy, name, getattr(model, name))
-    alone = copy.transform(COUNTS.iloc[[5], ::-1].assign(unknown=10**9))
+    alone = copy.transform(COUNTS.iloc[[5], ::-1].copy().assign(unknown=10**9))
     pd.testing.assert_frame_equal(alone, model.transform(COUNTS).iloc[[5]], check_exact=True)
 
 

@@ -96,7 +96,7 @@ def test_another_seed_gives_another_split(study, inputs, tmp_path):
 
 def test_score_can_be_recomputed_from_the_predictions_and_the_sheet(study):
     sheet = pd.read_csv(study / "inputs/samples.csv", index_col="sample_id")
-    predictions = pd.read_csv(study / "predictions.csv", float_precision="round_trip")
+    predictions = pd.read_csv(study / "predictions.csv", converters={"probability": float})
     scores = record(study, "score")["classifiers"]
 
     assert list(scores) == ["ccp", "nsc"]
