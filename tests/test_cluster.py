@@ -1,5 +1,6 @@
 """A cluster on loopback gives the results of one core."""
 
+import operator
 import os
 import socket
 import sys
@@ -9,7 +10,7 @@ import pytest
 
 import cohortsplit as cs
 from cohortsplit import cluster
-from cohortsplit.parallel import Observer, observer, setting
+from cohortsplit.parallel import Observer, observer, run_tasks, setting
 from tests.studies import QUICK, command, refusal, results, small_cohort, write_inputs
 from tests.support import simulate
 
@@ -71,6 +72,22 @@ def test_losing_a_worker_changes_nothing(two_workers):
 
     assert killed
     assert remote == cross_validate()
+
+
+def test_losing_a_worker_while_the_inputs_are_sent_changes_nothing(two_workers):
+    two_workers.wait_for_workers(2)
+    victim = next(iter(two_workers.workers.values()))
+    pid = victim.process.pid
+
+    class FatalZero:
+        """Arrives as 0, but ends the victim when it gets there."""
+
+        def __reduce__(self):
+            return eval, (f"(os := __import__('os')).getpid() == {pid} and os._exit(1)",)
+
+    with cs.use_cluster(two_workers):
+        assert run_tasks(operator.add, FatalZero(), range(5), label="") == [0, 1, 2, 3, 4]
+    assert victim.pid != pid
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 import pickle
 import uuid
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
@@ -13,6 +14,7 @@ from cohortsplit.parallel import observer, remote_runner, run_task, setting
 CONNECT_SECONDS = 5
 WAIT_FOR_WORKERS_SECONDS = 1800
 BATCHES_PER_THREAD = 24
+SENDING_TRIES = 4
 
 # Another version of any of these may change a result's last digits.
 _MUST_MATCH = ("cohortsplit", "numpy", "scipy", "pandas", "sklearn", "numba")
@@ -46,7 +48,8 @@ def use_cluster(scheduler: Any) -> Iterator[None]:
     with ExitStack() as stack:
         client = scheduler if isinstance(scheduler, Client) else stack.enter_context(_connect(scheduler))
         _wait_for_a_worker(client)
-        _refuse_other_versions(client.run(_version_reader()), _version_reader()())
+        # A worker that does not answer now is checked again with each batch.
+        _refuse_other_versions(client.run(_version_reader(), on_error="ignore"), _version_reader()())
         stack.enter_context(setting(remote_runner, partial(_run_remotely, client)))
         yield
 
@@ -108,6 +111,7 @@ def _run_remotely(
     client: Any, function: Callable[[Any, Any], Any], shared: Any, tasks: Sequence[Any]
 ) -> Iterator[Any]:
     from distributed import KilledWorker, WorkerPlugin
+    from distributed.comm import CommClosedError
 
     # The scheduler gives a plugin to each worker once, late joiners included. Scattered data would be
     # lost with the workers that held it.
@@ -120,7 +124,7 @@ def _run_remotely(
     batches = [pickle.dumps(tasks[start : start + size]) for start in range(0, len(tasks), size)]
     futures = []
     try:
-        client.register_plugin(Inputs(), name=name)
+        _send(client, Inputs(), name)
         futures = client.map(_run_batch, batches, name=name, versions=_version_reader()(), pure=False)
         for future in futures:
             yield from pickle.loads(future.result())
@@ -129,10 +133,24 @@ def _run_remotely(
             "Several workers in a row died on the same task, most likely from a lack of memory.\n"
             "Give each worker more memory (--memory-limit) or fewer threads, and start again."
         ) from None
+    except (CancelledError, CommClosedError):
+        raise InputError(
+            "The connection to the cluster was lost.\n"
+            "Check that the scheduler is running, and start again: finished stages are kept."
+        ) from None
     finally:
-        with suppress(OSError, ValueError):  # The cluster is gone, or never got the plugin.
+        with suppress(Exception):  # The cluster is gone, or a worker never got the plugin.
             client.cancel(futures)
             client.unregister_worker_plugin(name)
+
+
+def _send(client: Any, plugin: Any, name: str) -> None:
+    """One worker lost on the way fails the sending to all, so send again to those that are left."""
+    for _ in range(SENDING_TRIES - 1):
+        with suppress(OSError):
+            client.register_plugin(plugin, name=name)
+            return
+    client.register_plugin(plugin, name=name)
 
 
 def _run_batch(batch: bytes, *, name: str, versions: dict[str, str]) -> bytes:
