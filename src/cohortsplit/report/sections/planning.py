@@ -77,6 +77,8 @@ def choice(record: Record) -> str:
     low, high = record["near_optimal"]
     first, last = record["monte_carlo"]["optimal_n_train"]
     noise = "would probably agree" if first == last else f"could put the optimum at {first:,} to {last:,}"
+    if record["monte_carlo"]["rmse_se"] is None:  # Two splits have no halves to compare.
+        noise = "could put it anywhere"
     near = "" if low == high else f", and {low:,} to {high:,} are nearly as good"
     half, two_thirds = (
         f"{cost:.3f}" if cost >= 0.0005 else "under 0.001"
