@@ -97,7 +97,7 @@ class CurveEstimator:
         steady += np.maximum(fit.error - early, 0)
         return np.asarray(_OWN_GAP * (fit.error - fit.full_error) + (1 - _OWN_GAP) * steady)
 
-    def _sample_variance(self, error: Floats) -> Floats:
+    def _sample_variance(self, error: Floats | float) -> Floats:
         """One right and one wrong call are added, since a cohort without errors does not prove perfection."""
         error = (error * self.n_samples + 1) / (self.n_samples + 2)
-        return error * (1 - error) * self.design_effect
+        return np.asarray(error * (1 - error) * self.design_effect)
