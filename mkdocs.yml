@@ -3,6 +3,7 @@ theme:
   name: readthedocs
   highlightjs: false
   navigation_depth: 2
+extra_css: [tables.css]
 use_directory_urls: false
 validation:
   omitted_files: warn

@@ -53,7 +53,7 @@ def _candidates(search: Search, chances: Chances, dilution: int, effort: float) 
 
 def _draw_spare(search: Search, chances: Chances, dilution: int, effort: float) -> Mask:
     margins, rng = search.margins, search.rng
-    # A random draw is off by about the root of the cohort's size; diluted enough, that no longer shows.
+    # A random draw is off by about the root of the cohort's size; diluted enough, that does not show.
     if dilution < 10 * np.sqrt(len(margins.unit)):
         return rng.choice(_candidates(search, chances, dilution, effort))
     order = _shuffle_cells(margins, rng)
