@@ -52,17 +52,21 @@ class Finished:
     printed: str
 
 
-def command(*words: object, cwd: Path | None = None) -> Finished:
-    """Run ``cohortsplit`` as a user would. Memory is the peak of the sum over it and its workers."""
+def command(*words: object, cwd: Path | None = None, watch_memory: bool = True) -> Finished:
+    """Run ``cohortsplit`` as a user would. Memory is the peak of the sum over it and its workers.
+
+    Watching the memory takes processor time from a command that uses every core.
+    """
     with tempfile.TemporaryFile("w+", encoding="utf-8") as output:
         start, peak = time.perf_counter(), 0
         program = [sys.executable, "-u", "-m", "cohortsplit", *map(str, words)]
         process = psutil.Popen(program, cwd=cwd, stdout=output, stderr=output)
-        while process.poll() is None:
+        while watch_memory and process.poll() is None:
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
             time.sleep(0.02)
+        process.wait()
         seconds = time.perf_counter() - start
         output.seek(0)
         printed = output.read()

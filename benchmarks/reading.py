@@ -35,7 +35,7 @@ def measure() -> str:
 A CSV file of {N_SAMPLES} samples and {N_GENES:,} genes, in CPU seconds on one thread, best of 3.
 `read_cohort` also reads the sheet, joins and sorts. It rounds every number correctly, which pandas' default
 parser does not. The target is a ratio of at most 1.5 for {N_SAMPLES} rows of {N_GENES:,} values. With samples
-in columns pandas is several times faster, and the ratio is above that: correct rounding alone takes as
+in columns pandas is several times faster, and the ratio can reach 3: correct rounding alone takes as
 long as pandas' whole read.
 
 {table(["Layout", "`pandas.read_csv`", "`read_cohort`", "Ratio"], rows)}

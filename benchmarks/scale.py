@@ -74,7 +74,7 @@ def second_core(cohorts: dict[tuple[int, int], list[object]], folder: Path) -> s
         cohort = cs.read_cohort(inputs[1], inputs[3], outcome="relapse", positive="yes")
         call, start = partial(function, cohort.X, cohort.y), partial(command, *words.split(), *inputs, *out)
         work = best_of_two(lambda n_jobs, call=call: call(n_jobs=n_jobs))
-        whole = best_of_two(lambda n_jobs, start=start: start("--jobs", n_jobs))
+        whole = best_of_two(lambda n_jobs, start=start: start("--jobs", n_jobs, watch_memory=False))
         rows.append([f"`{words}`", f"{n_samples:,}", *work, *whole])
     columns = ["one core, s", "two cores, s", "speed-up"]
     return table(["Job", "Samples", *(f"{part}: {c}" for part in ("Work", "Command") for c in columns)], rows)
