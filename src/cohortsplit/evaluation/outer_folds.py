@@ -51,4 +51,4 @@ def draw_outer_folds(
         for _ in range(n_repeats)
         for train, test in stratified_folds(y, groups, n_folds, rng)
     ]
-    return OuterFolds(folds, int(n_folds), int(n_repeats), tuple(warnings))
+    return OuterFolds(folds, n_folds, n_repeats, tuple(warnings))

@@ -61,14 +61,13 @@ class CurveEstimator:
     def _bootstrap(self, fit: LearningCurve, splits: Ints | slice) -> tuple[Floats, Floats, Floats]:
         """The paper estimates A + V as one. V is told apart only to be shown."""
         total = self.resamples.bootstrap_error[splits].var(axis=0, ddof=1)
-        binomial = fit.error * (1 - fit.error) * self.design_effect / (self.n_samples - self.sizes)
-        binomial = np.minimum(binomial, total)
+        binomial = np.minimum(self._test_noise(fit), total)
         return total - binomial, binomial, (fit.error - fit.full_error) ** 2
 
     def _corrected(self, fit: LearningCurve, splits: Ints | slice) -> tuple[Floats, Floats, Floats]:
         n, sizes = self.n_samples, self.sizes
         # Test sets from one cohort overlap, so the spread over splits holds only t/n of V.
-        seen = fit.error * (1 - fit.error) * self.design_effect / (n - sizes) * sizes / n
+        seen = self._test_noise(fit) * sizes / n
         accuracy = self.resamples.error[splits].var(axis=0, ddof=1) - seen
         binomial = self._sample_variance(fit.error) / (n - sizes)
         if self.df is not None:
@@ -96,6 +95,10 @@ class CurveEstimator:
         steady = slope * np.log(n / np.maximum(self.sizes, _MIDDLE_FROM * n))
         steady += np.maximum(fit.error - early, 0)
         return np.asarray(_OWN_GAP * (fit.error - fit.full_error) + (1 - _OWN_GAP) * steady)
+
+    def _test_noise(self, fit: LearningCurve) -> Floats:
+        """The binomial variance of a test error, at the fitted error itself."""
+        return fit.error * (1 - fit.error) * self.design_effect / (self.n_samples - self.sizes)
 
     def _sample_variance(self, error: Floats | float) -> Floats:
         """One right and one wrong call are added, since a cohort without errors does not prove perfection."""
