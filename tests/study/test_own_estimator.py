@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -182,7 +184,22 @@ def test_an_object_is_planned_for_and_predicts_as_it_does_alone(tmp_path):
     assert list(pd.read_csv(tmp_path / "predictions.csv")["classifier"].unique()) == ["nsc"]
 
 
-def test_a_risk_score_gets_groups_and_absolute_risks(tmp_path):
+@pytest.mark.parametrize(
+    ("folds", "samples_each", "warned"),
+    [(KFold(2), 2, True), (GroupKFold(2), 2, False), (KFold(2), 1, False)],
+)
+def test_tuning_that_can_part_a_patients_samples_is_warned_of(tmp_path, folds, samples_each, warned):
+    sheet, X = small_cohort(48, 10)
+    sheet["patient"] = [f"p{number // samples_each}" for number in range(len(sheet))]
+    command("check", *write_inputs(tmp_path / "in", sheet, X), "--group", "patient", "--out", tmp_path)
+    tuned = {"tuned": GridSearchCV(GaussianNB(), {"var_smoothing": [0.01, 1]}, cv=folds)}
+    trained = cs.Study(tmp_path).train(estimator=tuned, classifier="tuned", cv_folds=2, cv_repeats=1)
+
+    assert ("groups_not_passed" in codes(trained)) == warned
+    assert says(Report(tmp_path).text, "tuning inside tuned is not given the groups") == warned
+
+
+def test_a_risk_score_gets_absolute_risks(tmp_path):
     given = ["--estimator", f"first={FirstGene.__module__}:FirstGene", "--classifier", "first"]
     command(
         "run",

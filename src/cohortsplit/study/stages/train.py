@@ -24,6 +24,7 @@ from cohortsplit.report.sections.cross_validation import against_chance, cv_tabl
 from cohortsplit.report.sections.genes import matched
 from cohortsplit.report.sections.validation import across_sites
 from cohortsplit.report.wording import listed
+from cohortsplit.resampling.estimators import accepts_groups
 from cohortsplit.study.inputs.clinical import clinical_columns, fit_regression, new_baseline
 from cohortsplit.study.inputs.sides import checked_sides
 from cohortsplit.study.inputs.sites import site_column, with_sites
@@ -73,7 +74,8 @@ class Train(Stage[TrainRecord]):
         if settings.max_genes and primary not in training.uncapped:
             sizes = panel_sizes(cohort.X, cohort.y, primary, n_folds=lead.cv.n_folds, **training.options)
         of_folds = (warning for one in trained.values() for warning in one.cv.warnings)
-        warnings = [*(sides or cohort).warnings, *of_folds, *_beyond_the_cap(training), *of_sites]
+        of_models = (*_beyond_the_cap(training), *_blind_to_patients(training))
+        warnings = [*(sides or cohort).warnings, *of_folds, *of_models, *of_sites]
         record = TrainRecord(
             kind=truth.kind,
             primary=primary,
@@ -163,6 +165,17 @@ def _beyond_the_cap(training: Training) -> Iterator[Notice]:
             "Median-centring and log-CPM depend on every gene, so new samples need them all, however small "
             "the panel. For an assay of a few genes, normalise the matrix as the assay will be, and train on "
             "that.",
+        )
+
+
+def _blind_to_patients(training: Training) -> Iterator[Notice]:
+    groups = training.cohort.groups
+    names = [name for name, estimator in training.own.items() if not accepts_groups(estimator)]
+    if names and groups is not None and not groups.is_unique:
+        yield Notice(
+            "groups_not_passed",
+            f"The study's folds keep patients whole, but any tuning inside {listed(names)} is not given the "
+            "groups, and may put one patient's samples on both sides.",
         )
 
 
