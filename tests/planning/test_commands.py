@@ -38,7 +38,7 @@ def test_recruit_stores_and_shows_what_the_function_gives(tmp_path, inputs):
     assert stored["verdict"] == report.classed("headline")
     assert says(printed.out, f"Recruit {stored['n_total']}")
     assert stored["paragraph"] in report.section("recruit")
-    assert says(report.section("recruit"), f"{stored['n_events']} yes")
+    assert says(report.section("recruit"), f"{stored['n_test']} test", f"yes: {stored['n_events']}")
     table = report.table("recruit-forecast", "Training samples")
     assert table["From"].to_dict() == pytest.approx(
         dict(zip([200, 400], direct["curve"]["low"], strict=True))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from cohortsplit.plots.style import BLUE, GREY, ORANGE, new_figure, tidy
 
@@ -26,6 +27,8 @@ def plot_recruitment(result: Mapping[str, Any]) -> Figure:
     if result["n_train"] is not None:
         label = f"Within {result['within']:g} of the plateau: {result['n_train']:,}"
         axes.axvline(result["n_train"], color=GREY, linestyle="--", label=label)
-    axes.set(xlabel="Training samples", ylabel=f"Expected {result['noun']}", xlim=(0, None))
+    axes.set(xlabel="Training samples (log scale)", ylabel=f"Expected {result['noun']}", xscale="log")
+    axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:,.0f}")
+    axes.minorticks_off()
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return figure

@@ -3,7 +3,7 @@
 from cohortsplit.planning.recruitment import Recruitment
 from cohortsplit.report.blocks import Block, Cell, Heading, Number, Picture, Section, Table
 from cohortsplit.report.contents import Contents
-from cohortsplit.report.wording import listed, titled
+from cohortsplit.report.wording import titled
 
 # With these stages alone, the verdict is the page's headline.
 _BEHIND_THE_HEADLINE = {"check", "simulate", "recruit"}
@@ -46,8 +46,8 @@ def forecast_table(result: Recruitment) -> Table:
 
 
 def _test_set(result: Recruitment) -> str:
-    counts = listed(f"{count:,} {name}" for name, count in result.test_counts.items())
+    counts = "; ".join(f"{name}: {count:,}" for name, count in result.test_counts.items())
     return (
-        f"A 95% interval of ±{result.half_width:g} takes {result.n_test:,} test samples, about {counts}, if "
-        f"the {result.noun} is {result.expected:.2f}. Half that width takes about four times as many."
+        f"A 95% interval of ±{result.half_width:g} takes {result.n_test:,} test samples (on average, {counts}), "
+        f"if the {result.noun} is {result.expected:.2f}. Half that width takes about four times as many."
     )
