@@ -48,6 +48,7 @@ def forecast_table(result: Recruitment) -> Table:
 def _test_set(result: Recruitment) -> str:
     counts = "; ".join(f"{name}: {count:,}" for name, count in result.test_counts.items())
     return (
-        f"A 95% interval of ±{result.half_width:g} takes {result.n_test:,} test samples (on average, {counts}), "
-        f"if the {result.noun} is {result.expected:.2f}. Half that width takes about four times as many."
+        f"A 95% interval of ±{result.half_width:g} takes {result.n_test:,} test samples (on average, "
+        f"{counts}), if the {result.noun} is {result.expected:.2f}. Half that width takes about four times "
+        "as many."
     )
