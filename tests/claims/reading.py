@@ -20,6 +20,11 @@ class Report:
         self.markup = (folder / "report.html").read_text(encoding="utf-8")
         self.text = _text(self.markup.partition("<body>")[2])
 
+    @property
+    def prose(self):
+        """The text outside tables."""
+        return _text(re.sub(r"<table.*?</table>", "", self.markup.partition("<body>")[2], flags=re.S))
+
     def section(self, anchor):
         return _text(re.search(f'<section id="{anchor}">(.*?)</section>', self.markup, re.S)[1])
 

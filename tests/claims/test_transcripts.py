@@ -6,22 +6,26 @@ The other tests here show that the claims are true. After a change that is meant
 
 import html
 import json
-import os
 import re
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 import cohortsplit as cs
 from tests.claims.reading import Report
-from tests.studies import attempt, files, small_cohort, subtype_cohort, survival_cohort
-
-COHORT = "--samples in/samples.csv --expression in/expression.csv"
-OSLO, LUND = (
-    f"--name {x} --samples {x}/samples.csv --expression {x}/expression.csv" for x in ("oslo", "lund")
+from tests.claims.transcribing import (
+    COHORT,
+    FOLDS,
+    LUND,
+    OSLO,
+    RELAPSE,
+    REWRITE,
+    STORED,
+    VARYING,
+    write_cohorts,
 )
-RELAPSE, FOLDS = "--outcome relapse --positive yes", "--cv-folds 3 --cv-repeats 1"
+from tests.studies import attempt, small_cohort, subtype_cohort, survival_cohort
+
 STUDIES = {
     "two_classes": (
         lambda: small_cohort(210, 60, effect=0.7),
@@ -83,6 +87,10 @@ STUDIES = {
         f"validate {LUND}",
         f"validate {LUND} --align genes --force",
     ),
+    "comparison": (
+        lambda: small_cohort(170, 30, effect=0.8),
+        f"compare {COHORT} {RELAPSE} --balance er,age --repeats 3 --classifier ccp,nsc --out study",
+    ),
     "demos": (
         lambda: small_cohort(100, 10),
         f"demo --kind Several_Classes --classifier nsc --n-splits 2 {FOLDS} --out classes",
@@ -91,21 +99,6 @@ STUDIES = {
         f"demo --classifier ccp --n-splits 4 {FOLDS} --out study",
     ),
 }
-# Dates, hashes and versions.
-VARYING = re.compile(
-    r"\d{4}-\d\d-\d\d([ T]\d\d:[\d:+]+)?|\b[0-9a-f]{64}\b|\b[0-9a-f]{16}\b|(?<=Software: ).*"
-    r"|(?<=cohortsplit )\d[\w.]*\w"
-)
-
-
-def write_cohorts(sheet, X):
-    """The last 90 samples go to two other cohorts, one of them shifted."""
-    order = pd.RangeIndex(len(sheet))
-    sites = pd.Index(["Leeds", "Porto", "Turin", "Ghent"])[order // 2 % 4]
-    sheet = sheet.assign(site=sites, patient=[f"pt-{number // 2}x" for number in order])
-    files(Path("in"), sheet[:-90], X[:-90])
-    files(Path("oslo"), sheet[-90:-50], X[-90:-50])
-    files(Path("lund"), sheet[-50:], (X[-50:] + 2).round(3))
 
 
 def labels(picture):
@@ -155,8 +148,8 @@ def test_a_study_reads_as_it_did(name, tmp_path, monkeypatch):
     anchors = re.findall(r' (?:id|href|class)="([^"]*)"', report.markup.partition("<body>")[2])
     parts += [f"# report.html\n{report.text}\n{' '.join(dict.fromkeys(anchors))}\n", *stored_files(study)]
     found = VARYING.sub("…", "\n".join(parts).replace(str(tmp_path), "."))
-    stored = Path(__file__).with_name("transcripts") / f"{name}.txt"
-    if os.environ.get("REWRITE_TRANSCRIPTS"):
+    stored = STORED / f"{name}.txt"
+    if REWRITE:
         stored.write_text(found, encoding="utf-8")
 
     assert found.splitlines() == stored.read_text(encoding="utf-8").splitlines()

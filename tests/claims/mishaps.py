@@ -1,0 +1,368 @@
+"""What users get wrong, or do in an unusual way, each as steps on a finished study.
+
+A step is a command, or a function that changes files. The study is in ``study``, and its inputs in ``in``.
+"""
+
+import re
+import shutil
+from functools import partial
+from pathlib import Path
+
+from tests.claims.transcribing import COHORT, FOLDS, OSLO, RELAPSE
+from tests.studies import DEATHS, SUBTYPES, files, side, subtype_cohort, survival_cohort, table
+
+SHEET, MATRIX, SPLIT, PREDICTED = (
+    "in/samples.csv",
+    "in/expression.csv",
+    "study/split.csv",
+    "study/predictions.csv",
+)
+FRESH = f"{COHORT} {RELAPSE} --out new"
+TRAIN = f"train {FRESH} --classifier ccp {FOLDS}"
+SCORE = f"score {FRESH} --predictions sent.csv"
+PREDICT = "predict --expression oslo/expression.csv --out new --models"
+OWN = "--estimator own=sklearn.naive_bayes:GaussianNB"
+TRAIN_OWN = f"train {FRESH} {OWN} --classifier own {FOLDS}"
+SURVIVAL = f"--samples times/samples.csv --expression times/expression.csv {' '.join(DEATHS)}"
+CLASSES = f"--samples types/samples.csv --expression types/expression.csv {' '.join(SUBTYPES)}"
+
+
+def edit(path, change, to=None):
+    return lambda: change(table(path)).to_csv(to or path, index=False)
+
+
+def write(path, text):
+    return lambda: Path(path).write_text(text)
+
+
+def retype(path, old, new):
+    return lambda: Path(path).write_text(Path(path).read_text().replace(old, new, 1))
+
+
+def remove(path):
+    return lambda: shutil.rmtree(path) if Path(path).is_dir() else Path(path).unlink()
+
+
+def copy(path, to):
+    return partial(shutil.copytree, path, to, dirs_exist_ok=True)
+
+
+def sent(change=lambda rows: rows, to="sent.csv"):
+    """One model's predictions, as another program would send them."""
+    columns = ["sample_id", "probability"]
+    return edit(PREDICTED, lambda rows: change(rows[rows["classifier"] == "ccp"][columns]), to)
+
+
+def own_split(change):
+    return edit(SPLIT, change, "own.csv")
+
+
+def blank_first(name, column):
+    """The sheet loses a value of the first sample of a set."""
+    return edit(
+        SHEET, lambda s: s.assign(**{column: s[column].mask(s["sample_id"] == side(Path("study"), name)[0])})
+    )
+
+
+def answer_the_handoff():
+    """Every sample is called positive, at a cut-off far below a half."""
+    ids = table("study/handoff/test_expression.csv.gz")[["sample_id"]]
+    ids.assign(probability=0.2, predicted="yes").to_csv("sent.csv", index=False)
+
+
+def times():
+    files(Path("times"), *survival_cohort(70, 12))
+
+
+def types():
+    files(Path("types"), *subtype_cohort((24, 21, 18), 15, effect=5))
+
+
+def gene_sets():
+    Path("sets.gmt").write_text("a\tna\tg0000\tg0001\tg0002\tg0003\tg0004\tabsent\nb\tna\tG0005\tother\n")
+
+
+def copy_a_sample(source, target):
+    return edit(MATRIX, lambda X: X.iloc[[source if i == target else i for i in X.index]].assign(
+        sample_id=X["sample_id"].to_numpy()
+    ))  # fmt: skip
+
+
+REFUSED = {
+    "a record from a later release": [retype("study/train.json", '"format": 2', '"format": 99'), "predict"],
+    "a record without a format": [retype("study/train.json", '"format": 2', '"format": "two"'), "predict"],
+    "a record cut short": [write("study/train.json", '{"format": 2, "prim'), "predict"],
+    "a cohort of one class": [
+        edit("oslo/samples.csv", lambda s: s[s["relapse"] == "yes"]),
+        f"validate {OSLO}",
+    ],
+    "a list with no gene in common": [
+        write("other.txt", "TP53\nESR1\ng0001\nPGR\n"),
+        f"{TRAIN} --genes-in other.txt",
+    ],
+    "a matrix with no gene in common": [
+        write("other.csv", "id,u,v\na,1,2\nb,3,4\n"),
+        f"{TRAIN} --genes-in other.csv",
+    ],
+    "an estimator away from its study": [
+        TRAIN_OWN,
+        copy("new/models", "away/models"),
+        f"predict --expression oslo/expression.csv --out third --models away/models {OWN}",
+    ],
+    "no primary among the models": [
+        copy("study/models/nsc", "two/a"),
+        copy("study/models/nsc", "two/b"),
+        f"validate {OSLO} --models two",
+    ],
+    "converting the study's own times": [
+        times,
+        f"run {SURVIVAL} --train 2/3 --classifier ccp {FOLDS} --out new",
+        "score --convert-time months:years --force --out new",
+    ],
+    "another outcome under the old times": [
+        times,
+        f"check {SURVIVAL} --out new",
+        "check --outcome er --positive pos --out new",
+    ],
+    "no inputs": ["check --out new"],
+    "no outcome": [f"train {COHORT} --out new"],
+    "no positive class": [f"train {COHORT} --outcome site --out new"],
+    "a simulation without a model": ["simulate --n-samples 60 --out new"],
+    "the demo over a study": ["demo --out study"],
+    "broken settings": [write("study/study.toml", "seed = = 1"), "run"],
+    "stages that are no tables": [retype("study/study.toml", "\n", "\nstage = 3\n"), "run"],
+    "no such config": ["run --config absent.toml --out new"],
+    "a split that lists a sample twice": [
+        own_split(lambda s: s.iloc[[0, *s.index]]),
+        f"{TRAIN} --split own.csv",
+    ],
+    "a split with a third set": [own_split(lambda s: s.replace("test", "later")), f"{TRAIN} --split own.csv"],
+    "a split with no test set": [own_split(lambda s: s.replace("test", "train")), f"{TRAIN} --split own.csv"],
+    "a split with no training set": [
+        own_split(lambda s: s.replace("train", "test")),
+        f"{TRAIN} --split own.csv",
+    ],
+    "a patient on both sides": [f"{TRAIN} --split {SPLIT} --group patient"],
+    "a split's sample without an outcome": [blank_first("test", "relapse"), f"{TRAIN} --split {SPLIT}"],
+    "a split of other samples": [f"train {OSLO.partition('oslo ')[2]} {RELAPSE} --split {SPLIT} --out new"],
+    "a hold-out without levels": [f"split {FRESH} --hold-out site"],
+    "sealing without a split": [f"seal {FRESH}"],
+    "a plan for two models": [f"plan {FRESH} --classifier ccp,nsc"],
+    "comparing on times": [times, f"compare {SURVIVAL} --balance er --out new"],
+    "the outcome as a clinical column": [f"{TRAIN} --clinical age,relapse"],
+    "a primary that is not trained": [f"{TRAIN} --primary nsc"],
+    "one site": [edit(SHEET, lambda s: s.assign(site="Leeds")), f"{TRAIN} --site site"],
+    "pathways without gene sets": [f"train {FRESH} --classifier pathifier"],
+    "a missing value": [edit(MATRIX, lambda X: X.assign(g0001=X["g0001"][1:])), f"run {FRESH}"],
+    "a cut-off on two cases": [
+        edit(SHEET, lambda s: s.assign(relapse=["yes"] * 3 + ["no"] * (len(s) - 3))),
+        f"train {FRESH} --classifier ccp --cv-folds 2 --cutoff youden",
+    ],
+    "an estimator without a name": [f"{TRAIN} --estimator own"],
+    "an estimator without its file": [f"{TRAIN} --estimator own=absent.py:make"],
+    "an estimator without its factory": [f"{TRAIN} --estimator own=sklearn.svm:Absent"],
+    "an estimator that is none": [f"{TRAIN} --estimator own=builtins:dict"],
+    "an estimator under our name": [f"{TRAIN} --estimator nsc=sklearn.svm:SVC"],
+    "an estimator without probabilities": [f"{TRAIN} --estimator own=sklearn.svm:SVC"],
+    "an estimator that is only named": [TRAIN_OWN, "train --force --out new"],
+    "an estimator whose inputs have changed": [
+        TRAIN_OWN,
+        edit(MATRIX, lambda X: X.assign(g0001=X["g0002"])),
+        f"predict --expression oslo/expression.csv --out third --models new/models {OWN}",
+    ],
+    "another estimator under its name": [
+        TRAIN_OWN,
+        f"{PREDICT} new/models --estimator own=sklearn.tree:DecisionTreeClassifier",
+    ],
+    "no matrix to predict from": ["predict --models study/models --out new"],
+    "no models": [f"{PREDICT} in"],
+    "the combined model alone": [f"{PREDICT} study/models/combined"],
+    "a sheet without a combined model": [
+        remove("study/models/combined"),
+        f"{PREDICT} study/models --clinical-sheet oslo/samples.csv",
+    ],
+    "a sheet for another model": [f"{PREDICT} study/models/nsc --clinical-sheet oslo/samples.csv"],
+    "a sheet of other samples": [f"{PREDICT} study/models --clinical-sheet lund/samples.csv"],
+    "a model without its arrays": [remove("study/models/ccp/arrays.npz"), f"{PREDICT} study/models"],
+    "an edited model": [retype("study/models/ccp/model.json", '"yes"', '"maybe"'), f"{PREDICT} study/models"],
+    "models of two kinds": [
+        times,
+        f"train {SURVIVAL} --classifier superpc {FOLDS} --out times",
+        copy("times/models", "study/models"),
+        f"{PREDICT} study/models",
+    ],
+    "a matrix without the model's genes": [
+        edit("oslo/expression.csv", lambda X: X.drop(columns=["g0000", "g0001", "g0002"])),
+        f"validate {OSLO}",
+    ],
+    "a matrix of probes": [
+        edit("oslo/expression.csv", lambda X: X.rename(columns=lambda c: c.replace("g0", "p"))),
+        f"validate {OSLO}",
+    ],
+    "nothing to score": [f"score {FRESH}"],
+    "predictions without rows": [sent(lambda rows: rows[:0]), SCORE],
+    "predictions without probabilities": [
+        sent(lambda rows: rows.rename(columns={"probability": "p"})),
+        SCORE,
+    ],
+    "predictions in percent": [sent(lambda rows: rows.assign(probability=55)), SCORE],
+    "a sample predicted twice": [sent(lambda rows: rows.iloc[[0, *range(len(rows))]]), SCORE],
+    "a sample not predicted": [sent(lambda rows: rows[1:]), f"{SCORE} --split {SPLIT}"],
+    "one file twice": [sent(), f"{SCORE} --predictions sent.csv"],
+    "two teams and no primary": [sent(), sent(to="theirs.csv"), f"{SCORE} --predictions theirs.csv"],
+    "a risk that is no number": [
+        times,
+        write("sent.csv", "sample_id,risk_score\nkqz000wv,high\nkqz001wv,2\n"),
+        f"score {SURVIVAL} --predictions sent.csv --out new",
+    ],
+    "a baseline without a split": [sent(), f"{SCORE} --clinical age"],
+    "scoring the training set": [TRAIN, "predict --out new", "score --out new"],
+    "refitting before the score": [f"split {FRESH}", "train --all-samples --out new"],
+    "refitting another program's model": [
+        sent(),
+        f"{SCORE} --split {SPLIT}",
+        "train --all-samples --out new",
+    ],
+    "a cohort without a name": [f"validate {OSLO.replace('oslo ', 'a/b ', 1)}"],
+    "the study's own cohort": [
+        edit(SHEET, lambda s: s[s["sample_id"].isin(side(Path("study"), "train"))], "seen.csv"),
+        f"validate --name seen --samples seen.csv --expression {MATRIX}",
+    ],
+    "aligning a handful": [edit("oslo/samples.csv", lambda s: s[:6]), f"validate {OSLO} --align genes"],
+}
+
+# Each of these works, and must say the first item in what it prints or reports.
+SAID = {
+    "gene sets without versions": [
+        "version",
+        edit(MATRIX, lambda X: X.rename(columns=lambda gene: re.sub(r"g(\d+)", r"ENSG0000000\1.2", gene))),
+        write("sets.gmt", "\t".join(["a", "na", *(f"ENSG0000000000{n}" for n in range(6))])),
+        f"check {FRESH} --gene-sets sets.gmt",
+    ],
+    "pathways under a cap": [
+        "combiner and pathifier were left out",
+        gene_sets,
+        f"train {FRESH} --cv-folds 2 --cv-repeats 1 --max-genes 5 --gene-sets sets.gmt {OWN} "
+        "--median-center --impute",
+    ],
+    "predictions that were edited": [
+        "has been edited: predictions.json. The report",
+        edit(PREDICTED, lambda rows: rows[::-1]),
+        "score",
+    ],
+    "a lost file": ["is missing", remove(PREDICTED), "check --force"],
+    "a hand-off with switches": [
+        "--floor=-1.0 --median-center",
+        gene_sets,
+        f"check {FRESH} --gene-sets sets.gmt --median-center --floor=-1",
+        "split --out new",
+        "seal --out new --cutoff youden",
+    ],
+    "a hand-off's cut-off": [
+        "that the hand-off asked for",
+        "seal --cutoff sensitivity=0.99",
+        answer_the_handoff,
+        "score --predictions sent.csv --force",
+    ],
+    "columns to choose from": ["Choose the outcome", f"check {COHORT} --out new"],
+    "a share in percent": ["56", f"split {FRESH} --train 70% --method strata --balance age,er"],
+    "some sides fixed": [
+        "fixed",
+        write("keep.txt", "kqz000wv\nkqz001wv\n"),
+        f"split {FRESH} --keep-test keep.txt",
+    ],
+    "a split that misses samples": ["does not list", own_split(lambda s: s[2:]), f"{TRAIN} --split own.csv"],
+    "few permutations": ["0.1", f"{TRAIN} --permutations 9"],
+    "few cases": [
+        "fewer_folds",
+        edit(SHEET, lambda s: s.assign(relapse=["yes"] * 4 + ["no"] * (len(s) - 4))),
+        f"train {FRESH} --classifier ccp --cv-repeats 1",
+    ],
+    "a sample without a site": ["site_missing", blank_first("train", "site"), f"{TRAIN} --site site"],
+    "a site that has all of a class": [
+        "site_left_out",
+        edit(SHEET, lambda s: s.assign(site=s["site"].mask(s["relapse"] == "yes", "Leeds"))),
+        f"{TRAIN} --site site",
+    ],
+    "copies at two sites and at one": [
+        "(1 pair)",
+        copy_a_sample(0, 2),
+        copy_a_sample(8, 9),
+        f"{TRAIN} --site site",
+    ],
+    "copies on both sides": [
+        "opposite sides",
+        copy_a_sample(0, 2),
+        f"check {FRESH}",
+        "split --hold-out site=Porto --out new",
+    ],
+    "predicting the training set": ["predicted_training_set", TRAIN, "predict --out new"],
+    "predicting everyone": [
+        "will not be scored",
+        f"predict --models study/models --expression {MATRIX} --out new",
+    ],
+    "an estimator of the user's": [
+        "own estimator",
+        f"run {FRESH} {OWN} --classifier own --train 2/3 {FOLDS} --group patient --cutoff 0.4",
+    ],
+    "an estimator left out": [
+        "estimator_not_given",
+        f"{TRAIN} {OWN} --primary ccp",
+        "predict --expression oslo/expression.csv --out new",
+    ],
+    "another program's predictions": ["test_set_assumed", sent(), blank_first("test", "relapse"), SCORE],
+    "another program against the clinic": [
+        "could not be checked",
+        sent(),
+        f"{SCORE} --split {SPLIT} --clinical age",
+    ],
+    "marks that say not seen": [
+        "27 test samples",
+        sent(lambda rows: rows.assign(seen_in_training=["False", "NA", "nan"] * 9)),
+        f"{SCORE} --split {SPLIT}",
+    ],
+    "a second choice of primary": ["primary_changed", "score --primary nsc --force"],
+    "our models beside a team's": [
+        "predictions/ccp",
+        "train --cutoff youden --force",
+        "predict --force",
+        sent(),
+        f"score --predictions {PREDICTED} --predictions sent.csv --force",
+    ],
+    "a switch that was changed": ["was off and is now on", "check --median-center --force"],
+    "a cohort without the clinical column": [
+        "no_clinical_baseline",
+        edit("oslo/samples.csv", lambda s: s.drop(columns="age")),
+        f"validate {OSLO}",
+    ],
+    "a cohort without the study's inputs": [
+        "not at hand",
+        f"{TRAIN} --clinical age",
+        remove("in"),
+        f"validate {OSLO} --out new",
+    ],
+    "a cohort that lacks a gene": [
+        "stood in",
+        edit("oslo/expression.csv", lambda X: X.drop(columns="g0000")),
+        f"validate {OSLO} --missing-genes mean",
+    ],
+    "a cohort scored again": ["scored", f"validate {OSLO}", "validate --name oslo --align genes --force"],
+    "a cohort on another outcome": [
+        "trained to predict",
+        edit("oslo/samples.csv", lambda s: s.rename(columns={"relapse": "died"})),
+        f"validate {OSLO} --outcome died",
+    ],
+    "a hand-off of times": ["risk_score", times, f"split {SURVIVAL} --out new", "seal --out new"],
+    "a hand-off of classes": ["probability_", types, f"split {CLASSES} --out new", "seal --out new"],
+    "classes without a mistake": [
+        "No sample was taken",
+        types,
+        f"run {CLASSES} --train 2/3 --classifier nsc {FOLDS} --out new",
+    ],
+    "a test set without events": [
+        "outlive",
+        times,
+        edit("times/samples.csv", lambda s: s.assign(site=s["dead"].where(s.index < 30, "0"))),
+        f"run {SURVIVAL} --hold-out site=1 --classifier ccp --clinical age {FOLDS} --out new",
+    ],
+}
