@@ -101,7 +101,7 @@ class Score(Stage[ScoreRecord]):
             ),
         )
         look = look_at(record, self.name, sha256=work.sha256(paths), files=[path.name for path in paths])
-        return Product(record, follows=() if settings.predictions else ("predict",), looks=[look])
+        return Product(record, follows=("predict",) if _as_predicted(work) else (), looks=[look])
 
     def unused(self, settings: Settings) -> Iterable[str]:
         return ["expression"] if settings.samples else []
@@ -112,13 +112,20 @@ class Score(Stage[ScoreRecord]):
             yield f"The test set has now been looked at {times(record.look)}."
 
 
+def _as_predicted(work: Workspace) -> bool:
+    """Whether the predictions are the study's own. Once edited, they count as another program's."""
+    return (
+        not work.settings.predictions and status(work, Predict()).stale != "predictions.csv has been edited"
+    )
+
+
 def _read_predictions(work: Workspace) -> list[Submission]:
     if not (paths := work.paths("predictions")):
         raise InputError(
             f"There are no predictions in {work.folder}.\n"
             "Run `cohortsplit predict`, or name a file with --predictions."
         )
-    if not work.settings.predictions and status(work, Predict()).stale != "predictions.csv has been edited":
+    if _as_predicted(work):
         made = require_current(work, Predict())
         if made and made.covers == "training_set":
             raise InputError(
