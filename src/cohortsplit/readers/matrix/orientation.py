@@ -97,6 +97,8 @@ def find_orientation(
             f"{name} has none of the sheet's sample ids, such as {some_ids(clues.samples[0])}.\n{shown}"
             "Name the sheet's id column with --id, or write the ids alike in both files."
         )
+    if clues.features and not clues.like_features([*header, *labels]):
+        shown += f"None is an expected gene, such as {quoted(sorted(clues.features))}.\n"
     raise InputError(
         f"The ids do not tell whether {name} has its samples in rows or in columns.\n{shown}"
         f"Pass --orientation {ROWS} or --orientation {COLUMNS}."
