@@ -8,6 +8,7 @@ import numba
 import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+from numba.extending import intrinsic
 
 Loop = TypeVar("Loop", bound=Callable[..., Any])
 
@@ -36,6 +37,22 @@ def compiled(loop: Loop, **options: Any) -> Loop:
 def vectorized(loop: Loop) -> Loop:
     """As ``compiled``, but free to reorder sums, which lets them run in vector registers."""
     return compiled(loop, fastmath={"reassoc", "contract", "nsz"})
+
+
+def inlined(loop: Loop) -> Loop:
+    """As ``compiled``, for a loop so short that calling it would cost a good part of its time."""
+    return compiled(loop, forceinline=True)
+
+
+def _count_trailing_zeros(typing_context: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(numba.boolean, False))
+
+    return word(word), emit
+
+
+# The place of an integer's lowest set bit, in one instruction. Only compiled code can call it.
+lowest_bit: Callable[[np.uint64], np.uint64] = intrinsic(_count_trailing_zeros)
 
 
 @compiled

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.jit import aligned_zeros, compiled
+from cohortsplit.jit import aligned_zeros, compiled, inlined, lowest_bit
 
-TILE = 64
+TILE = 64  # A word has a bit for each gene of a tile.
 # As in features.moments: what is lost to rounding in a sum of squares, and a perfect separator's sd.
 ROUNDING = 1e-11
 LEAST_SD = 1e-6
@@ -48,8 +48,7 @@ def _add_scores(
     n_models, (n_samples, n_genes) = len(counts), X.shape
     by_sample = aligned_zeros(n_samples, TILE, np.float64)
     by_gene = aligned_zeros(TILE, n_samples, np.float64)
-    sums, margins = aligned_zeros(3, TILE, np.float64), aligned_zeros(1, TILE, np.float64)[0]
-    genes, weights = np.empty(TILE, np.uint32), np.empty(TILE)
+    sums, genes, weights = aligned_zeros(3, TILE, np.float64), np.empty(TILE, np.uint32), np.empty(TILE)
     # Until a gene passes, a model's bar is its best t squared so far, and `best` is that gene.
     bar, cuts, best = np.zeros(n_models), np.zeros(n_models), np.zeros((n_models, 3))
     for first in range(0, n_genes, TILE):
@@ -63,14 +62,10 @@ def _add_scores(
                 )
             per_0, per_1 = 1 / counts[model, 0], 1 / counts[model, 1]
             df = max(counts[model, 0] + counts[model, 1] - 2, 1.0)
-            if not _screen(sums, per_0, per_1, bar[model] * (per_0 + per_1) / df, margins):
-                continue
-            n_candidates, n_passed = 0, 0
-            for j in range(TILE):
-                genes[n_candidates] = j
-                n_candidates += margins[j] > 0
-            for candidate in range(n_candidates):
-                gene = genes[candidate]
+            above, n_passed = _screen(sums, per_0, per_1, bar[model] * (per_0 + per_1) / df), 0
+            while above:
+                gene = np.uint32(lowest_bit(above))
+                above &= above - np.uint64(1)
                 t, middle = _t_and_middle(sums[0, gene], sums[1, gene], sums[2, gene], per_0, per_1, df)
                 if t * t > critical[model]:
                     genes[n_passed], weights[n_passed] = gene, t
@@ -110,38 +105,36 @@ def load_tile(X: Floats, first: int, by_sample: Floats, by_gene: Floats) -> None
                 target[i] = stretch[i, j]
 
 
-@compiled
+@inlined
 def _add_rows(tile: Floats, rows: Ints, start: int, stop: int, sums: Floats, label: int) -> None:
     """Add to the class's sums, and to the sums of squares in ``sums[2]``. Four at once saves stores."""
     while start + 4 <= stop:
         a, b, c, d = rows[start], rows[start + 1], rows[start + 2], rows[start + 3]
-        for j in range(tile.shape[1]):
+        for j in range(TILE):
             p, q, r, s = tile[a, j], tile[b, j], tile[c, j], tile[d, j]
             sums[label, j] += (p + q) + (r + s)
             sums[2, j] += (p * p + q * q) + (r * r + s * s)
         start += 4
     for position in range(start, stop):
         a = rows[position]
-        for j in range(tile.shape[1]):
+        for j in range(TILE):
             p = tile[a, j]
             sums[label, j] += p
             sums[2, j] += p * p
 
 
-@compiled
-def _screen(sums: Floats, per_0: float, per_1: float, bar: float, margins: Floats) -> int:
-    """Count the genes above the bar, and give them a positive margin, without a division or a root."""
-    count = 0
-    for j in range(len(margins)):
+@inlined
+def _screen(sums: Floats, per_0: float, per_1: float, bar: float) -> np.uint64:
+    """A bit for each gene that is above the bar, found without a division or a root."""
+    above = np.uint64(0)
+    for j in range(TILE):
         mean_0, mean_1 = sums[0, j] * per_0, sums[1, j] * per_1
         within = sums[2, j] - sums[0, j] * mean_0 - sums[1, j] * mean_1
-        margin = (mean_1 - mean_0) ** 2 - bar * within
-        margins[j] = margin
-        count += margin > 0
-    return count
+        above |= np.uint64((mean_1 - mean_0) ** 2 > bar * within) << np.uint64(j)
+    return above
 
 
-@compiled
+@inlined
 def _t_and_middle(
     sum_0: float, sum_1: float, squares: float, per_0: float, per_1: float, df: float
 ) -> tuple[float, float]:
@@ -155,7 +148,7 @@ def _t_and_middle(
     return difference / np.sqrt(variance * (per_0 + per_1)), (mean_0 + mean_1) / 2
 
 
-@compiled
+@inlined
 def add_genes(
     tile: Floats, genes: np.ndarray, weights: Floats, count: int, scores: Floats, model: int
 ) -> None:
