@@ -272,7 +272,7 @@ SAID = {
         f"split {FRESH} --keep-test keep.txt",
     ],
     "a split that misses samples": ["does not list", own_split(lambda s: s[2:]), f"{TRAIN} --split own.csv"],
-    "few permutations": ["0.1", f"{TRAIN} --permutations 9"],
+    "few permutations": ["cannot be below 0.1.", f"{TRAIN} --permutations 9"],
     "few cases": [
         "fewer_folds",
         edit(SHEET, lambda s: s.assign(relapse=["yes"] * 4 + ["no"] * (len(s) - 4))),

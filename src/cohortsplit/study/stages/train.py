@@ -76,6 +76,7 @@ class Train(Stage[TrainRecord]):
         of_folds = (warning for one in trained.values() for warning in one.cv.warnings)
         of_models = (*_beyond_the_cap(training), *_blind_to_patients(training))
         warnings = [*(sides or cohort).warnings, *of_folds, *of_models, *of_sites]
+        warnings += permutation.warnings if permutation else ()
         record = TrainRecord(
             kind=truth.kind,
             primary=primary,
