@@ -1,6 +1,7 @@
 """The methods paragraph, the provenance tables, and the banners above the answer."""
 
 import hashlib
+import json
 import re
 
 import pytest
@@ -169,3 +170,25 @@ def test_only_duplicates_on_opposite_sides_raise_the_alarm(tmp_path):
     )
     alarm = Report(tmp_path).classed("alarm")
     assert says(alarm, "opposite sides", "1 pair", *sheet.index[:2]) and sheet.index[2] not in alarm
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "shown"),
+    [
+        ("rare_class", "few_test_samples", "later"),
+        ("small_test_class", "classes_too_small", "first"),
+        ("test_too_small", "rare_class", "first"),
+        ("confounded_with_outcome", "covariate_determines_outcome", "first"),
+        ("other_scale", "cohort_shifted", "later"),
+        ("class_on_one_side", "class_not_tested", "first"),
+        *((code, code, "later") for code in ("few_events", "one_class", "seen_in_training")),
+        ("rare_class", "other_scale", "first later"),
+    ],
+)
+def test_of_two_warnings_that_say_one_thing_the_more_telling_is_shown(study, first, later, shown):
+    for name in ("check", "plan", "split", "train", "predictions"):
+        (study / f"{name}.json").write_text(json.dumps(record(study, name) | {"warnings": []}))
+    warnings = [{"code": first, "message": "Said first."}, {"code": later, "message": "Said later."}]
+    text = redrawn(study, "score", {"warnings": warnings}).section("warnings")
+
+    assert re.findall(r"Said (\w+)", text) == shown.split()

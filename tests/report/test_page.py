@@ -143,3 +143,8 @@ def test_a_lone_simulation_has_a_report(tmp_path, sizes, figure):
 )
 def test_a_weak_result_reads_as_weak(auc, words):
     assert words in wording(TwoClasses()).verdict(Estimate(*(float("nan") if a is None else a for a in auc)))
+
+
+def test_no_two_parts_of_the_page_share_an_id(full_study):
+    ids = re.findall(r' id="([^"]*)"', (full_study[0] / "report.html").read_text(encoding="utf-8"))
+    assert len(ids) == len(set(ids)) > 10

@@ -191,6 +191,14 @@ def test_a_study_that_draws_on_a_scored_one_carries_its_looks(noise, tmp_path, r
     assert len(table(tmp_path / "again" / "report_files" / "looks.csv")) == 2
 
 
+def test_a_study_of_other_patients_under_the_same_settings_starts_with_no_look(noise, tmp_path):
+    sheet, X = small_cohort(60, 300, effect=0, seed=5)
+    others = files(tmp_path / "in", sheet.assign(patient=sheet.index), X)
+    command("run", "--config", noise.out / "study.toml", *others, "--out", tmp_path / "other")
+
+    assert record(tmp_path / "other", "score")["look"] == 1
+
+
 def test_another_outcome_column_is_warned_of(noise, tmp_path):
     sheet = noise.sheet.loc[noise.test].rename(columns={"relapse": "her2"})
     score = predict_then_score(noise.out / "models", sheet, noise.X.loc[noise.test], tmp_path / "p")

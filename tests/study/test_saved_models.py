@@ -1,6 +1,7 @@
 """Models that outlive their study."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -141,3 +142,39 @@ def test_a_model_of_a_newer_format_is_refused(study, tmp_path):
         f"{path} has format 3, from a newer cohortsplit. This one reads up to format 2.\n"
         "Upgrade cohortsplit to open it."
     )
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (
+            lambda X: X.to_numpy(),
+            "Genes are matched by name, and an array has none.\nGive a data frame of samples by genes.",
+        ),
+        (
+            lambda X: X.iloc[:, [0, *range(X.shape[1])]],
+            "The data hold g0000 more than once.\nKeep one column for each gene.",
+        ),
+        (
+            lambda X: X.assign(g0000="low"),
+            "Expression must be numbers (could not convert string to float: 'low').\nMend that value.",
+        ),
+    ],
+)
+def test_data_that_are_not_numbers_by_gene_are_refused(study, spoil, message):
+    with pytest.raises(cs.InputError) as refused:
+        cs.load_model(study / "models/ccp").predict(spoil(small_cohort()[1]))
+    assert str(refused.value) == message
+
+
+def test_a_model_knows_its_classes(study):
+    model = cs.load_model(study / "models")
+    assert (model.positive, model.negative) == ("yes", "no")
+
+
+def test_a_folder_without_a_primary_model_names_the_choices(study, tmp_path):
+    other = next(name for name in ("ccp", "nsc") if not cs.load_model(study / "models" / name).primary)
+    for name in "ab":
+        shutil.copytree(study / "models" / other, tmp_path / "two" / name)
+    with pytest.raises(cs.InputError, match=f"not exactly one is primary.\nName the folder of one: {other}"):
+        cs.load_model(tmp_path / "two")
