@@ -196,3 +196,13 @@ def test_real_strangers_are_not_accused(real_data):
         accused = Fingerprints.of(X.iloc[::2]).seen(X.iloc[1::2]).reasons
         # Khan's EWS-C6 is a near copy of EWS-C9, as the check for duplicates also finds (r = 0.99).
         assert accused.keys() <= {"EWS-T13", "TEST-21", "EWS-C6"}, name
+
+
+@pytest.mark.parametrize("most_cells", [6_000_000, 1])
+def test_a_models_fingerprints_do_not_depend_on_the_models_beside_it(monkeypatch, most_cells):
+    monkeypatch.setattr("cohortsplit.features.fingerprints._MOST_CELLS", most_cells)
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 2000))).add_prefix("g")
+    panels = [X.columns[:5], X.columns[1200:], []]
+
+    for panel, together in zip(panels, Fingerprints.of_each(X, None, panels), strict=True):
+        np.testing.assert_equal(together.arrays(), Fingerprints.of(X, panel=panel).arrays())

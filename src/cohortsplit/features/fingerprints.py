@@ -13,8 +13,10 @@ from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.errors import InputError
 from cohortsplit.features import copies, overlap, sketch
 from cohortsplit.features.namesakes import Hashes, find_namesakes, hashed
+from cohortsplit.parallel import map_on_started
 
 _MOST_CELLS, _FEWEST_KEPT = 6_000_000, 500  # Two cells take a byte.
+_BLOCK_CELLS = 100_000
 _MOST_COMPARED = 1500
 _ENOUGH_GENES = 50  # From here on a copy is sure to be found, so that finding none means something.
 _SALT_BYTES = 16
@@ -82,30 +84,45 @@ class Fingerprints:
 
         ``patients`` is indexed by sample id. An ``X`` with no columns gives fingerprints of ids alone.
         """
+        return cls.of_each(X, patients, [panel])[0]
+
+    @classmethod
+    def of_each(
+        cls, X: pd.DataFrame, patients: pd.Series | None, panels: Sequence[Iterable[Any]]
+    ) -> list[Self]:
+        """`of` for several models of one training set. Each gene is sketched once."""
         ids, names = _texts(X.index), pd.Index(_texts(X.columns))
-        in_panel = names.isin(_texts(panel))
         # One fixed order of all gene names, so that any subset of genes gets its share of those kept.
-        order = np.lexsort((hashed(b"", names), ~in_panel))
+        order = np.argsort(hashed(b"", names), kind="stable")
         order = order[~names.duplicated(keep=False)[order]]
         room = max(_MOST_CELLS // max(len(X), 1), _FEWEST_KEPT)
-        kept = order[: room + min(in_panel.sum(), room // 4)]
-        values = _values(X, kept)
-        levels = sketch.to_levels(values)
-        rows = np.lexsort(levels.T[:64]) if len(kept) else np.arange(len(X))
-        # The salt is not secret. It only makes one model's hashes useless against another's.
-        content = hashlib.blake2b(levels[rows].tobytes(), digest_size=_SALT_BYTES)
-        content.update(np.sort(hashed(b"", ids)).tobytes())
-        salt, own = content.digest(), order[in_panel[order]]
-        return cls(
-            salt=np.frombuffer(salt, np.uint8),
-            samples=np.unique(hashed(salt, ids)),
-            patients=np.unique(hashed(salt, filter(None, _patients_of(X.index, patients)))),
-            genes=hashed(salt, names[kept]),
-            levels=sketch.pack(levels[rows]),
-            heights=sketch.level_heights(values, levels),
-            panel=hashed(salt, names[own]),
-            panel_rows=np.unique(hashed(salt, filter(None, _rounded_rows(_values(X, own))))),
-        )
+        owns = [order[names.isin(_texts(panel))[order]] for panel in panels]
+        kepts = [pd.unique(np.concatenate([own, order]))[: room + min(len(own), room // 4)] for own in owns]
+        sketched = np.unique(np.concatenate(kepts))
+        levels, heights = _sketch(X, sketched, sketch.pooled(_values(X, order[:room])))
+        each = []
+        for own, kept in zip(owns, kepts, strict=True):
+            places = sketched.searchsorted(kept)
+            shuffled = levels[:, places]
+            if len(kept):
+                shuffled = shuffled[np.lexsort(shuffled.T[:64])]
+            # The salt is not secret. It only makes one model's hashes useless against another's.
+            content = hashlib.blake2b(shuffled.tobytes(), digest_size=_SALT_BYTES)
+            content.update(np.sort(hashed(b"", ids)).tobytes())
+            salt = content.digest()
+            each.append(
+                cls(
+                    salt=np.frombuffer(salt, np.uint8),
+                    samples=np.unique(hashed(salt, ids)),
+                    patients=np.unique(hashed(salt, filter(None, _patients_of(X.index, patients)))),
+                    genes=hashed(salt, names[kept]),
+                    levels=sketch.pack(shuffled),
+                    heights=heights[places],
+                    panel=hashed(salt, names[own]),
+                    panel_rows=np.unique(hashed(salt, filter(None, _rounded_rows(_values(X, own))))),
+                )
+            )
+        return each
 
     @classmethod
     def of_ids(cls, ids: Iterable[Any], patients: pd.Series | None = None) -> Self:
@@ -250,6 +267,18 @@ def _patients_of(ids: pd.Index, patients: pd.Series | None) -> Sequence[str]:
 def _values(X: pd.DataFrame, columns: Ints) -> Floats:
     values = X.iloc[:, columns].to_numpy(dtype=float, na_value=np.nan)
     return np.where(np.isfinite(values), values, np.nan)
+
+
+def _sketch(X: pd.DataFrame, columns: Ints, pool: Floats) -> tuple[sketch.Levels, NDArray[np.float16]]:
+    """The levels and heights of these genes, a block at a time, which stays in the processor's cache."""
+
+    def of_block(block: Ints) -> tuple[sketch.Levels, NDArray[np.float16]]:
+        levels = sketch.to_levels(values := _values(X, block))
+        return levels, sketch.level_heights(values, levels, pool)
+
+    blocks = np.array_split(columns, len(X) * len(columns) // _BLOCK_CELLS + 1)
+    levels, heights = zip(*map_on_started(of_block, blocks, threads=True), strict=True)
+    return np.hstack(levels), np.vstack(heights)
 
 
 def _rounded_rows(values: Floats) -> list[str]:

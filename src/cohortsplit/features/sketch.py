@@ -9,7 +9,7 @@ from cohortsplit.arrays import Floats
 
 N_LEVELS = 16
 _STEP = 0.335  # The even spacing that loses least of a normal variable, for 16 levels.
-_POOL = 200_000  # Values that stand for the whole matrix's distribution.
+_POOL = 200_000
 
 Levels = NDArray[np.uint8]
 
@@ -33,21 +33,26 @@ def from_levels(levels: Levels) -> Floats:
     return (levels - (N_LEVELS - 1) / 2) * _STEP
 
 
-def level_heights(values: Floats, levels: Levels) -> NDArray[np.float16]:
-    """Genes by levels: where each level stands among all the matrix's values, as a normal score.
+def pooled(values: Floats) -> Floats:
+    """Sorted values that stand for the whole matrix's."""
+    pool = values[~np.isnan(values)]
+    return np.sort(pool[:: len(pool) // _POOL + 1])
+
+
+def level_heights(values: Floats, levels: Levels, pool: Floats) -> NDArray[np.float16]:
+    """Genes by levels: where each level stands among the `pooled` values, as a normal score.
 
     Levels compare samples within a gene. These compare genes within a sample, which finds a lone copy.
     """
     seen = ~np.isnan(values)
-    pool = values[seen]
-    pool = np.sort(pool[:: len(pool) // _POOL + 1])
+    present = values[seen]
     cells, size = (levels + N_LEVELS * np.arange(values.shape[1]))[seen], N_LEVELS * values.shape[1]
     counts = np.bincount(cells, minlength=size)
     # A mean of equal values may miss them by rounding, and would then fall outside their tie.
     lowest, highest = np.full(size, np.inf), np.full(size, -np.inf)
-    np.minimum.at(lowest, cells, values[seen])
-    np.maximum.at(highest, cells, values[seen])
-    means = np.clip(np.bincount(cells, values[seen], size) / np.maximum(counts, 1), lowest, highest)
+    np.minimum.at(lowest, cells, present)
+    np.maximum.at(highest, cells, present)
+    means = np.clip(np.bincount(cells, present, size) / np.maximum(counts, 1), lowest, highest)
     below = (np.searchsorted(pool, means, "left") + np.searchsorted(pool, means, "right")) / 2
     heights = ndtri((below + 0.5) / (len(pool) + 1)).reshape(-1, N_LEVELS)
     filled = counts.reshape(-1, N_LEVELS) > 0

@@ -51,9 +51,7 @@ def saved_models(
     sources, code = by_name(settings.estimator), by_name(settings.estimator_code)
     models, same_training = {}, training_digest(X)
     panels = [X.columns[pipeline[-1].support_] for pipeline in pipelines.values()]
-    prints = map_on_started(
-        lambda genes: Fingerprints.of(X, cohort.groups, panel=genes), panels, threads=True
-    )
+    prints = Fingerprints.of_each(X, cohort.groups, panels)
     for (name, pipeline), fingerprints in zip(pipelines.items(), prints, strict=True):
         panel, cutoff, own = pipeline[-1].support_, cutoffs[name], None
         if name in training.own:
