@@ -7,13 +7,17 @@ BENCHMARKS := planning regret real_genes recruitment splitting rivals survival_s
 	classifiers elastic_net several_classes survival decisions coverage noise reading scale waiting
 REPRODUCTIONS := dobbin_simon thakur thakur_metabric cohorts
 
-.PHONY: demo test test-slow test-versions test-oldest lint docs bench reproduce mutants
+.PHONY: demo test transcripts test-slow test-versions test-oldest lint docs bench reproduce mutants
 
 demo: $(UV)
 	$(RUN) cohortsplit demo --out demo
 
 test: $(UV)
 	$(RUN) --all-extras pytest -n auto --maxprocesses 4
+
+# In one process, since the mishaps share their files.
+transcripts: $(UV)
+	REWRITE_TRANSCRIPTS=1 $(RUN) --all-extras pytest tests/claims/test_transcripts.py tests/claims/test_mishaps.py
 
 test-slow: $(UV)
 	$(RUN) --all-extras pytest -n auto --maxprocesses 4 -m slow

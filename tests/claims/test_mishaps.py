@@ -1,6 +1,6 @@
 """Each mishap is refused and loses nothing, or is said; and in the words that are stored.
 
-After a change that is meant, run with ``REWRITE_TRANSCRIPTS=1``, in one process, and read the difference.
+After a change that is meant, run ``make transcripts`` and read the difference.
 """
 
 import re

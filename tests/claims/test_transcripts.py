@@ -1,7 +1,7 @@
 """All that a user reads in a few whole studies, so that no word or figure changes unseen.
 
-The other tests here show that the claims are true. After a change that is meant, run with
-``REWRITE_TRANSCRIPTS=1`` and read the difference.
+The other tests here show that the claims are true. After a change that is meant, run
+``make transcripts`` and read the difference.
 """
 
 import html
