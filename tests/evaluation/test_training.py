@@ -126,3 +126,16 @@ def test_a_level_that_training_lacks_scores_between_the_known_ones():
 
     assert first < new < second
     assert nested_cv(sheet, y, classifier=model, groups=np.arange(20)).auc.estimate == 1
+
+
+def test_a_clinical_measures_unit_does_not_change_the_baseline():
+    rng = np.random.default_rng(0)
+    size = rng.uniform(5, 50, 80)
+    y = size + rng.normal(0, 10, 80) > 28
+    millimetres, metres = (
+        clinical_baseline(sheet).fit(sheet, y).predict_proba(sheet)[:, 1]
+        for sheet in (pd.DataFrame({"size": size / per_unit}) for per_unit in (1, 1000))
+    )
+
+    assert np.ptp(millimetres) > 0.5
+    np.testing.assert_allclose(metres, millimetres, atol=1e-6)
