@@ -8,6 +8,8 @@ import shutil
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
+
 from tests.claims.transcribing import COHORT, FOLDS, OSLO, RELAPSE
 from tests.studies import DEATHS, SUBTYPES, files, side, subtype_cohort, survival_cohort, table
 
@@ -208,6 +210,15 @@ REFUSED = {
     "predictions in percent": [sent(lambda rows: rows.assign(probability=55)), SCORE],
     "a sample predicted twice": [sent(lambda rows: rows.iloc[[0, *range(len(rows))]]), SCORE],
     "a sample not predicted": [sent(lambda rows: rows[1:]), f"{SCORE} --split {SPLIT}"],
+    "answers to two hand-offs": [
+        "seal",
+        answer_the_handoff,
+        lambda: Path("sent.csv").rename("first.csv"),
+        "split --seed 5 --force",
+        "seal --force",
+        answer_the_handoff,
+        "score --predictions first.csv --predictions sent.csv --primary sent",
+    ],
     "one file twice": [sent(), f"{SCORE} --predictions sent.csv"],
     "two teams and no primary": [sent(), sent(to="theirs.csv"), f"{SCORE} --predictions theirs.csv"],
     "a risk that is no number": [
@@ -233,6 +244,16 @@ REFUSED = {
 
 # Each of these works, and must say the first item in what it prints or reports.
 SAID = {
+    "a column of dates": [
+        "2020-01-01 to 2020-03-20",
+        edit(SHEET, lambda s: s.assign(drawn=pd.date_range("2020-01-01", periods=len(s)))),
+        f"check {COHORT} --out new",
+    ],
+    "genes kept to a list": [
+        "kept 3 of the 60",
+        write("other.txt", "g0000\ng0001\ng0002\n"),
+        f"{TRAIN} --genes-in other.txt",
+    ],
     "gene sets without versions": [
         "version",
         edit(MATRIX, lambda X: X.rename(columns=lambda gene: re.sub(r"g(\d+)", r"ENSG0000000\1.2", gene))),

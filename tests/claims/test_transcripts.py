@@ -96,7 +96,7 @@ STUDIES = {
         f"demo --kind Several_Classes --classifier nsc --n-splits 2 {FOLDS} --out classes",
         f"demo --kind survival --classifier ccp --n-splits 4 {FOLDS} --out times",
         "demo --kind continuous",
-        f"demo --classifier ccp --n-splits 4 {FOLDS} --out study",
+        *[f"demo --classifier ccp --n-splits 4 {FOLDS} --out study"] * 2,
     ),
 }
 
