@@ -121,7 +121,9 @@ def _has_cv(estimator: Any) -> bool:
 
 
 def _takes_groups(estimator: Any) -> bool:
-    return bool(has_fit_parameter(estimator, "groups"))
+    """Not RFECV before scikit-learn 1.8, whose ``groups`` only go to a splitter that may ignore them."""
+    takes = bool(has_fit_parameter(estimator, "groups"))
+    return takes and not str(estimator.fit.__module__).startswith("sklearn.")
 
 
 def _splits_patients(estimator: Any) -> bool:
