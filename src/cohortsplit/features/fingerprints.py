@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.errors import InputError
 from cohortsplit.features import copies, overlap, sketch
-from cohortsplit.features.namesakes import Hashes, find_namesakes, hashed
+from cohortsplit.features.namesakes import Hashes, are_known, find_namesakes, hashed
 from cohortsplit.parallel import map_on_started
 
 _MOST_CELLS, _FEWEST_KEPT = 6_000_000, 500  # Two cells take a byte.
@@ -200,7 +200,7 @@ class Fingerprints:
         copied, likely, resembles = np.zeros((3, len(X)), dtype=bool)
         own = theirs.get_indexer(self.panel)
         if len(own) and own.min() >= 0:
-            copied = np.isin(hashed(salt, _rounded_rows(_values(X, single[own]))), self.panel_rows)
+            copied = are_known(salt, _rounded_rows(_values(X, single[own])), self.panel_rows)
 
         places, levels = theirs.get_indexer(self.genes), sketch.unpack(self.levels, len(self.genes))
         usable = np.flatnonzero((places >= 0) & (np.ptp(levels, axis=0) > 0))

@@ -27,6 +27,11 @@ def hashed(salt: bytes, names: Iterable[str]) -> Hashes:
     return np.frombuffer(b"".join(digest.digest() for digest in digests), "<u8").astype(np.uint64)
 
 
+def are_known(salt: bytes, names: Iterable[str], known: Hashes) -> Flags:
+    """Whether each name's hash is among the ``known``."""
+    return np.isin(hashed(salt, names), known, kind="sort")  # NumPy 2.0's look-up table overflows.
+
+
 @dataclass(frozen=True, eq=False)
 class Namesakes:
     """For each new id: whether the training set has it too, and whether it is a serial number.
@@ -46,7 +51,7 @@ class Namesakes:
 
 def find_namesakes(salt: bytes, known: Hashes, ids: Sequence[str]) -> Namesakes:
     """Look up ``ids`` among the ``known`` hashes. An empty id is unknown, and matches nothing."""
-    shared = np.isin(hashed(salt, ids), known) & np.array([bool(name) for name in ids], dtype=bool)
+    shared = are_known(salt, ids, known) & np.array([bool(name) for name in ids], dtype=bool)
     parts = [_SERIAL.fullmatch(name) for name in ids]
     serial = np.array([part is not None for part in parts], dtype=bool)
     series: dict[tuple[str, str], set[str]] = defaultdict(set)
@@ -60,7 +65,7 @@ def find_namesakes(salt: bytes, known: Hashes, ids: Sequence[str]) -> Namesakes:
         numbers, width = set(map(int, digits)), min(map(len, digits))
         # A count starts just after a round number: 1, 101 or 1001.
         run = range(min(numbers) // 100 * 100, max(numbers) + 1)
-        trained.extend(np.isin(hashed(salt, (f"{before}{i:0{width}}{after}" for i in run)), known))
+        trained.extend(are_known(salt, (f"{before}{i:0{width}}{after}" for i in run), known))
         present.extend(i in numbers for i in run)
         if len(trained) > _MOST_NUMBERS:
             break
