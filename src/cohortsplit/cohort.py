@@ -38,8 +38,8 @@ class Cohort:
     y : Series, DataFrame or None
         For two classes, 1 for the positive one and 0 for the other. For several, each level's own text. For
         survival, the columns ``event`` and ``time``. None unless a kind of outcome was declared.
-    outcome, group, id_column : str or None
-        The sheet's own names of the class, patient and id columns.
+    outcome, group, batch, id_column : str or None
+        The sheet's own names of the class, patient, batch and id columns.
     positive, negative : str or None
         The two classes' names. Several levels pooled as the negative class are called ``not <positive>``.
     excluded : mapping of str to str
@@ -62,6 +62,7 @@ class Cohort:
     notes: tuple[Notice, ...] = ()
     warnings: tuple[Notice, ...] = ()
     kind: "OutcomeKind | None" = None
+    batch: str | None = None
 
     @property
     def labels(self) -> pd.Series | None:
@@ -76,6 +77,13 @@ class Cohort:
     def groups(self) -> pd.Series | None:
         """Each sample's patient, if a patient column was named."""
         return None if self.group is None else self.samples[self.group]
+
+    @property
+    def batches(self) -> pd.Series | None:
+        """Each sample's batch, if samples are to be compared only within batches. Gaps form one more."""
+        if self.batch is None:
+            return None
+        return self.samples[self.batch].astype(object).fillna("(missing)").astype(str)
 
     def subset(self, ids: Iterable[str]) -> "Cohort":
         """The same cohort with only these samples, still in the cohort's order."""

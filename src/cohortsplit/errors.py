@@ -1,7 +1,7 @@
 """What we tell users when their input is wrong or risky."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -16,10 +16,38 @@ class CohortWarning(UserWarning):
 
 @dataclass(frozen=True)
 class Notice:
-    """A warning or a note that a result keeps. Scripts may rely on ``code``, but not on ``message``."""
+    """A danger or a note that a result keeps. Scripts may rely on ``code``, but not on ``message``.
+
+    The message's first line names no sample, patient or folder, and is all that the report prints. A danger
+    that is more than a warning has an ``answer``: "mend", "stop", or "accepted" under ``--accept``.
+    """
 
     code: str
     message: str
+    answer: str | None = None
+
+    @property
+    def shared(self) -> str:
+        """What may be shown to those who must not see the patients."""
+        return self.message.partition("\n")[0]
+
+    def to_dict(self) -> dict[str, str]:
+        return {key: value for key, value in vars(self).items() if value is not None}
+
+
+def past_stops(stops: Iterable[Notice], accepted: Collection[str]) -> list[Notice]:
+    """The stops, marked as accepted. If any is not, all such are raised at once."""
+    stops = list(stops)
+    if unanswered := [stop for stop in stops if stop.code not in accepted]:
+        listing = "\n".join(f"{stop.message} [{stop.code}]" for stop in unanswered)
+        codes = ",".join(dict.fromkeys(stop.code for stop in unanswered))
+        raise InputError(f"{listing}\nTo go on as things are, add --accept {codes}. The report will say so.")
+    return [replace(stop, answer="accepted") for stop in stops]
+
+
+def naming(items: Iterable[object], what: str = "Samples") -> str:
+    """The last line of a notice, which names samples or patients and so stays out of the report."""
+    return f"\n{what}: {name_some(items)}."
 
 
 def name_some(items: Iterable[object], limit: int = 5) -> str:

@@ -91,9 +91,9 @@ def copy_a_sample(source, target):
 
 
 REFUSED = {
-    "a record from a later release": [retype("study/train.json", '"format": 2', '"format": 99'), "predict"],
-    "a record without a format": [retype("study/train.json", '"format": 2', '"format": "two"'), "predict"],
-    "a record cut short": [write("study/train.json", '{"format": 2, "prim'), "predict"],
+    "a record from a later release": [retype("study/train.json", '"format": 3', '"format": 99'), "predict"],
+    "a record without a format": [retype("study/train.json", '"format": 3', '"format": "two"'), "predict"],
+    "a record cut short": [write("study/train.json", '{"format": 3, "prim'), "predict"],
     "a cohort of one class": [
         edit("oslo/samples.csv", lambda s: s[s["relapse"] == "yes"]),
         f"validate {OSLO}",

@@ -169,10 +169,10 @@ def test_a_damaged_record_is_named_and_can_be_redone(study):
 
 
 def test_a_result_of_a_newer_format_is_never_replaced(study):
-    edit(study / "plan.json", '"format": 2', '"format": 3')
+    edit(study / "plan.json", '"format": 3', '"format": 4')
 
     assert refusal("plan", "--force", "--out", study) == (
-        f"{study / 'plan.json'} has format 3, from a newer cohortsplit. This one reads up to format 2.\n"
+        f"{study / 'plan.json'} has format 4, from a newer cohortsplit. This one reads up to format 3.\n"
         "Upgrade cohortsplit to open it."
     )
 

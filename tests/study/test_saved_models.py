@@ -135,11 +135,11 @@ def test_a_damaged_model_is_refused(study, name, damage):
 
 def test_a_model_of_a_newer_format_is_refused(study, tmp_path):
     path = study / "models/nsc/model.json"
-    path.write_text(json.dumps({**json.loads(path.read_text()), "format": 3}))
+    path.write_text(json.dumps({**json.loads(path.read_text()), "format": 4}))
     options = ["--expression", study / "inputs/expression.csv", "--out", tmp_path / "new"]
 
     assert refusal("predict", "--models", study / "models", *options) == (
-        f"{path} has format 3, from a newer cohortsplit. This one reads up to format 2.\n"
+        f"{path} has format 4, from a newer cohortsplit. This one reads up to format 3.\n"
         "Upgrade cohortsplit to open it."
     )
 

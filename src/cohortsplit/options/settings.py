@@ -67,6 +67,9 @@ class Settings:
         path, "A sheet of patients, beside the sheet of samples.", title="the sheet of patients")
     group: str | None = _input(
         str, "The patient column. A patient's samples then stay together in every split and fold.")
+    batch: str | None = _input(
+        str, "The batch column. Samples are then compared only within its levels.",
+        basis="check plan recruit train score validate compare", choice="split seal")
     id: str | None = _reading(
         str, "The sample id column. Default: the one that matches the matrix, else the first.",
         heading="Inputs", commands=_READERS)
@@ -245,6 +248,8 @@ class Settings:
     seed: int = Option("Study", f"{_READERS} demo simulate predict")(
         whole(0), "One seed gives one answer, on any number of workers. Default: 0.", 0,
         choice="simulate plan recruit split seal train refit compare")
+    accept: tuple[str, ...] = Option("Study", f"{_READERS} predict")(
+        listed(word), "Go past these stops, or turn off these mends, by their codes. The report says so.", ())
     simulated: bool = Option()(switch, "", False)
     # fmt: on
 

@@ -107,6 +107,7 @@ class ScoreRecord(Record):
     look: int
     classifiers: dict[str, Scored]
     subgroups: list[Subgroup]
+    batch: str | None = None  # the column within whose levels samples were compared
     clinical: AgainstClinical | None = None
     training_check: TrainingCheck | None = None
     transfer: Transfer | None = None

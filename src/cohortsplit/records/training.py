@@ -10,6 +10,7 @@ from cohortsplit.evaluation.permutation import PermutationResult
 from cohortsplit.outcomes.kind import FoldDetails, OutcomeKind
 from cohortsplit.outcomes.scored import Scored
 from cohortsplit.records.base import Flat, Record, inline
+from cohortsplit.records.formula import Formula
 from cohortsplit.results import Estimate
 
 
@@ -53,24 +54,6 @@ class TrainedModel:
     sites: dict[str, AtSite] = field(default_factory=dict)
     sites_pooled: dict[str, OverSites] = field(default_factory=dict)
     out_of_fold: Floats | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Formula:
-    """A linear model, and one training sample's transformed values and prediction under it.
-
-    ``weights`` has a row for each gene and then the intercept's, and a column for each of ``sums``.
-    """
-
-    model: str
-    genes: list[str]
-    sums: list[str]
-    weights: Floats
-    constants: dict[str, float]
-    sample: str
-    values: Floats
-    probability: Floats
-    called: str
 
 
 @dataclass(frozen=True)

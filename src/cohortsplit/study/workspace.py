@@ -101,7 +101,10 @@ class Workspace:
         if (key := (*options.items(), *hashes.values())) not in self._cache:
             guarded = replace(self, expected={role: value for role, value in hashes.items() if value})
             self._cache[key] = guarded.read(lambda: read_cohort(**options), *roles)
-        return self._cache[key]
+        cohort = self._cache[key]
+        if self.settings.batch is None:
+            return cohort
+        return replace(cohort, batch=find_column(cohort.samples, self.settings.batch, option="--batch"))
 
     def gene_map(self, features: Iterable[str]) -> dict[str, tuple[str, ...]] | None:
         """The gene map, of the platform that has these features."""

@@ -22,8 +22,8 @@ from cohortsplit.report.wording import side_of_zero, with_interval
 from cohortsplit.results import Estimate
 
 if TYPE_CHECKING:
+    from cohortsplit.records.formula import Formula
     from cohortsplit.records.scoring import ScoreRecord
-    from cohortsplit.records.training import Formula
 
 _DELONG = (
     "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or more correlated "

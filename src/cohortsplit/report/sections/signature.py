@@ -3,7 +3,7 @@
 import numpy as np
 
 from cohortsplit.errors import counted
-from cohortsplit.records.training import Formula
+from cohortsplit.records.formula import Formula
 from cohortsplit.report.blocks import UNDEFINED, Block, Cell, Number, Section, Table
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.outcomes import wording

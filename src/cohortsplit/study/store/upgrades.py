@@ -6,7 +6,7 @@ from typing import Any
 from cohortsplit.options.settings import OPTIONS
 from cohortsplit.results import plain
 
-FORMAT = 2
+FORMAT = 3
 
 
 def upgrade(record: Mapping[str, Any]) -> dict[str, Any]:
@@ -40,4 +40,8 @@ def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
     return record
 
 
-_STEPS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {1: _from_format_1}
+def _from_format_2(record: dict[str, Any]) -> dict[str, Any]:
+    return record
+
+
+_STEPS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {1: _from_format_1, 2: _from_format_2}
