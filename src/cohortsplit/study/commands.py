@@ -181,6 +181,8 @@ class Study:
             if source := self._config or (own if own.is_file() else None):
                 work = work.under(settings_file.read_settings(source))
             _refuse_a_stray_time(work.settings, given)
+            if codes := Settings().updated({"accept": given.get("accept")}).accept:
+                given["accept"] = tuple(dict.fromkeys((*work.settings.accept, *codes)))
             unasked = {
                 stage: {name: value for name, value in pinned.items() if name not in given}
                 for stage, pinned in work.pins.items()
