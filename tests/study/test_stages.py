@@ -131,7 +131,7 @@ def test_files_have_the_documented_keys(study):
     plan, train = record(study, "plan"), record(study, "train")
     predictions = table(study / "predictions.csv")
 
-    assert {record(study, name)["format"] for name in ("check", "plan", "split", "train", "score")} == {2}
+    assert {record(study, name)["format"] for name in ("check", "plan", "split", "train", "score")} == {3}
     assert record(study, "check")["classes"] == {"no": 40, "yes": 32}
     assert len(side(study, "train")) == plan["recommended_n_train"]
     assert set(plan["excess_rmse"]) == {"1/2", "2/3"}

@@ -16,6 +16,7 @@ from cohortsplit.study.stages import stage_named
 from cohortsplit.study.store import settings_file
 from cohortsplit.study.store.folder import claimed
 from cohortsplit.study.store.formats import Stored
+from cohortsplit.study.store.ownership import Place, report_place
 from cohortsplit.study.workspace import Workspace
 
 _NO_NEW_MATRIX = {f"new_{name}": "" for name in ("expression", *MATRIX_READING)} | {"clinical_sheet": ""}
@@ -180,6 +181,11 @@ class Study:
             own = self.folder / settings_file.NAME
             if source := self._config or (own if own.is_file() else None):
                 work = work.under(settings_file.read_settings(source))
+            # A study.toml typed by hand is the study's own only if it is what sets up this command.
+            is_read = own.is_file() and own.samefile(source or own) and work.settings != Settings()
+            kept = frozenset([own.name] if is_read or settings_file.is_ours(own) else [])
+            Place(self.folder, frozenset(), kept).require_free([own.name])
+            report_place(self.folder)
             _refuse_a_stray_time(work.settings, given)
             if codes := Settings().updated({"accept": given.get("accept")}).accept:
                 given["accept"] = tuple(dict.fromkeys((*work.settings.accept, *codes)))

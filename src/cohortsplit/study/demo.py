@@ -3,7 +3,6 @@
 import gzip
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 
 from cohortsplit.arrays import Floats
 from cohortsplit.errors import InputError
-from cohortsplit.study.store.folder import write_together
+from cohortsplit.study.store.ownership import Place, begins_as_ours
 from cohortsplit.study.workspace import Workspace
 
 N_SAMPLES, N_GENES, SET_SIZE, N_SETS, N_MARKED = 200, 2000, 20, 12, 3
@@ -66,13 +65,14 @@ def demo_inputs(work: Workspace, kind: str | None, *, force: bool) -> Workspace:
         raise InputError(f"--kind is '{kind}'.\nGive one of {', '.join(DEMOS)}.")
     files = demo_files(demo)
     held = [name for name in files if (inputs / name).exists()]
-    is_demo = settings.simulated or ("README.txt" in held and _is_ours(inputs / "README.txt"))
+    is_demo = settings.simulated or begins_as_ours(inputs / "README.txt")
     same = is_demo and settings.outcome in (None, demo.options["outcome"])
     if (settings.samples or settings.expression or held) and not (same or force):
         raise InputError(f"{work.folder} holds another study.\nChoose another --out for the demo.")
     # A finished demo keeps its cohort, also if another release drew it.
     if force or not settings.simulated or held != list(files):
-        write_together(work.folder, {f"inputs/{name}": content for name, content in files.items()})
+        ours = frozenset(f"inputs/{name}" for name in held if is_demo and begins_as_ours(inputs / name))
+        Place(work.folder, ours).write({f"inputs/{name}": content for name, content in files.items()})
     return work.changed(
         samples=inputs / "samples.csv",
         expression=inputs / "expression.csv.gz",
@@ -81,10 +81,6 @@ def demo_inputs(work: Workspace, kind: str | None, *, force: bool) -> Workspace:
         balance="er,age,grade,size_mm",
         simulated=True,
     )
-
-
-def _is_ours(readme: Path) -> bool:
-    return readme.read_bytes().startswith(_NOTICE.encode())
 
 
 def demo_files(demo: _Demo = DEMOS["two-classes"]) -> dict[str, bytes]:

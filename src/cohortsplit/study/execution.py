@@ -14,9 +14,9 @@ from cohortsplit.study.contents import gather_contents
 from cohortsplit.study.stages import RECORDS, stage_named
 from cohortsplit.study.stages.stage import Stage
 from cohortsplit.study.store import provenance, settings_file
-from cohortsplit.study.store.folder import write_together
 from cohortsplit.study.store.formats import Stored, json_file, read_record
 from cohortsplit.study.store.looks import with_looks
+from cohortsplit.study.store.ownership import PAGE, Place, report_place, stage_place
 from cohortsplit.study.workspace import Workspace
 
 _WHOLE_STUDY = ("check", "plan", "split", "train", "predict", "score")
@@ -24,6 +24,7 @@ _WHOLE_STUDY = ("check", "plan", "split", "train", "predict", "score")
 
 def execute(work: Workspace, stage: Stage[Any], *, force: bool) -> Stored:
     """Run one stage, unless the folder already holds the very result that is asked for."""
+    _place(work, stage)
     finished = None if force or stage.always_redone else _finished(work, stage)
     return _make(work, stage, latest=work) if finished is None else _done(work, stage, finished, kept=True)
 
@@ -32,6 +33,8 @@ def run_all(work: Workspace, *, force: bool) -> dict[str, Stored]:
     """Run a whole study. Whatever can be refused is refused before anything is written."""
     work.modelled_cohort()
     stages = [stage for stage in map(stage_named, _WHOLE_STUDY) if stage.is_wanted(work.settings)]
+    for stage in stages:
+        _place(work, stage)
     views = {stage: work.changed(**work.pins.get(stage.name, {})) for stage in stages}
     finished = {} if force else _finished_stages(views)
     to_do = [stage for stage in stages if stage not in finished]
@@ -57,10 +60,16 @@ def run_all(work: Workspace, *, force: bool) -> dict[str, Stored]:
 
 def redraw(work: Workspace) -> Path:
     """Draw the report from what the folder holds now."""
-    contents, path = gather_contents(work), work.folder / "report.html"
-    write_together(work.folder, draw_report(contents))
+    contents, path = gather_contents(work), work.folder / PAGE
+    files = draw_report(contents)
+    report_place(work.folder).write(files)
     observer.get().report_drawn(path, contents.alarms)
     return path
+
+
+def _place(work: Workspace, stage: Stage[Any]) -> Place:
+    """Where the stage writes. It is an error if a file of the user's is in the way."""
+    return stage_place(work.folder, stage.file, stage.products, kept=[settings_file.NAME])
 
 
 def _finished_stages(views: dict[Stage[Any], Workspace]) -> dict[Stage[Any], Record]:
@@ -85,9 +94,7 @@ def _finished(work: Workspace, stage: Stage[Any]) -> Record | None:
     if found.stale:
         problem = f"{stage.file} in {work.folder} is out of date (stale): {found.stale}."
     elif found.record is None:
-        if not (in_the_way := [product for product in stage.products if (work.folder / product).exists()]):
-            return None
-        problem = f"{work.folder} already holds {in_the_way[0]}."
+        return None
     elif difference := provenance.difference(work, stage, found.record):
         problem = f"{work.folder} already holds a finished {stage.file}, made another way: {difference}."
     else:
@@ -113,12 +120,13 @@ def _make(study: Workspace, stage: Stage[Any], *, latest: Workspace) -> Stored:
     files = {
         **product.files,
         **with_looks(work.folder, [*work.looks_to_carry(), *product.looks]),
+        **settings_file.users_copy(work.folder),
         stage.file: content,
         settings_file.NAME: settings_file.settings_text(
             latest.settings, pins, latest.validations, work.folder
         ),
     }
-    write_together(work.folder, files)
+    _place(work, stage).write(files)
     return _done(work, stage, record, kept=False)
 
 

@@ -1,9 +1,11 @@
 """A folder that one command uses at a time, and whose files change together or not at all."""
 
 import errno
+import json
 import os
+import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -11,11 +13,8 @@ from filelock import FileLock, Timeout
 
 from cohortsplit.errors import InputError
 
-_LOCK, _DRAFT, _READY, _REPLACED = ".lock", ".draft", ".ready", ".replaced"
+_LOCK, _DRAFT, _READY, _REMOVE = ".lock", ".cohortsplit-draft", ".cohortsplit-ready", ".remove"
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
-
-# New files join these folders. Any other folder is replaced whole.
-_ADDED_TO = ("broker", "inputs", "validation")
 
 
 @contextmanager
@@ -25,6 +24,11 @@ def claimed(folder: Path) -> Iterator[None]:
     lock = FileLock(folder / _LOCK, timeout=0)
     with _explaining_failure(folder):
         folder.mkdir(parents=True, exist_ok=True)
+        if not _may_lock(folder / _LOCK):
+            raise InputError(
+                f"{folder} already holds a {_LOCK} that is not cohortsplit's.\n"
+                "Rename or move it, or choose another --out."
+            )
         try:
             lock.acquire()
         except Timeout:
@@ -51,13 +55,21 @@ def claimed(folder: Path) -> Iterator[None]:
                 folder.rmdir()
 
 
-def write_together(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Write files by their relative names, all or none, even if the disk fills or the process is killed.
+def _may_lock(path: Path) -> bool:
+    """Locking may empty the file. Ours is empty already, or begins with the id of a process."""
+    if path.is_symlink() or path.is_dir():
+        return False
+    return not (path.exists() and path.stat().st_size) or bool(re.match(rb"\d+\r?\n.", path.read_bytes()))
 
-    They are first written in full under ``.draft``. Renaming that to ``.ready`` commits them: only renames
+
+def write_together(folder: Path, files: Mapping[str, bytes], *, remove: Iterable[str] = ()) -> None:
+    """Write and remove files by relative name, all or none, even if the disk fills or the process is killed.
+
+    They are first written in full in a draft folder. Renaming that commits them: only removals and renames
     remain, and the next command completes those if this one cannot.
     """
     draft = folder / _DRAFT
+    files = {**files, _REMOVE: json.dumps(sorted(remove)).encode()}
     with _explaining_failure(folder):
         try:
             for name, content in files.items():
@@ -72,32 +84,44 @@ def write_together(folder: Path, files: Mapping[str, bytes]) -> None:
 
 
 def _settle(folder: Path) -> None:
-    ready, replaced = folder / _READY, folder / _REPLACED
+    """The old files go before any new one comes, so that a killed command never leaves a mixture."""
     shutil.rmtree(folder / _DRAFT, ignore_errors=True)
-    if ready.exists():
-        _move_in(ready, folder, replaced, _ADDED_TO)
-    shutil.rmtree(replaced, ignore_errors=True)
-
-
-def _move_in(ready: Path, folder: Path, replaced: Path, added_to: tuple[str, ...] = ()) -> None:
+    if not (ready := folder / _READY).exists():
+        return
+    if (ready / _REMOVE).exists():
+        for name in json.loads((ready / _REMOVE).read_bytes()):
+            _remove(folder, Path(name))
+        (ready / _REMOVE).unlink()
     # A JSON record vouches for the other files of its stage, so it appears after them.
-    for entry in sorted(ready.iterdir(), key=lambda entry: (entry.suffix == ".json", entry.name)):
-        target = folder / entry.name
-        if entry.name in added_to and target.is_dir():
-            _move_in(entry, target, replaced / entry.name)
-            continue
-        try:
-            if entry.is_dir() and target.exists():
-                replaced.mkdir(parents=True, exist_ok=True)
-                target.rename(replaced / entry.name)
+    new = (path for path in ready.rglob("*") if path.is_file())
+    for entry in sorted(new, key=lambda path: (path.suffix == ".json", -len(path.parts), path)):
+        target = folder / entry.relative_to(ready)
+        with _explaining_denial(target, ready):
+            target.parent.mkdir(parents=True, exist_ok=True)
             entry.replace(target)
-        except PermissionError as error:
-            raise InputError(
-                f"Cannot replace {target}: {error.strerror}. The new result is safe in {ready}.\nClose the "
-                "program that has the file open, such as Excel or a sync client, and run any command on "
-                "this study: it puts the result in place."
-            ) from None
-    ready.rmdir()
+    shutil.rmtree(ready)
+
+
+def _remove(folder: Path, name: Path) -> None:
+    """Also the folders that this leaves empty. Nothing is removed through a link, or outside the study."""
+    if not name.is_absolute() and (folder / name).resolve() == folder.resolve() / name:
+        with _explaining_denial(folder / name, folder / _READY):
+            (folder / name).unlink(missing_ok=True)
+        with suppress(OSError):
+            for parent in list(name.parents)[:-1]:
+                (folder / parent).rmdir()
+
+
+@contextmanager
+def _explaining_denial(target: Path, ready: Path) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError as error:
+        raise InputError(
+            f"Cannot replace {target}: {error.strerror}. The new result is safe in {ready}.\nClose the "
+            "program that has the file open, such as Excel or a sync client, and run any command on "
+            "this study: it puts the result in place."
+        ) from None
 
 
 @contextmanager

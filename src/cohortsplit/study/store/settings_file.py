@@ -1,10 +1,12 @@
 """``study.toml``: the latest settings, then a table for each finished stage that was run with others."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from glob import glob
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -40,8 +42,7 @@ def read_settings(path: Path) -> StoredSettings:
         raise InputError(f"Cannot read {path}: {error.strerror}.\nGive the path of a {NAME}.") from None
     except ValueError as error:
         raise InputError(f"{path} is not valid TOML: {error}.\nMend it, or restore it from a copy.") from None
-    # A file typed by hand states no format. Format 1 allowed that, so it keeps format 1's defaults.
-    format = known_format(stored.pop("format", 1), path)
+    format = known_format(stored.pop("format", FORMAT), path)  # A file typed by hand states none.
     starts = [
         path.parent.resolve(),
         *([Path(str(stored.pop("written_in")))] if "written_in" in stored else []),
@@ -78,6 +79,21 @@ def settings_text(settings: Settings, pins: Tables, validations: Tables, folder:
     content = stored({"seed": settings.seed, **latest, **{key: t for key, t in tables.items() if t}})
     origin = {"written_in": folder.as_posix()} if beside else {}
     return (_HEADING + tomli_w.dumps({"format": FORMAT, **origin, **content})).encode()
+
+
+def is_ours(path: Path) -> bool:
+    """Whether we wrote the file, and it has gained no comment that writing it anew would lose."""
+    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines() if path.is_file() else []
+    comments = [line for line in lines if "#" in re.sub(r'"(\\.|[^"\\])*"', "", line)]
+    return comments == [_HEADING.strip()]
+
+
+def users_copy(folder: Path) -> dict[str, bytes]:
+    """A file that the user typed, under a free name, to be written when ours takes its place."""
+    if not (path := folder / NAME).is_file() or is_ours(path):
+        return {}
+    names = (f"study.original{f'-{number}' if number > 1 else ''}.toml" for number in count(1))
+    return {next(name for name in names if not os.path.lexists(folder / name)): path.read_bytes()}
 
 
 def _relative(path: Path, folder: Path) -> Path:
