@@ -107,6 +107,7 @@ def compare_splits(
         transformer=transformer,
         gene_sets=gene_sets,
         groups=cohort.groups,
+        batches=cohort.batches,
         protocol=protocol,
     )
     options = {
@@ -129,7 +130,8 @@ def compare_splits(
         runs.append(_Run(name, split, folds, f" of {split.method} split {index // 2 + 1}"))
     fits = [fit for run in runs for fit in run.fits()]
     held = iter(run_tasks(_predict, work, fits, label="Comparing splits", n_jobs=n_jobs))
-    return _summarise(tuple(work.estimators), runs, [_perform(work, run, held) for run in runs], excluded)
+    results = [_perform(work, run, held) for run in runs]
+    return replace(_summarise(tuple(work.estimators), runs, results, excluded), batch=cohort.batch)
 
 
 def _draw(shared: tuple[pd.DataFrame, dict[str, Any]], draw: tuple[str, np.random.SeedSequence]) -> Split:

@@ -77,6 +77,8 @@ class Comparison:
     pairs : dict
         Every estimate: a list over the pairs, by method, classifier, metric and ``predicted`` or ``actual``.
     warnings, notes : tuple of Notice
+    batch : str or None
+        The cohort's batch column, within whose levels every figure compares samples.
     """
 
     classifiers: tuple[str, ...]
@@ -92,6 +94,7 @@ class Comparison:
     pairs: dict[str, dict[str, dict[str, dict[str, list[float]]]]]
     warnings: tuple[Notice, ...]
     notes: tuple[Notice, ...]
+    batch: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as strict JSON holds them."""

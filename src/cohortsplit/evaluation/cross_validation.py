@@ -24,7 +24,7 @@ from cohortsplit.outcomes.scored import Measured
 from cohortsplit.outcomes.target import HeldOut
 from cohortsplit.parallel import Seed, child_seeds, run_tasks
 from cohortsplit.resampling.estimators import accepts_groups
-from cohortsplit.results import Estimate, plain, plain_fields
+from cohortsplit.results import Estimate, plain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -64,6 +64,7 @@ class CVResult(Measured):
     selection_frequency: dict[str, float]
     median_n_selected: float
     warnings: tuple[Notice, ...]
+    pooled: dict[str, Estimate] | None = None
 
     @property
     def _titles(self) -> Mapping[str, str]:
@@ -83,7 +84,7 @@ class CVResult(Measured):
 
     def to_dict(self) -> dict[str, Any]:
         """The attributes as strict JSON holds them."""
-        return plain(self._figures) | plain_fields(self)
+        return plain(self._figures) | super().to_dict()
 
     @staticmethod
     def _unpack(stored: Mapping[str, Any], kind: OutcomeKind) -> dict[str, Any]:
@@ -199,20 +200,31 @@ def cross_validate(
 
 def summarise_folds(truth: Truth, folds: OuterFolds, held: Sequence[HeldOut]) -> CVResult:
     """The result of one model's fits, given in the folds' order."""
-    kind, target = truth.kind, truth.target
+    kind = truth.kind
     repeats = [held[start : start + folds.n_folds] for start in range(0, len(held), folds.n_folds)]
     panels = [fold.selected for fold in held if fold.selected is not None]
     panels = panels if len(panels) == len(held) else []
+
+    def estimates(truth: Truth) -> dict[str, Estimate]:
+        return {metric.key: truth.cross_validated(metric, repeats) for metric in kind.metrics}
+
+    own, pooled, key = (
+        estimates(truth),
+        None if truth.batches is None else estimates(truth.pooled),
+        kind.headline.key,
+    )
+    cautions = truth.cautions(own[key].estimate, pooled[key], "held-out") if pooled else []
     return CVResult(
         kind,
-        {metric.key: metric.cross_validated(target, repeats, truth.patients) for metric in kind.metrics},
-        kind.headline.by_fold(target, held).reshape(folds.n_repeats, folds.n_folds),
+        own,
+        truth.by_fold(held).reshape(folds.n_repeats, folds.n_folds),
         n_samples=sum(len(fold.rows) for fold in repeats[0]),
         n_folds=folds.n_folds,
         n_repeats=folds.n_repeats,
         selection_frequency=_frequencies(panels),
         median_n_selected=float(np.median([len(panel) for panel in panels])) if panels else np.nan,
-        warnings=folds.warnings,
+        warnings=(*folds.warnings, *cautions),
+        pooled=pooled,
     )
 
 

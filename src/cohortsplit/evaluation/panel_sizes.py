@@ -47,7 +47,7 @@ def panel_sizes(
         PanelSize(
             cap,
             float(np.median([np.nan if fold.selected is None else len(fold.selected) for fold in own])),
-            truth.kind.headline.cross_validated(truth.target, [own], truth.patients),
+            truth.cross_validated(truth.kind.headline, [own]),
         )
         for cap, own in zip(caps, by_cap, strict=True)
     ]

@@ -112,7 +112,9 @@ def permutation_test(
     truth, (fold_seed, shuffle_seed) = work.truth, child_seeds(rng, 2)
     folds = draw_outer_folds(truth, DEFAULT_FOLDS if n_folds is None else n_folds, 1, fold_seed)
     labellings = {"": truth.target} | {
-        f" of permutation {number}": truth.target.permuted(truth.patients, np.random.default_rng(seed))
+        f" of permutation {number}": truth.target.permuted(
+            truth.patients, np.random.default_rng(seed), truth.batches
+        )
         for number, seed in enumerate(shuffle_seed.spawn(n_permutations), 1)
     }
     trials = [
@@ -142,7 +144,8 @@ def _statistic(work: Work, trial: _Trial) -> float:
     work = replace(work, truth=replace(work.truth, target=trial.target))
     folds = draw_outer_folds(work.truth, trial.n_folds, 1, trial.seed)
     held = [hold_out(work, fit) for fit in folds.fits(trial.name, trial.within)]
-    return work.truth.kind.headline.over_folds(trial.target, held)
+    # Folds that have nothing to compare within batches show nothing.
+    return float(np.nan_to_num(work.truth.over_folds(held), nan=work.truth.kind.headline.chance or 0.0))
 
 
 def _p_value(observed: float, null: Floats) -> float:

@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
@@ -111,6 +112,7 @@ def prepare_work(
     *,
     kind: OutcomeKind | None = None,
     groups: Any = None,
+    batches: pd.Series | None = None,
     transformer: ExpressionTransformer | None = None,
     gene_sets: GeneSets | None = None,
     protocol: str = "default",
@@ -120,7 +122,7 @@ def prepare_work(
 ) -> Work:
     """Check the inputs, and put each named model behind the transformer. ``own`` holds the user's."""
     transformer = ExpressionTransformer() if transformer is None else transformer
-    truth = training_truth(X, y, groups, kind)
+    truth = training_truth(X, y, groups, kind).within(batches)
 
     def pipeline(name: str) -> Pipeline:
         if own and name in own:

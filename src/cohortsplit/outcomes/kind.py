@@ -16,9 +16,9 @@ from cohortsplit.errors import InputError, Notice
 from cohortsplit.outcomes.class_sizes import class_warnings
 from cohortsplit.outcomes.cutoffs import CutoffRule
 from cohortsplit.outcomes.declaration import Declaration, OutcomeSheet, Reading
-from cohortsplit.outcomes.metric import Metric
+from cohortsplit.outcomes.metric import Difference, Metric, Precision, Repeats
 from cohortsplit.outcomes.target import HeldOut, Predicted, Target
-from cohortsplit.results import plain_fields
+from cohortsplit.results import Estimate, plain_fields
 
 if TYPE_CHECKING:
     from cohortsplit.outcomes.scored import Scored
@@ -202,6 +202,16 @@ class OutcomeKind(ABC):
     ) -> "Scored":
         """Everything that a test set shows about one model, as a ``score_type``."""
 
+    def score_within(
+        self, pooled: Any, target: Any, predicted: Predicted, patients: Ints, batches: Ints
+    ) -> dict[str, Any]:
+        """The fields of a score that change within batches, besides its metrics and its p-value."""
+        return {}
+
+    def batch_cautions(self, target: Any, batches: Ints) -> list[Notice]:
+        """What a defined headline figure within these batches leaves out."""
+        return []
+
     def fold_details(self, target: Any, folds: Sequence[HeldOut], patients: Ints) -> FoldDetails | None:
         """A ``fold_details_type``, from the folds of one repeat."""
         return None
@@ -222,6 +232,16 @@ class OutcomeKind(ABC):
         """The likelihood-ratio test of adding a model's `link` to the clinical columns."""
         return math.nan
 
+    def added_value_p_within(
+        self, target: Any, clinical: Floats, link: Floats, patients: Ints, batches: Ints
+    ) -> float:
+        """The same with an intercept for each batch. A batch with one outcome says nothing."""
+        rows = np.flatnonzero(pd.Series(target.identities).groupby(batches).transform("nunique") > 1)
+        if not len(rows):
+            return math.nan
+        columns = np.hstack([clinical[rows], batches[rows, None] == np.unique(batches[rows])])
+        return self.added_value_p(target.take(rows), columns, link[rows], patients[rows])
+
     def as_declared(self, other: "OutcomeKind | None") -> Self:
         """The same kind, with whatever another cohort's options may ask of a frozen model."""
         return self
@@ -239,24 +259,114 @@ class OutcomeKind(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """What predictions are judged against: the outcomes, and each sample's patient if those were given."""
+    """What predictions are judged against: the outcomes, and each sample's patient and batch if given.
+
+    Every figure is asked of it, so that with ``batches`` none compares samples of two batches.
+    """
 
     kind: OutcomeKind
     target: Target
     groups: Ints | None = None
+    batches: Ints | None = None
 
     @property
     def patients(self) -> Ints:
         """Each sample's patient, numbered from 0. Without groups, each sample is a patient."""
         return np.arange(len(self.target)) if self.groups is None else pd.factorize(self.groups)[0]
 
-    def take(self, rows: Ints) -> "Truth":
-        return Truth(self.kind, self.target.take(rows), None if self.groups is None else self.groups[rows])
+    @property
+    def pooled(self) -> "Truth":
+        """The same samples, whatever their batches."""
+        return replace(self, batches=None)
 
-    def estimates(self, predicted: Predicted, metrics: Iterable[Metric] | None = None) -> dict[str, Any]:
-        """Each metric on these samples as a test set, by key."""
+    def within(self, batches: pd.Series | None) -> "Truth":
+        """The same samples in these batches, which are in the samples' order."""
+        return replace(self, batches=None if batches is None else pd.factorize(batches, sort=True)[0])
+
+    def take(self, rows: Ints) -> "Truth":
+        groups, batches = (None if own is None else own[rows] for own in (self.groups, self.batches))
+        return Truth(self.kind, self.target.take(rows), groups, batches)
+
+    def tested(self, metric: Metric, predicted: Predicted) -> Estimate:
+        """The metric on these samples as a test set."""
+        if (batches := self._batches_for(metric)) is None:
+            return metric.tested(self.target, predicted, self.patients)
+        return metric.within(self.target, predicted, self.patients, batches).interval
+
+    def estimates(self, predicted: Predicted, metrics: Iterable[Metric] | None = None) -> dict[str, Estimate]:
+        """`tested`, for each metric by key."""
         metrics = self.kind.metrics if metrics is None else metrics
-        return {metric.key: metric.tested(self.target, predicted, self.patients) for metric in metrics}
+        return {metric.key: self.tested(metric, predicted) for metric in metrics}
+
+    def precision(self, metric: Metric, predicted: Predicted) -> Precision:
+        """What pooling over sites or cohorts needs of `tested`."""
+        batches = np.zeros(len(self.target), dtype=np.intp) if self.batches is None else self.batches
+        if (figure := metric.within(self.target, predicted, self.patients, batches)).size:
+            return Precision(float(np.sum(figure.jackknife(self.patients) ** 2)), figure.size)
+        return Precision.read(self.tested(metric, predicted), int(self.patients.max()) + 1)
+
+    def cross_validated(self, metric: Metric, repeats: Repeats) -> Estimate:
+        if (batches := self._batches_for(metric)) is None:
+            return metric.cross_validated(self.target, repeats, self.patients)
+        return metric.cross_validated_within(self.target, repeats, self.patients, batches)
+
+    def by_fold(self, folds: Sequence[HeldOut]) -> Floats:
+        """Each fold's own headline figure."""
+        headline = self.kind.headline
+        if self._batches_for(headline) is None:
+            return headline.by_fold(self.target, folds)
+        return np.array([self.take(fold.rows).tested(headline, fold.predicted).estimate for fold in folds])
+
+    def over_folds(self, folds: Sequence[HeldOut]) -> float:
+        """The headline figure of one repeat."""
+        headline = self.kind.headline
+        if self._batches_for(headline) is None:
+            return headline.over_folds(self.target, folds)
+        return self.cross_validated(headline, [folds]).estimate
+
+    def compared(self, first: Predicted, second: Predicted) -> Difference:
+        """The first model's headline figure minus the second's."""
+        headline, patients = self.kind.headline, self.patients
+        if (batches := self._batches_for(headline)) is None:
+            return headline.compared(self.target, first, second, patients)
+        ours, theirs = (headline.within(self.target, one, patients, batches) for one in (first, second))
+        return Difference.of(*ours.minus(theirs, patients))
+
+    def added_value_p(self, clinical: Floats, link: Floats) -> float:
+        if (batches := self._batches_for(self.kind.headline)) is None:
+            return self.kind.added_value_p(self.target, clinical, link, self.patients)
+        return self.kind.added_value_p_within(self.target, clinical, link, self.patients, batches)
 
     def score(self, predicted: Predicted, *, prevalence: float | None = None) -> "Scored":
-        return self.kind.score(self.target, predicted, self.patients, prevalence=prevalence)
+        kind, target, patients, headline = self.kind, self.target, self.patients, self.kind.headline
+        if self.batches is None:
+            score = kind.score(target, predicted, patients, prevalence=prevalence)
+            return replace(score, precision=self.precision(headline, predicted))
+        pooled = self.pooled.score(predicted, prevalence=prevalence)
+        if (batches := self._batches_for(headline)) is None:
+            return replace(pooled, pooled=pooled)
+        figure = headline.within(target, predicted, patients, batches)
+        own: dict[str, Any] = {
+            **self.estimates(predicted),
+            "p_value": figure.p_value(headline.chance or 0.0),
+            "precision": self.precision(headline, predicted),
+            "warnings": (*pooled.warnings, *self.cautions(figure.value, pooled[headline.key], "scored")),
+            **kind.score_within(pooled, target, predicted, patients, batches),
+        }
+        return replace(pooled, pooled=pooled, **own)
+
+    def cautions(self, figure: float, pooled: Estimate, samples: str) -> list[Notice]:
+        """What the batches keep from the headline ``figure``. ``samples`` says which were compared."""
+        if self.batches is None or math.isnan(pooled.estimate):
+            return []
+        if not math.isnan(figure):
+            return self.kind.batch_cautions(self.target, self.batches)
+        message = (
+            f"No batch has two {samples} samples whose outcomes can be compared, so there is no "
+            f"{self.kind.headline.noun} within batches. The pooled one may only tell batches apart."
+        )
+        return [Notice("not_comparable", message)]
+
+    def _batches_for(self, metric: Metric) -> Ints | None:
+        """One batch is the same as none."""
+        return None if self.batches is None or metric.is_loss or not np.ptp(self.batches) else self.batches

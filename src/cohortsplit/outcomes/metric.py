@@ -4,13 +4,14 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.outcomes.intervals import TAIL
+from cohortsplit.outcomes.intervals import TAIL, UNDEFINED, clopper_pearson
+from cohortsplit.outcomes.stratified import Stratified
 from cohortsplit.outcomes.target import HeldOut, Predicted, Target
 from cohortsplit.results import Estimate, plain_fields
 
@@ -34,6 +35,23 @@ class Difference:
         """The fields as strict JSON holds them."""
         return plain_fields(self)
 
+    @classmethod
+    def of(cls, difference: Estimate, p_value: float) -> "Difference":
+        return cls(difference, math.copysign(ndtri(p_value / 2), difference.estimate), p_value)
+
+
+@dataclass(frozen=True)
+class Precision:
+    """What pooling needs of a figure: its variance, and an effective sample size that it does not affect."""
+
+    variance: float
+    size: float
+
+    @classmethod
+    def read(cls, estimate: Estimate, size: float) -> "Precision":
+        """From the interval alone."""
+        return cls(float((estimate.high - estimate.low) / (2 * ndtri(1 - TAIL))) ** 2, size)
+
 
 @dataclass(frozen=True)
 class Metric(ABC):
@@ -41,8 +59,11 @@ class Metric(ABC):
 
     ``key`` names it in results, ``title`` in a table, and ``noun`` inside a sentence. ``meaning`` stands
     under its figure in the report, and ``spec`` formats that figure. ``patients`` numbers each sample's
-    patient. An undefined number is NaN.
+    patient. An undefined number is NaN. A loss compares no samples, and so is the same with batches.
     """
+
+    is_loss: ClassVar[bool] = False
+    ranks: ClassVar[bool] = False  # whether it compares scores, which two folds' models give on two scales
 
     key: str
     title: str
@@ -92,6 +113,25 @@ class Metric(ABC):
             return untestable(difference)
         reach, z = float(ndtri(1 - TAIL)) * error, difference / error
         return Difference(Estimate(difference, difference - reach, difference + reach), z, 2 * ndtr(-abs(z)))
+
+    def within(self, target: Any, predicted: Predicted, patients: Ints, batches: Ints) -> Stratified:
+        """The figure when samples are compared only within batches. It is undefined unless written."""
+        return Stratified.undefined(len(target))
+
+    def cross_validated_within(
+        self, target: Any, repeats: Repeats, patients: Ints, batches: Ints
+    ) -> Estimate:
+        """`cross_validated`, within batches. A fold counts by the comparisons that it holds."""
+        found = []
+        for folds in repeats:
+            held = HeldOut.pooled(folds)
+            fold_of = np.repeat(np.arange(len(folds)), [len(fold.rows) for fold in folds])
+            cells = batches[held.rows] * len(folds) + fold_of * self.ranks
+            found.append(self.within(target.take(held.rows), held.predicted, patients[held.rows], cells))
+        if not (total := sum(one.size for one in found)):
+            return UNDEFINED
+        mean = sum(one.size * one.value for one in found if one.size) / total
+        return clopper_pearson(mean, total / len(found) / CV_VARIANCE_FACTOR)
 
     def _error(self, target: Target, predicted: Predicted, patients: Ints) -> float:
         return _resampled_error(lambda rows: self.value(target.take(rows), predicted.take(rows)), patients)

@@ -1,18 +1,23 @@
 """What the results of cross-validation and of a test set share."""
 
 from collections.abc import Mapping
-from dataclasses import astuple
+from dataclasses import astuple, dataclass
 from typing import Any, ClassVar
 
 import pandas as pd
 
 from cohortsplit.errors import Notice
+from cohortsplit.outcomes.metric import Precision
 from cohortsplit.results import Estimate, plain_fields
 
 
 class Measured:
-    """A dataclass with an attribute for each metric, which is an `Estimate`."""
+    """A dataclass with an attribute for each metric, which is an `Estimate`.
 
+    If the metrics are within batches, ``pooled`` gives them over all samples together, by key.
+    """
+
+    pooled: Any = None
     warnings: tuple[Notice, ...]
 
     @property
@@ -24,7 +29,7 @@ class Measured:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as strict JSON holds them."""
-        return plain_fields(self)
+        return {key: value for key, value in plain_fields(self).items() if value or key != "pooled"}
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each metric: ``estimate``, ``low`` and ``high``."""
@@ -43,7 +48,15 @@ class Measured:
         return "\n".join([self._heading(), *rows, *(f"  Warning: {w.message}" for w in self.warnings)])
 
 
-class Scored(Measured):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class _InStudy(Measured):
+    """What a study adds to a score. ``precision`` is the headline metric's."""
+
+    pooled: "Scored | None" = None
+    precision: Precision | None = None
+
+
+class Scored(_InStudy):
     """One model on a test set. ``p_value`` is the two-sided test of its headline metric against chance."""
 
     TITLES: ClassVar[Mapping[str, str]]

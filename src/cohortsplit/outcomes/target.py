@@ -47,12 +47,21 @@ class Target(ABC):
         identities, first = self.identities, np.unique(patients, return_index=True)[1]
         return np.bincount(patients, identities != identities[first][patients]) == 0
 
-    def permuted(self, patients: Ints, rng: np.random.Generator) -> Self:
-        """Patients of one outcome trade it with one another. Any other has theirs shuffled in place."""
+    def permuted(self, patients: Ints, rng: np.random.Generator, batches: Ints | None = None) -> Self:
+        """Labels permuted between patients, and among the samples of a patient whose outcomes differ.
+
+        No label leaves its batch: a patient in several batches trades only with others who are in the same.
+        """
         uniform, donor = self.uniform_patients(patients), np.unique(patients, return_index=True)[1]
-        donor[uniform] = rng.permutation(donor[uniform])
+        batches = np.zeros(len(self), dtype=np.intp) if batches is None else batches
+        is_in = np.zeros((len(donor), batches.max() + 1), dtype=bool)
+        is_in[patients, batches] = True
+        blocks = np.unique(is_in, axis=0, return_inverse=True)[1].ravel()
+        for block in np.unique(blocks[uniform]):
+            members = uniform & (blocks == block)
+            donor[members] = rng.permutation(donor[members])
         within = np.empty(len(self), dtype=np.intp)
-        within[np.argsort(patients, kind="stable")] = np.lexsort((rng.random(len(self)), patients))
+        within[np.lexsort((batches, patients))] = np.lexsort((rng.random(len(self)), batches, patients))
         return self.take(np.where(uniform[patients], donor[patients], within))
 
 

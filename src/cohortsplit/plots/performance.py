@@ -57,7 +57,8 @@ def plot_roc(scores: Mapping[str, "Score"], *, primary: str | None = None) -> Fi
             markeredgecolor="white", label=label, **{**look, "zorder": 5 if leads else 4},
         )  # fmt: skip
     if scores:
-        figure.legend(loc="outside lower center", ncols=2, frameon=False, handlelength=3)
+        title = "Within batches" if any(score.pooled for score in scores.values()) else None
+        figure.legend(loc="outside lower center", ncols=2, frameon=False, handlelength=3, title=title)
     return figure
 
 

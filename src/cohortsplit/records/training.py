@@ -54,6 +54,7 @@ class TrainedModel:
     sites: dict[str, AtSite] = field(default_factory=dict)
     sites_pooled: dict[str, OverSites] = field(default_factory=dict)
     out_of_fold: Floats | None = None
+    pooled: dict[str, Estimate] | None = None  # `cv` over all batches together, if that is within them
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,8 @@ class TrainRecord(Fitted):
     clinical: ClinicalCV | None
     fold_details: FoldDetails | None = None
     site: str | None = None
+    batch: str | None = None  # the column within whose levels samples were compared
+    n_patients: int | None = None
     samples: list[str] = field(default_factory=list)
     excluded: dict[str, str] = field(default_factory=dict)
     formula: Formula | None = None

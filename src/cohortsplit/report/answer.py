@@ -8,6 +8,7 @@ import numpy as np
 
 from cohortsplit.errors import counted
 from cohortsplit.outcomes.cutoffs import parse_cutoff
+from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.scored import Measured
 from cohortsplit.report.blocks import Interval
 from cohortsplit.report.contents import Contents
@@ -16,7 +17,7 @@ from cohortsplit.report.outcomes import wording
 from cohortsplit.report.sections.cohort import amount_read
 from cohortsplit.report.sections.comparison import compared
 from cohortsplit.report.sections.looks import looks
-from cohortsplit.report.wording import aim_of, figure, listed, p_value, titled, with_interval
+from cohortsplit.report.wording import aim_of, figure, listed, p_value, titled, with_interval, within_batches
 
 if TYPE_CHECKING:
     from cohortsplit.records.scoring import ScoreRecord
@@ -71,15 +72,30 @@ def summarise(contents: Contents) -> Answer:
         kind, headline = other.kind, headline_of(other, other.is_held_out, f" of {other.name}")
     elif train:
         lead, p = train.lead.cv, math.nan
-        verdict = wording(train.kind).verdict(lead[train.kind.headline.key])
+        verdict = _verdict(train.kind, lead, p, train.batch)
         headline = f"In cross-validation, with no test set scored, {verdict}"
     else:
         return Answer(title, _early_headline(contents), False, [], paragraphs)
     assert kind is not None
+    within = ", within batches" if lead.pooled else ""
     tiles = [
-        Tile(metric.title, Interval(lead[metric.key], metric.spec), metric.meaning) for metric in kind.leading
+        Tile(metric.title + within, Interval(lead[metric.key], metric.spec), metric.meaning)
+        for metric in kind.leading
     ]
     return Answer(title, headline, wording(kind).is_weak(lead[kind.headline.key], p), tiles, paragraphs)
+
+
+def _verdict(kind: OutcomeKind, lead: Measured, p: float, batch: str | None) -> str:
+    """The end of the headline's sentence, and with batches the pooled figure."""
+    metric, verdict = kind.headline, wording(kind).verdict(lead[kind.headline.key], p)
+    if not lead.pooled or math.isnan((pooled := lead.pooled[metric.key]).estimate):
+        return verdict
+    if math.isnan(lead[metric.key].estimate):
+        verdict = f"the {metric.noun} is undefined, because no batch has two samples to compare."
+    return (
+        f"compared{within_batches(batch)}, {verdict} The pooled {metric.noun}, which also counts what tells "
+        f"batches apart, is {with_interval(pooled, metric.spec)}."
+    )
 
 
 def _largest(contents: Contents) -> "ValidationRecord":
@@ -91,14 +107,14 @@ def headline_of(score: "ScoreRecord", held_out: bool, where: str = "") -> str:
     """What a scoring shows. Samples are called held-out only if they are known to be."""
     words, lead, key = wording(score.kind), score.lead, score.kind.headline.key
     samples = counted(score.n_samples, "held-out sample" if held_out and not where else "sample")
-    text = f"On {samples}{where}, {words.verdict(lead[key], lead.p_value)}"
+    text = f"On {samples}{where}, {_verdict(score.kind, lead, lead.p_value, score.batch)}"
     if not held_out:
         text += " It could not be checked that the model had never seen them."
     transfer = score.transfer
     shifted = bool(transfer and transfer.shift and transfer.shift.shifted and not transfer.aligned)
     if words.against_chance(lead[key], lead.p_value) < 1:
         return text
-    if failure := _misses_its_aim(score) if score.cutoff else words.cutoff_fails(lead):
+    if failure := _misses_its_aim(score) if score.cutoff else words.cutoff_fails(score.lead.pooled or lead):
         text += f" The ranking holds, but the cut-off does not: {failure}"
         return text + " The cohort’s genes are shifted from the training set’s." * shifted
     return text + " The cohort’s genes are shifted, so the ranking is surer than the cut-off." * shifted
@@ -108,9 +124,10 @@ def _misses_its_aim(score: "ScoreRecord") -> str:
     """A locked cut-off gives up one class for the other on purpose, so only its aim counts."""
     assert score.cutoff
     rule, words = parse_cutoff(score.cutoff.rule), wording(score.kind)
+    lead = score.lead.pooled or score.lead
     if rule.kind == "youden":
-        return words.cutoff_fails(score.lead)
-    reached = words.reached(score.lead).get(rule.kind)
+        return words.cutoff_fails(lead)
+    reached = words.reached(lead).get(rule.kind)
     if reached and rule.value and reached.high < rule.value:
         return f"it aimed at {aim_of(rule)}, and reached {reached.estimate:.0%}."
     return ""
@@ -149,16 +166,16 @@ def _how_good(contents: Contents) -> str:
             intro = f"The primary {words.model} is {titled(score.primary, score.kind)}."
         parts = (
             intro,
-            words.how_good(score, score.lead),
+            further_within_batches(score) if score.batch else words.how_good(score, score.lead),
             cutoff_reached(score),
-            words.risk_level(score.lead),
+            risk_level(score),
         )
         return " ".join(filter(None, parts))
     if not train:
         return ""
     if contents.validations:
         other = _largest(contents)
-        risks = wording(other.kind).risk_level(other.lead)
+        risks = risk_level(other)
         return (
             f"{_primary(train, contents)} In nested cross-validation it had "
             f"{figure(train.kind.headline, train.lead.cv)}."
@@ -166,6 +183,25 @@ def _how_good(contents: Contents) -> str:
     return (
         f"{_primary(train, contents)} The figures above are from nested cross-validation on "
         f"{counted(train.n_samples, 'sample')}."
+    )
+
+
+def risk_level(score: "ScoreRecord") -> str:
+    """That the probabilities are too high or too low, if they seem so. That is judged on all samples."""
+    return wording(score.kind).risk_level(score.lead.pooled or score.lead)
+
+
+def further_within_batches(score: "ScoreRecord") -> str:
+    """What the batches mean for the figures, and those figures that no table of metrics shows."""
+    lead, in_tables = score.lead, [metric.key for metric in score.kind.metrics]
+    further = (
+        f" The {title.lower()}, stratified on the batch, is {with_interval(lead[key])}."
+        for key, title in lead.TITLES.items()
+        if key not in in_tables and not math.isnan(lead[key].estimate)
+    )
+    return (
+        f"Samples were compared only with others of the same {score.batch}, so knowing the batch earns "
+        f"nothing.{''.join(further)}"
     )
 
 
@@ -187,15 +223,16 @@ def _baselines(contents: Contents) -> str:
     sentences = []
     if contents.train and (permutation := contents.train.permutation):
         beats = "beat" if permutation.p_value <= 0.05 else "did not clearly beat"
-        sentences.append(f"In cross-validation it {beats} shuffled labels ({p_value(permutation.p_value)}).")
+        labels = "labels shuffled within batches" if contents.train.batch else "shuffled labels"
+        sentences.append(f"In cross-validation it {beats} {labels} ({p_value(permutation.p_value)}).")
     score = contents.score
     if score and (clinical := score.clinical) and not math.isnan(clinical.comparison.difference.estimate):
         difference, p = clinical.comparison.difference, clinical.comparison.p_value
         how = "beat" if difference.estimate > 0 else "did worse than"
         sentences.append(
             f"On the test set, expression {how if p <= 0.05 else 'was not shown to differ from'} a model of "
-            f"{listed(clinical.columns)} alone: the difference in {score.kind.headline.noun} was "
-            f"{with_interval(difference, '+.2f')}, {p_value(p)}."
+            f"{listed(clinical.columns)} alone: the difference in {score.kind.headline.noun}"
+            f"{within_batches(score.batch)} was {with_interval(difference, '+.2f')}, {p_value(p)}."
         )
         sentences.append(genes_add(score))
     return " ".join(sentences).strip()
@@ -218,14 +255,16 @@ def cutoff_reached(score: "ScoreRecord") -> str:
     """What the locked cut-off aimed at, beside what it reached."""
     if score.cutoff is None:
         return ""
-    rule, reached = parse_cutoff(score.cutoff.rule), wording(score.kind).reached(score.lead)
+    rule = parse_cutoff(score.cutoff.rule)
+    reached = wording(score.kind).reached(score.lead.pooled or score.lead)
     aimed = "was fixed by the analyst" if rule.kind == "fixed" else f"aimed at {aim_of(rule)}"
     keys = sorted(reached, key=lambda key: key != rule.kind)
     figures = ", at a ".join(f"{key} of {with_interval(reached[key], '.0%')}" for key in keys)
     which = (
         "that the hand-off asked for" if math.isnan(score.cutoff.value) else f"of {score.cutoff.value:.3g}"
     )
-    return f"The cut-off {which} {aimed}, and reached a {figures}."
+    pooled = " with the batches pooled" if score.batch else ""
+    return f"The cut-off {which} {aimed}, and{pooled} reached a {figures}."
 
 
 def _elsewhere(contents: Contents) -> str:

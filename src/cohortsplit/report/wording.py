@@ -33,8 +33,14 @@ def with_interval(estimate: Estimate, spec: str = ".2f") -> str:
 
 
 def figure(metric: Metric, result: Measured) -> str:
-    """``AUC 0.91 (95% CI 0.84 to 0.95)``."""
-    return f"{metric.noun} {with_interval(result[metric.key], metric.spec)}"
+    """``AUC 0.91 (95% CI 0.84 to 0.95)``, and then ``within batches`` if it is."""
+    within = " within batches" if result.pooled and not metric.is_loss else ""
+    return f"{metric.noun} {with_interval(result[metric.key], metric.spec)}{within}"
+
+
+def within_batches(batch: str | None) -> str:
+    """`` within batches (plate)``, or nothing without a batch column."""
+    return f" within batches ({batch})" if batch else ""
 
 
 def p_value(value: float) -> str:

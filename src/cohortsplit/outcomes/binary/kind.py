@@ -15,7 +15,7 @@ from cohortsplit.outcomes.binary.added_value import added_value_test
 from cohortsplit.outcomes.binary.follow_up import censored_as_negative
 from cohortsplit.outcomes.binary.metrics import Auc, Share
 from cohortsplit.outcomes.binary.reading import read_classes, read_two_classes
-from cohortsplit.outcomes.binary.score import Score, score_classes
+from cohortsplit.outcomes.binary.score import Score, score_classes, within_batches
 from cohortsplit.outcomes.classes import Classes, called_codes, class_codes
 from cohortsplit.outcomes.columns import line_up
 from cohortsplit.outcomes.cutoffs import CutoffRule, choose
@@ -172,6 +172,11 @@ class TwoClasses(OutcomeKind):
         self, target: Binary, predicted: Predicted, patients: Ints, *, prevalence: float | None = None
     ) -> Score:
         return score_classes(self.metrics, target, predicted, patients, prevalence)
+
+    def score_within(
+        self, pooled: Score, target: Binary, predicted: Predicted, patients: Ints, batches: Ints
+    ) -> dict[str, Any]:
+        return within_batches(self.metrics, pooled, target, predicted, patients, batches)
 
     def directions(self, X: Floats, target: Binary) -> list[str]:
         higher = X[target.codes == 1].mean(axis=0) > X[target.codes == 0].mean(axis=0)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
-from cohortsplit.arrays import Flags, Ints
+from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.outcomes.binary.auc import area_under_curve, auc_interval, placement_variance, placements
 from cohortsplit.outcomes.classes import Classes
 from cohortsplit.outcomes.intervals import (
@@ -18,13 +18,32 @@ from cohortsplit.outcomes.intervals import (
     proportion,
 )
 from cohortsplit.outcomes.metric import CV_VARIANCE_FACTOR, Difference, Metric, Repeats, untestable
+from cohortsplit.outcomes.pairs import Pairs
+from cohortsplit.outcomes.stratified import Stratified, ranked_pairs, weighted_share
 from cohortsplit.outcomes.target import HeldOut, Predicted
 from cohortsplit.results import Estimate
+
+
+def class_pairs(y: Ints) -> Pairs:
+    """Each positive sample with each negative one."""
+    return Pairs(1 - y, y.astype(float), (1 - y).astype(float))
+
+
+def _standardised(y: Ints, batches: Ints) -> Floats:
+    """Weights that give both classes one mix of batches, as the AUC's pairs do, and keep their shares."""
+    counts = np.zeros((batches.max() + 1, 2))
+    np.add.at(counts, (batches, y), 1)
+    return np.asarray(counts[batches, 1 - y] * counts.sum(axis=0)[y])
 
 
 @dataclass(frozen=True)
 class Auc(Metric):
     """The chance that a positive sample outranks a negative one."""
+
+    ranks = True
+
+    def within(self, target: Classes, predicted: Predicted, patients: Ints, batches: Ints) -> Stratified:
+        return ranked_pairs(lambda rows: class_pairs(target.codes[rows]), predicted.score, patients, batches)
 
     def value(self, target: Classes, predicted: Predicted) -> float:
         return area_under_curve(target.codes, predicted.score)
@@ -82,6 +101,10 @@ class Share(Metric):
         if not len(pooled := np.concatenate(hits)):
             return UNDEFINED
         return clopper_pearson(float(pooled.mean()), float(np.mean(sizes)) / CV_VARIANCE_FACTOR)
+
+    def within(self, target: Classes, predicted: Predicted, patients: Ints, batches: Ints) -> Stratified:
+        correct, members = self._tally(target, predicted)
+        return weighted_share(correct, members * _standardised(target.codes, batches), patients)
 
     def _tally(self, target: Classes, predicted: Predicted) -> tuple[Flags, Flags]:
         called = predicted.is_called(1)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from cohortsplit.outcomes.classes import Classes
 from cohortsplit.outcomes.intervals import UNDEFINED, predictive_value, proportion
 from cohortsplit.outcomes.metric import Metric
 from cohortsplit.outcomes.scored import Scored
+from cohortsplit.outcomes.stratified import each_batch
 from cohortsplit.outcomes.target import Predicted
 from cohortsplit.results import METRICS, Estimate
 
@@ -157,7 +158,7 @@ def score_classes(
     target, predicted, patients = target.take(order), predicted.take(order), pd.factorize(patients[order])[0]
     labels, chances, called = target.codes, predicted.score, predicted.is_called(1)
 
-    estimates = {metric.key: metric.tested(target, predicted, patients) for metric in metrics}
+    estimates: dict[str, Any] = {metric.key: metric.tested(target, predicted, patients) for metric in metrics}
     tn, fp, fn, tp = np.bincount(2 * labels + called, minlength=4).tolist()
     risks = calibration_summary(labels, chances, patients)
     return Score(
@@ -180,6 +181,37 @@ def score_classes(
         at_prevalence=None if prevalence is None else _at_prevalence(estimates, float(prevalence)),
         warnings=(*notices, *_cautions(labels, chances, called, patients)),
     )
+
+
+def within_batches(
+    metrics: Sequence[Metric],
+    pooled: Score,
+    target: Classes,
+    predicted: Predicted,
+    patients: Ints,
+    batches: Ints,
+) -> dict[str, Any]:
+    """The fields of a `Score` that follow from its metrics within batches."""
+    shares = {metric.key: metric.within(target, predicted, patients, batches).interval for metric in metrics}
+    return {
+        "roc": _mean_roc(target.codes, predicted.score, batches),
+        "at_prevalence": pooled.at_prevalence and _at_prevalence(shares, pooled.at_prevalence.prevalence),
+    }
+
+
+def _mean_roc(y: Ints, scores: Floats, batches: Ints) -> Roc:
+    """The batches' curves averaged vertically by their pairs, so that its area is the AUC within batches."""
+    from sklearn.metrics import roc_curve
+
+    mixed = [rows for rows in each_batch(batches) if np.ptp(y[rows])]
+    if not mixed:
+        return Roc(*np.empty((2, 0)))
+    curves = [roc_curve(y[rows], scores[rows])[:2] for rows in mixed]
+    # A curve jumps at its corners, so it is read just before and just after each.
+    corners = np.unique(np.concatenate([rates for rates, _ in curves]).round(9)).repeat(2)
+    beside = corners + np.resize([-1e-8, 1e-8], len(corners))
+    heights = [np.interp(beside, rates, found, left=0) for rates, found in curves]
+    return Roc(corners, np.average(heights, axis=0, weights=[np.bincount(y[rows]).prod() for rows in mixed]))
 
 
 def _calibration(y: Ints, probability: Floats, patients: Ints) -> Calibration:

@@ -18,7 +18,7 @@ from cohortsplit.outcomes.metric import Metric
 from cohortsplit.outcomes.multiclass.added_value import added_value_p
 from cohortsplit.outcomes.multiclass.metrics import Accuracy, BalancedAccuracy, LogLoss, MeanAuc
 from cohortsplit.outcomes.multiclass.reading import in_known_classes, read_several_classes
-from cohortsplit.outcomes.multiclass.score import ClassesScore, score_several
+from cohortsplit.outcomes.multiclass.score import ClassesScore, classes_apart, per_class_within, score_several
 from cohortsplit.outcomes.target import LEAST_PROBABILITY, Predicted
 from cohortsplit.resampling.alignment import aligned, per_sample
 
@@ -194,6 +194,14 @@ class SeveralClasses(OutcomeKind):
         self, target: Classes, predicted: Predicted, patients: Ints, *, prevalence: float | None = None
     ) -> ClassesScore:
         return score_several(self.metrics, self.class_names, target, predicted, patients)
+
+    def score_within(
+        self, pooled: ClassesScore, target: Classes, predicted: Predicted, patients: Ints, batches: Ints
+    ) -> dict[str, Any]:
+        return {"per_class": per_class_within(pooled, target, predicted, patients, batches)}
+
+    def batch_cautions(self, target: Classes, batches: Ints) -> list[Notice]:
+        return list(classes_apart(self.class_names, target, batches))
 
     def directions(self, X: Floats, target: Classes) -> list[str]:
         """The class that stands furthest from the median class."""

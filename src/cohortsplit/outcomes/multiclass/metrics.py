@@ -13,6 +13,7 @@ from cohortsplit.outcomes.binary.metrics import Auc, Share
 from cohortsplit.outcomes.classes import Classes
 from cohortsplit.outcomes.intervals import TAIL, UNDEFINED
 from cohortsplit.outcomes.metric import CV_VARIANCE_FACTOR, Metric, Repeats
+from cohortsplit.outcomes.stratified import Stratified, called_classes
 from cohortsplit.outcomes.target import LEAST_PROBABILITY, HeldOut, Predicted
 from cohortsplit.results import Estimate
 
@@ -77,17 +78,41 @@ class BalancedAccuracy(_MeanOverClasses):
 
     _each, _shared = SENSITIVITY, 1
 
+    def within(self, target: Classes, predicted: Predicted, patients: Ints, batches: Ints) -> Stratified:
+        called = np.asarray(predicted.called)
+        return called_classes(target.codes, called, len(target.names), patients, batches, balanced=True)
+
 
 @dataclass(frozen=True)
 class MeanAuc(_MeanOverClasses):
     """The mean of each class's AUC against the rest."""
 
     _each, _shared = AUC, 2  # A pair of samples is in the AUCs of both their classes.
+    ranks = True
+
+    def within(self, target: Classes, predicted: Predicted, patients: Ints, batches: Ints) -> Stratified:
+        each = [
+            one
+            for k in np.unique(target.codes)
+            if (one := AUC.within(*against_the_rest(target, predicted, k), patients, batches)).size
+        ]
+        if not each:
+            return Stratified.undefined(len(target))
+        return Stratified(
+            float(np.mean([one.value for one in each])),
+            len(each) ** 2 / self._shared / sum(1 / one.size for one in each),
+            np.mean([one.influence for one in each], axis=0),
+            np.mean([one.leverage for one in each], axis=0),
+        )
 
 
 @dataclass(frozen=True)
 class Accuracy(Share):
     """The share of all samples that are called right."""
+
+    def within(self, target: Classes, predicted: Predicted, patients: Ints, batches: Ints) -> Stratified:
+        called = np.asarray(predicted.called)
+        return called_classes(target.codes, called, len(target.names), patients, batches, balanced=False)
 
     def _tally(self, target: Classes, predicted: Predicted) -> tuple[Flags, Flags]:
         return np.equal(np.asarray(predicted.called), target.codes), np.ones(len(target), dtype=bool)
@@ -96,6 +121,8 @@ class Accuracy(Share):
 @dataclass(frozen=True)
 class LogLoss(Metric):
     """The mean of minus the log of the true class's probability. Lower is better."""
+
+    is_loss = True
 
     def value(self, target: Classes, predicted: Predicted) -> float:
         return float(_losses(target, predicted).mean())

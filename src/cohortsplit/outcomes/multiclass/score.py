@@ -1,8 +1,9 @@
 """What a test set shows about a classifier of several classes."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -110,8 +111,9 @@ def score_several(
         )
         for k, name in enumerate(names)
     }
+    estimates: dict[str, Any] = {metric.key: metric.tested(target, predicted, patients) for metric in metrics}
     return ClassesScore(
-        **{metric.key: metric.tested(target, predicted, patients) for metric in metrics},
+        **estimates,
         per_class=per_class,
         confusion={name: dict(zip(names, counts[k].tolist(), strict=True)) for k, name in enumerate(names)},
         confidence=float(confidence.mean()),
@@ -121,6 +123,28 @@ def score_several(
         n_patients=int(patients.max()) + 1,
         warnings=tuple(_cautions(names, target, predicted.score, patients)),
     )
+
+
+def per_class_within(
+    pooled: ClassesScore, target: Classes, predicted: Predicted, patients: Ints, batches: Ints
+) -> dict[str, ClassScore]:
+    """Each class against the rest of its batches."""
+
+    def figures(code: int) -> dict[str, Any]:
+        own = against_the_rest(target, predicted, code)
+        return {metric.key: metric.within(*own, patients, batches).interval for metric in _PER_CLASS}
+
+    return {name: replace(one, **figures(k)) for k, (name, one) in enumerate(pooled.per_class.items())}
+
+
+def classes_apart(names: Sequence[str], target: Classes, batches: Ints) -> Iterator[Notice]:
+    """Which classes share no batch."""
+    found_in = {names[k]: set(batches[target.codes == k]) for k in np.unique(target.codes)}
+    if apart := [f"{a} from {b}" for a, b in combinations(found_in, 2) if not found_in[a] & found_in[b]]:
+        yield Notice(
+            "not_comparable",
+            f"Some classes share no batch, so the figures say nothing about telling {name_some(apart)}.",
+        )
 
 
 def _cautions(names: Sequence[str], target: Classes, probability: Floats, patients: Ints) -> Iterator[Notice]:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from cohortsplit.arrays import Floats, Ints
+from cohortsplit.outcomes.pairs import Pairs
 from cohortsplit.outcomes.survival.censoring import Censoring
-from cohortsplit.outcomes.survival.pairs import Pairs
 from cohortsplit.outcomes.survival.times import Times
 from cohortsplit.results import Estimate
 

@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from cohortsplit.arrays import Floats, Ints
+from cohortsplit.outcomes.stratified import each_batch
 from cohortsplit.outcomes.survival.times import Times
 
 Ties: TypeAlias = Literal["efron", "breslow"]
@@ -58,6 +59,33 @@ class RiskSets:
 
     def _over_tie(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self._tie_starts, axis=0)[self._tie]
+
+
+class StratifiedRiskSets(RiskSets):
+    """Only samples of an event's own batch are at risk. The events are taken batch by batch."""
+
+    def __init__(self, times: Times, ties: Ties, batches: Ints) -> None:
+        self.times = times
+        self._parts = [(rows, RiskSets(times.take(rows), ties)) for rows in each_batch(batches)]
+        self.events = np.concatenate([rows[sets.events] for rows, sets in self._parts])
+        self._ends = np.cumsum([len(sets.events) for _, sets in self._parts])[:-1]
+
+    def over_risk_set(self, values: Floats) -> Floats:
+        return np.concatenate([sets.over_risk_set(values[rows]) for rows, sets in self._parts])
+
+    def while_at_risk(self, values: Floats) -> Floats:
+        sums = np.zeros((len(self.times), values.shape[1]))
+        for (rows, sets), own in zip(self._parts, np.split(values, self._ends), strict=True):
+            sums[rows] = sets.while_at_risk(own)
+        return sums
+
+    def tie_means(self, values: Floats) -> Floats:
+        parts = zip(self._parts, np.split(values, self._ends), strict=True)
+        return np.concatenate([sets.tie_means(own) for (_, sets), own in parts])
+
+
+def risk_sets(times: Times, ties: Ties, batches: Ints | None) -> RiskSets:
+    return RiskSets(times, ties) if batches is None else StratifiedRiskSets(times, ties, batches)
 
 
 class Likelihood:
@@ -130,14 +158,20 @@ class CoxFit:
 
 
 def fit_cox(
-    times: Times, design: Floats, *, ties: Ties = "efron", ridge: float = 0.0, offset: Floats | None = None
+    times: Times,
+    design: Floats,
+    *,
+    ties: Ties = "efron",
+    ridge: float = 0.0,
+    offset: Floats | None = None,
+    batches: Ints | None = None,
 ) -> CoxFit:
     """Maximise the partial log-likelihood less ``ridge * sum(coef ** 2) / 2``. One column may be a vector."""
     design = np.asarray(design, dtype=float).reshape(len(times), -1)
     varies = np.ptp(design, axis=0) > 0
     scale = np.where(varies, design.std(axis=0), 1.0)
     unit = varies * (design - design.mean(axis=0)) / scale
-    sets, penalty = RiskSets(times, ties), ridge / scale**2
+    sets, penalty = risk_sets(times, ties, batches), ridge / scale**2
     shift = np.zeros(len(times)) if offset is None else offset
 
     def evaluate(coef: Floats) -> tuple[Likelihood, float]:

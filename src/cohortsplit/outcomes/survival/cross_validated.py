@@ -7,9 +7,9 @@ import math
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.outcomes.intervals import UNDEFINED, clopper_pearson
+from cohortsplit.outcomes.pairs import Pairs
 from cohortsplit.outcomes.survival.concordance import harrell_pairs, uno_pairs
 from cohortsplit.outcomes.survival.horizon import around_brier, brier_error, horizon_pairs
-from cohortsplit.outcomes.survival.pairs import Pairs
 from cohortsplit.outcomes.survival.times import Times
 from cohortsplit.results import Estimate
 

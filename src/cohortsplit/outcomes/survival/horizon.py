@@ -13,8 +13,8 @@ from scipy.special import expit, logit, stdtrit
 
 from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.outcomes.intervals import TAIL, UNDEFINED, clopper_pearson, patient_equivalents, proportion
+from cohortsplit.outcomes.pairs import Pairs
 from cohortsplit.outcomes.survival.censoring import Censoring
-from cohortsplit.outcomes.survival.pairs import Pairs
 from cohortsplit.outcomes.survival.times import Times
 from cohortsplit.results import Estimate
 

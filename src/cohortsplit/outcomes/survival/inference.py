@@ -1,4 +1,7 @@
-"""Hazard ratios and tests. ``patients`` numbers each sample's patient, and undefined results are NaN."""
+"""Hazard ratios and tests. ``patients`` numbers each sample's patient, and undefined results are NaN.
+
+Given ``batches``, they are stratified: each batch has its own baseline hazard.
+"""
 
 import math
 
@@ -8,7 +11,7 @@ from scipy.special import chdtri, ndtr, ndtri, stdtr, stdtrit
 
 from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.outcomes.intervals import TAIL, UNDEFINED, patient_equivalents
-from cohortsplit.outcomes.survival.cox import Likelihood, RiskSets, fit_cox
+from cohortsplit.outcomes.survival.cox import Likelihood, fit_cox, risk_sets
 from cohortsplit.outcomes.survival.kaplan_meier import kaplan_meier
 from cohortsplit.outcomes.survival.times import Times
 from cohortsplit.results import Estimate
@@ -16,13 +19,13 @@ from cohortsplit.results import Estimate
 _NO_INFORMATION = 1e-9
 
 
-def cox_slope(times: Times, values: Floats, patients: Ints) -> Estimate:
+def cox_slope(times: Times, values: Floats, patients: Ints, batches: Ints | None = None) -> Estimate:
     """The log hazard ratio for one unit, with Wald's interval.
 
     With repeated patients it takes Student's t, and multiplies the variance by the ratio of the robust one
     over patients to that over samples. The robust variance itself is too small with few events.
     """
-    fit = fit_cox(times, values)
+    fit = fit_cox(times, values, batches=batches)
     variance, quantile = fit.covariance[0, 0], ndtri(1 - TAIL)
     if not (fit.finite and variance > 0):
         return UNDEFINED
@@ -34,12 +37,12 @@ def cox_slope(times: Times, values: Floats, patients: Ints) -> Estimate:
     return Estimate(slope, slope - reach, slope + reach)
 
 
-def hazard_ratio(times: Times, high: Flags, patients: Ints) -> Estimate:
+def hazard_ratio(times: Times, high: Flags, patients: Ints, batches: Ints | None = None) -> Estimate:
     """High against low risk. If the best fit is 0 or infinite, there is only a profile likelihood limit."""
-    slope = cox_slope(times, high.astype(float), patients)
+    slope = cox_slope(times, high.astype(float), patients, batches)
     if not math.isnan(slope.estimate):
         return Estimate(*np.exp(np.minimum([slope.estimate, slope.low, slope.high], 700)).tolist())
-    fit = fit_cox(times, high.astype(float))
+    fit = fit_cox(times, high.astype(float), batches=batches)
     if fit.finite:
         return UNDEFINED
     drop = chdtri(1, 2 * TAIL) / 2 * len(times) / patient_equivalents(patients)
@@ -58,11 +61,14 @@ def hazard_ratio(times: Times, high: Flags, patients: Ints) -> Estimate:
     return Estimate(math.nan, limit, math.nan) if side > 0 else Estimate(math.nan, math.nan, limit)
 
 
-def log_rank_p(times: Times, high: Flags, patients: Ints) -> float:
+def log_rank_p(times: Times, high: Flags, patients: Ints, batches: Ints | None = None) -> float:
     """The two-sided log-rank test of two groups."""
-    null = Likelihood(RiskSets(times, "efron"), high[:, None].astype(float), np.zeros(len(times)))
+    null = Likelihood(risk_sets(times, "efron", batches), high[:, None].astype(float), np.zeros(len(times)))
     if not null.information()[0, 0] > _NO_INFORMATION:
         return math.nan
+    if batches is not None:  # Cox's score test, which differs from the log-rank test only where events tie.
+        z = null.schoenfeld.sum() / math.sqrt(null.information()[0, 0])
+        return _two_sided(z, null.residuals()[:, 0], times, patients)
     groups = [
         scipy.stats.CensoredData.right_censored(times.time[rows], ~times.event[rows])
         for rows in (high, ~high)
@@ -86,7 +92,9 @@ def proportional_hazards_p(times: Times, risk: Floats, patients: Ints) -> float:
     return _two_sided(z, at.residuals(clock)[:, 0], times, patients)
 
 
-def added_value_p(times: Times, base: Floats, added: Floats, patients: Ints) -> float:
+def added_value_p(
+    times: Times, base: Floats, added: Floats, patients: Ints, batches: Ints | None = None
+) -> float:
     """The likelihood-ratio test of adding a score to ``base``: another score, or several columns.
 
     Columns are the stricter question: a score cannot then gain by mending the weights that they were given.
@@ -94,7 +102,7 @@ def added_value_p(times: Times, base: Floats, added: Floats, patients: Ints) -> 
     if not times.n_events:
         return math.nan
     design = np.column_stack([base, added]).astype(float)
-    without, both = fit_cox(times, design[:, :-1]), fit_cox(times, design)
+    without, both = (fit_cox(times, part, batches=batches) for part in (design[:, :-1], design))
     gain = max(2 * (both.likelihood.value - without.likelihood.value), 0.0)
     shares = both.likelihood.residuals() @ (both.covariance[:, -1] * design.std(axis=0))
     return _two_sided(math.sqrt(gain), shares, times, patients)

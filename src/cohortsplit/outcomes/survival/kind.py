@@ -22,7 +22,7 @@ from cohortsplit.outcomes.survival.inference import added_value_p
 from cohortsplit.outcomes.survival.kaplan_meier import Curve, median_follow_up
 from cohortsplit.outcomes.survival.metrics import Brier, FollowUp, HarrellC, HorizonAuc, UnoC
 from cohortsplit.outcomes.survival.reading import read_follow_up
-from cohortsplit.outcomes.survival.score import SurvivalScore, group_curves, score_risks
+from cohortsplit.outcomes.survival.score import SurvivalScore, group_curves, groups_within, score_risks
 from cohortsplit.outcomes.survival.times import Times, as_times, default_horizon, is_survival
 from cohortsplit.outcomes.survival.units import conversion, require_same_unit, unit_of
 from cohortsplit.outcomes.target import LEAST_PROBABILITY, HeldOut, Predicted
@@ -241,6 +241,13 @@ class Survival(OutcomeKind):
         )
         return replace(score, warnings=(*score.warnings, Notice("horizon_assumed", message)))
 
+    def score_within(
+        self, pooled: SurvivalScore, target: FollowUp, predicted: Predicted, patients: Ints, batches: Ints
+    ) -> dict[str, Any]:
+        if predicted.called is None:
+            return {}
+        return groups_within(target.times, predicted.is_called(1), self.at, patients, batches)
+
     def fold_details(
         self, target: FollowUp, folds: Sequence[HeldOut], patients: Ints
     ) -> CrossValidatedCurves:
@@ -260,11 +267,17 @@ class Survival(OutcomeKind):
         return np.log(-np.log1p(-risks))[:, None]
 
     def added_value_p(self, target: FollowUp, clinical: Floats, link: Floats, patients: Ints) -> float:
-        """1 if the score points the wrong way."""
+        return self.added_value_p_within(target, clinical, link, patients, None)
+
+    def added_value_p_within(
+        self, target: FollowUp, clinical: Floats, link: Floats, patients: Ints, batches: Ints | None
+    ) -> float:
+        """By Cox's model, stratified on the batch. 1 if the score points the wrong way."""
         if len(np.unique(patients[target.times.event])) < _FEWEST_TO_TEST:
             return math.nan
-        p = added_value_p(target.times, clinical, link, patients)
-        return p if math.isnan(p) or fit_cox(target.times, np.hstack([clinical, link])).coef[-1] > 0 else 1.0
+        p = added_value_p(target.times, clinical, link, patients, batches)
+        both = np.hstack([clinical, link])
+        return p if math.isnan(p) or fit_cox(target.times, both, batches=batches).coef[-1] > 0 else 1.0
 
     def as_declared(self, other: OutcomeKind | None) -> Self:
         kind = replace(self, horizon=getattr(other, "horizon", None) or self.horizon)

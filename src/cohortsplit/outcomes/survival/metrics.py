@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtri
 
 from cohortsplit.arrays import Ints
 from cohortsplit.outcomes.intervals import UNDEFINED
 from cohortsplit.outcomes.metric import Difference, Metric, Repeats
+from cohortsplit.outcomes.pairs import Pairs
+from cohortsplit.outcomes.stratified import Stratified, ranked_pairs
 from cohortsplit.outcomes.survival import concordance, cross_validated, horizon
 from cohortsplit.outcomes.survival.times import Times, event_strata
 from cohortsplit.outcomes.target import HeldOut, Predicted, Target
@@ -68,7 +69,25 @@ class _WithinFolds(Metric):
 
 
 @dataclass(frozen=True)
-class HarrellC(_WithinFolds):
+class _Ranks(_WithinFolds):
+    """A share of pairs. Each batch has its own follow-up, and so its own weights for censoring."""
+
+    ranks = True
+
+    def within(self, target: FollowUp, predicted: Predicted, patients: Ints, batches: Ints) -> Stratified:
+        return ranked_pairs(
+            lambda rows: self._pairs(target.times.take(rows)), predicted.score, patients, batches
+        )
+
+    def _pairs(self, times: Times) -> Pairs:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class HarrellC(_Ranks):
+    def _pairs(self, times: Times) -> Pairs:
+        return concordance.harrell_pairs(times)
+
     def value(self, target: FollowUp, predicted: Predicted) -> float:
         return concordance.harrell_c(target.times, predicted.score)
 
@@ -76,8 +95,7 @@ class HarrellC(_WithinFolds):
         return concordance.harrell_interval(target.times, predicted.score, patients)
 
     def compared(self, target: FollowUp, first: Predicted, second: Predicted, patients: Ints) -> Difference:
-        difference, p = concordance.c_difference(target.times, first.score, second.score, patients)
-        return Difference(difference, math.copysign(ndtri(p / 2), difference.estimate), p)
+        return Difference.of(*concordance.c_difference(target.times, first.score, second.score, patients))
 
     def _around_mean(
         self, mean: float, times: Times, held: Predicted, patients: Ints, n_folds: int
@@ -86,7 +104,10 @@ class HarrellC(_WithinFolds):
 
 
 @dataclass(frozen=True)
-class UnoC(_WithinFolds):
+class UnoC(_Ranks):
+    def _pairs(self, times: Times) -> Pairs:
+        return concordance.uno_pairs(times, self.horizon)
+
     def value(self, target: FollowUp, predicted: Predicted) -> float:
         return concordance.uno_c(target.times, predicted.score, self.horizon)
 
@@ -100,7 +121,10 @@ class UnoC(_WithinFolds):
 
 
 @dataclass(frozen=True)
-class HorizonAuc(_WithinFolds):
+class HorizonAuc(_Ranks):
+    def _pairs(self, times: Times) -> Pairs:
+        return horizon.horizon_pairs(times, self.horizon)
+
     def value(self, target: FollowUp, predicted: Predicted) -> float:
         return horizon.auc_at(target.times, predicted.score, self.horizon)
 
@@ -115,6 +139,8 @@ class HorizonAuc(_WithinFolds):
 
 @dataclass(frozen=True)
 class Brier(_WithinFolds):
+    is_loss = True
+
     def value(self, target: FollowUp, predicted: Predicted) -> float:
         risks = predicted.probability
         return math.nan if risks is None else horizon.brier_at(target.times, risks, self.horizon)

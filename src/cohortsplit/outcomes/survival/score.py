@@ -12,6 +12,7 @@ from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.errors import Notice, counted
 from cohortsplit.outcomes.intervals import UNDEFINED
 from cohortsplit.outcomes.scored import Scored
+from cohortsplit.outcomes.stratified import each_batch, weighted_share
 from cohortsplit.outcomes.survival.calibration import (
     CalibrationCurve,
     NetBenefit,
@@ -28,6 +29,7 @@ from cohortsplit.outcomes.survival.horizon import (
     brier_interval,
     called_rightly,
     cases,
+    horizon_pairs,
     null_brier,
 )
 from cohortsplit.outcomes.survival.inference import hazard_ratio, log_rank_p, proportional_hazards_p
@@ -191,6 +193,19 @@ def _of_groups(times: Times, high: Flags, horizon: float, patients: Ints) -> dic
         "log_rank_p": log_rank_p(times, high, patients),
         "sensitivity": sensitivity,
         "specificity": specificity,
+    }
+
+
+def groups_within(times: Times, high: Flags, horizon: float, patients: Ints, batches: Ints) -> dict[str, Any]:
+    """The risk groups' figures within batches. Cases and controls weigh as in the AUC's pairs."""
+    as_case, as_control = np.zeros((2, len(times)))
+    for rows in each_batch(batches):
+        as_case[rows], as_control[rows] = horizon_pairs(times.take(rows), horizon).totals()
+    return {
+        "hazard_ratio": hazard_ratio(times, high, patients, batches),
+        "log_rank_p": log_rank_p(times, high, patients, batches),
+        "sensitivity": weighted_share(high, as_case, patients).interval,
+        "specificity": weighted_share(~high, as_control, patients).interval,
     }
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from cohortsplit.errors import counted
 from cohortsplit.report.blocks import Block, Cell, Heading, Interval, Number, Picture, Section, Table
 from cohortsplit.report.contents import Contents
-from cohortsplit.report.wording import listed, side_of_zero, with_interval
+from cohortsplit.report.wording import listed, side_of_zero, with_interval, within_batches
 from cohortsplit.results import METRICS
 
 if TYPE_CHECKING:
@@ -51,6 +51,8 @@ def experiment(record: "Comparison") -> str:
         f"The same {record.n_samples:,} samples were split at random and balanced, into "
         f"{record.n_train:,} for training and {record.n_test:,} for testing "
         f"({counted(record.n_pairs, 'pair')} of splits), and run through {listed(record.classifiers)}."
+        + f" Every figure is{within_batches(record.batch)}."
+        * bool(record.batch)
     )
 
 

@@ -5,7 +5,6 @@ from functools import partial
 from cohortsplit.errors import counted
 from cohortsplit.evaluation.permutation import PermutationResult
 from cohortsplit.outcomes.cutoffs import parse_cutoff
-from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.scored import Measured
 from cohortsplit.plots.performance import plot_cv_and_test
 from cohortsplit.records.training import TrainRecord
@@ -13,8 +12,8 @@ from cohortsplit.report.blocks import Block, Heading, Lines, Picture, Section, T
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.outcomes import wording
 from cohortsplit.report.sections.scoring import scored_models
-from cohortsplit.report.tables import CLINICAL, metrics_table
-from cohortsplit.report.wording import aim_of, listed, p_value, titled, with_interval
+from cohortsplit.report.tables import CLINICAL, as_pooled, metrics_table
+from cohortsplit.report.wording import aim_of, listed, p_value, titled, with_interval, within_batches
 
 
 def cross_validation(contents: Contents) -> Section | None:
@@ -37,10 +36,14 @@ def cross_validation(contents: Contents) -> Section | None:
         cv_table(train),
         Picture(
             "cross-validation-and-test" if test else "cross-validation",
-            f"{caption}, with 95% intervals. The dotted line is chance.",
+            f"{caption}{within_batches(train.batch)}, with 95% intervals. The dotted line is chance.",
             partial(plot_cv_and_test, cv_results(train), test, kind.leading, primary=train.primary),
         ),
-        *wording(kind).cv_blocks(train),
+        *(
+            marked
+            for block in wording(kind).cv_blocks(train)
+            for marked in as_pooled([block], None if isinstance(block, str) else train.batch)
+        ),
         *locked_cutoff(train),
         *(
             f"{name} is the analysts’ own estimator: {entry.own}. It is not stored. For new patients, "
@@ -54,7 +57,7 @@ def cross_validation(contents: Contents) -> Section | None:
         caption = f"Cross-validated {kind.headline.noun} with the true labels, and with shuffled ones."
         blocks += [
             Heading("Against chance"),
-            against_chance(permutation, kind),
+            against_chance(permutation, train),
             Picture("permutations", caption, partial(permutation.plot, kind.headline.noun)),
         ]
     return Section("cross-validation", "Cross-validation", blocks)
@@ -84,20 +87,21 @@ def locked_cutoff(train: TrainRecord) -> Lines:
     if rule.kind == "fixed":
         yield f"{sentence}, as the analyst chose."
         return
-    reached = words.reached(train.lead.cv).get(rule.kind)
+    reached = (train.lead.pooled or words.reached(train.lead.cv)).get(rule.kind)
+    pooled = ", with the batches pooled" if train.batch else ""
     yield f"{sentence}, locked on out-of-fold predictions for {aim_of(rule)}." + (
-        f" Chosen afresh within each fold, such a cut-off reached {with_interval(reached, '.0%')}."
+        f" Chosen afresh within each fold, such a cut-off reached {with_interval(reached, '.0%')}{pooled}."
         if reached
         else ""
     )
 
 
-def against_chance(permutation: PermutationResult, kind: OutcomeKind) -> str:
+def against_chance(permutation: PermutationResult, train: TrainRecord) -> str:
     """The permutation test's result."""
     count = len(permutation.classifiers)
     allowing = f", allowing for the choice among {count} classifiers" if count > 1 else ""
     return (
-        f"Against {counted(permutation.n_permutations, 'permutation')} of the labels, the cross-validated "
-        f"{kind.headline.noun} ({permutation.observed:.2f} in this test’s own folds) has "
-        f"{p_value(permutation.p_value)}{allowing}."
+        f"Against {counted(permutation.n_permutations, 'permutation')} of the labels"
+        f"{within_batches(train.batch)}, the cross-validated {train.kind.headline.noun} "
+        f"({permutation.observed:.2f} in this test’s own folds) has {p_value(permutation.p_value)}{allowing}."
     )

@@ -11,7 +11,8 @@ from cohortsplit.report.blocks import Bullets, Section
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.outcomes import wording
 from cohortsplit.report.outcomes.base import Cite
-from cohortsplit.report.wording import aim_of, listed, times
+from cohortsplit.report.sections.scoring import paired_test
+from cohortsplit.report.wording import aim_of, listed, times, within_batches
 
 _DOBBIN = (
     "Dobbin KK, Simon RM (2011). Optimally splitting cases for training and testing high dimensional "
@@ -41,7 +42,18 @@ def methods(contents: Contents) -> Section | None:
     def cite(reference: str) -> str:
         return f"[{references.setdefault(reference, len(references) + 1)}]"
 
-    parts = (_simulation, _outcome, _transforms, _plan, _split, _training, _scoring, _validation, _comparison)
+    parts = (
+        _simulation,
+        _outcome,
+        _transforms,
+        _plan,
+        _split,
+        _training,
+        _scoring,
+        _batches,
+        _validation,
+        _comparison,
+    )
     sentences = [sentence for part in parts for sentence in part(contents, cite)]
     if not sentences:
         return None
@@ -173,7 +185,8 @@ def _training(contents: Contents, cite: Cite) -> Iterator[str]:
     counts = "; ".join(
         text if len(by_counts) == 1 else f"{listed(names)}: {text}" for text, names in by_counts.items()
     )
-    whole = " and each patient’s samples kept together" if contents.settings("train")["group"] else ""
+    grouped = train.n_patients or contents.settings("train").get("group")  # Format 2 has only the setting.
+    whole = " and each patient’s samples kept together" if grouped else ""
     yield (
         f"Performance was estimated by stratified nested cross-validation ({counts}), with all feature "
         f"selection and tuning repeated within each fold{whole}."
@@ -196,7 +209,8 @@ def _training(contents: Contents, cite: Cite) -> Iterator[str]:
     if permutation := train.permutation:
         yield (
             f"The cross-validated {metric} was tested against "
-            f"{counted(permutation.n_permutations, 'permutation')} of the labels."
+            f"{counted(permutation.n_permutations, 'permutation')} of the labels"
+            f"{within_batches(train.batch)}."
         )
 
 
@@ -211,16 +225,18 @@ def _scoring(contents: Contents, cite: Cite) -> Iterator[str]:
     words = wording(score.kind)
     if score.training_check and (seen := score.training_check.seen):
         yield f"We left out {counted(len(seen), 'test sample')} that had been seen in training."
-    yield from words.test_methods(score, cite)
+    for number, sentence in enumerate(words.test_methods(score, cite)):
+        yield f"For the pooled figures: {sentence}" if score.batch and not number else sentence
     if score.clinical:
         yield (
             f"The primary {words.model} was compared with a {family(score.kind).baseline.title} on "
-            f"{listed(score.clinical.columns)}, fitted on the training set, by the {words.paired_test}."
+            f"{listed(score.clinical.columns)}, fitted on the training set, by the {paired_test(score)}."
         )
     if added := score.added_value:
         yield (
             "Added value was tested on the test set by a likelihood-ratio test of the gene score, given "
             "those columns"
+            + " and the batch" * bool(score.batch)
             + (
                 f"; a combined model was fitted to out-of-fold gene scores {cite(_EFRON)}."
                 if added.test
@@ -233,6 +249,17 @@ def _scoring(contents: Contents, cite: Cite) -> Iterator[str]:
     yield f"Test labels were scored {times(max(n_scorings, 1))}{read}."
     if refit := contents.refit:
         yield f"The primary {words.model} was then refitted on all {refit.n_samples:,} samples."
+
+
+def _batches(contents: Contents, cite: Cite) -> Iterator[str]:
+    records = (contents.train, contents.score, *contents.validations)
+    if columns := sorted({record.batch for record in records if record and record.batch}):
+        yield (
+            f"Unless marked as pooled, performance was measured within batches ({listed(columns)}): rankings "
+            "counted only pairs of samples from one batch, calls were weighted by each batch’s pairs, and "
+            "tests were stratified. The 95% intervals were Clopper-Pearson’s, at the effective sample size "
+            "that those pairs give. Calibration was measured over all batches together."
+        )
 
 
 def _validation(contents: Contents, cite: Cite) -> Iterator[str]:

@@ -7,12 +7,18 @@ from cohortsplit.catalogue import family
 from cohortsplit.errors import counted
 from cohortsplit.outcomes.scored import Scored
 from cohortsplit.records.scoring import AddedValue, AgainstClinical, PredictRecord, ScoreRecord
-from cohortsplit.report.answer import cutoff_reached, genes_add, headline_of
+from cohortsplit.report.answer import (
+    cutoff_reached,
+    further_within_batches,
+    genes_add,
+    headline_of,
+    risk_level,
+)
 from cohortsplit.report.blocks import Block, Cell, Heading, Interval, Lines, Section, Table
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.outcomes import wording
-from cohortsplit.report.tables import CLINICAL, COMBINED, metrics_table
-from cohortsplit.report.wording import listed, p_value, with_interval
+from cohortsplit.report.tables import CLINICAL, COMBINED, as_pooled, metrics_table
+from cohortsplit.report.wording import listed, p_value, with_interval, within_batches
 
 
 def predictions(contents: Contents) -> Section | None:
@@ -49,9 +55,12 @@ def predicted(record: PredictRecord) -> str:
 def score_lines(score: ScoreRecord, where: str = "") -> Lines:
     """The terminal's summary of a scoring."""
     yield metrics_table("", "", scored_models(score), score.primary, score.kind.leading)
-    yield from wording(score.kind).test_lines(score, score.lead)
+    if score.batch:
+        yield further_within_batches(score)
+    else:
+        yield from wording(score.kind).test_lines(score, score.lead)
     yield headline_of(score, score.is_held_out, where)
-    yield from filter(None, [cutoff_reached(score), wording(score.kind).risk_level(score.lead)])
+    yield from filter(None, [cutoff_reached(score), risk_level(score)])
     if score.clinical:
         yield from filter(None, [_against_clinical(score, score.clinical), genes_add(score)])
 
@@ -62,6 +71,8 @@ def score_blocks(score: ScoreRecord, samples: str) -> Iterator[Block]:
     sentences = [words.test_intro(score, samples)]
     if score.has_repeated_patients:
         sentences.append(f"They come from {score.n_patients:,} patients, and the intervals allow for that.")
+    if score.batch:
+        sentences.append(further_within_batches(score))
     sentences.append(words.reading_the_table(score))
     if len(score.classifiers) > 1:
         sentences.append(
@@ -73,7 +84,7 @@ def score_blocks(score: ScoreRecord, samples: str) -> Iterator[Block]:
         "test", "Test performance, with 95% intervals.", results, score.primary, score.kind.metrics
     )
     yield from filter(None, [cutoff_reached(score)])
-    yield from words.test_blocks(score, score.lead, results)
+    yield from as_pooled(words.test_blocks(score, score.lead.pooled or score.lead, results), score.batch)
     if score.clinical:
         yield from (Heading("Against the clinic"), _against_clinical(score, score.clinical))
         if score.added_value:
@@ -83,6 +94,11 @@ def score_blocks(score: ScoreRecord, samples: str) -> Iterator[Block]:
         yield Table("not-scored", caption, ("Sample", "Reason"), list(left_out.items()), folded=True)
     if score.subgroups:
         yield from (Heading("By clinical subgroup"), _subgroups_table(score))
+
+
+def paired_test(score: ScoreRecord) -> str:
+    """The name of the test of one model against another."""
+    return "paired jackknife test" if score.batch else wording(score.kind).paired_test
 
 
 def _seen(score: ScoreRecord) -> dict[str, str]:
@@ -96,8 +112,9 @@ def _against_clinical(score: ScoreRecord, clinical: AgainstClinical) -> str:
         return f"The {metric.noun} is undefined, so there is no comparison with {listed(clinical.columns)}."
     return (
         f"A {family(score.kind).baseline.title} on {listed(clinical.columns)} has a test {metric.noun} of "
-        f"{with_interval(clinical.test[metric.key])}. The primary {words.model}’s differs from it by "
-        f"{with_interval(comparison.difference, '+.2f')} ({words.paired_test}, "
+        f"{with_interval(clinical.test[metric.key])}{within_batches(score.batch)}. The primary "
+        f"{words.model}’s differs from it by {with_interval(comparison.difference, '+.2f')} "
+        f"({paired_test(score)}, "
         f"{p_value(comparison.p_value)})."
     )
 
@@ -120,7 +137,12 @@ def _added_value_table(score: ScoreRecord, clinical: AgainstClinical, added: Add
         else "No out-of-fold gene scores were at hand, so the combination gives the two models equal weight."
     )
     header = ("Model", metric.title, "Gain on clinical")
-    return Table("added-value", f"What the genes add, with 95% intervals. {caption}", header, rows)
+    return Table(
+        "added-value",
+        f"What the genes add{within_batches(score.batch)}, with 95% intervals. {caption}",
+        header,
+        rows,
+    )
 
 
 def _subgroups_table(score: ScoreRecord) -> Table:
@@ -136,7 +158,7 @@ def _subgroups_table(score: ScoreRecord) -> Table:
     ]
     header = ("Variable", "Subgroup", "Samples", *counted_title, *(metric.title for metric in metrics))
     caption = (
-        f"The primary {words.model} by clinical subgroup. Subgroups are small, so most differences between "
-        "them are noise."
+        f"The primary {words.model} by clinical subgroup{within_batches(score.batch)}. Subgroups are "
+        "small, so most differences between them are noise."
     )
     return Table("subgroups", caption, header, rows)

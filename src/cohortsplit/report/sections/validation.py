@@ -12,7 +12,7 @@ from cohortsplit.outcomes.metric import Metric
 from cohortsplit.plots.forest import plot_forest
 from cohortsplit.records.training import TrainRecord
 from cohortsplit.records.validating import ValidationRecord
-from cohortsplit.report.answer import cutoff_reached, headline_of
+from cohortsplit.report.answer import cutoff_reached, headline_of, risk_level
 from cohortsplit.report.blocks import (
     Block,
     Bullets,
@@ -28,7 +28,7 @@ from cohortsplit.report.contents import Contents
 from cohortsplit.report.outcomes import wording
 from cohortsplit.report.patients import characteristics_table
 from cohortsplit.report.sections.scoring import score_blocks
-from cohortsplit.report.wording import listed, with_interval
+from cohortsplit.report.wording import listed, with_interval, within_batches
 from cohortsplit.results import Estimate
 
 
@@ -92,7 +92,7 @@ def sites(contents: Contents) -> Section | None:
         "and fitted on the other sites alone.",
         Table(
             "sites",
-            f"{train.primary} at each site, with 95% intervals.",
+            f"{train.primary} at each site{within_batches(train.batch)}, with 95% intervals.",
             ("Site", "Samples", *(m.title for m in metrics)),
             rows,
         ),
@@ -117,7 +117,7 @@ def elsewhere(contents: Contents) -> str:
         metric = cohorts[0].kind.headline
         primary = contents.train.primary if contents.train else cohorts[0].primary
         each = (
-            f"{with_interval(one.lead[one.kind.headline.key])} in {one.name}"
+            f"{with_interval(one.lead[one.kind.headline.key])} in {one.name}{within_batches(one.batch)}"
             + f" (but for {one.primary})" * (one.primary != primary)
             for one in cohorts
         )
@@ -165,7 +165,7 @@ def gene_overlap(record: ValidationRecord) -> str:
 
 def _verdict(one: ValidationRecord) -> str:
     headline = headline_of(one, one.is_held_out, f" of {one.name}")
-    return " ".join(filter(None, [headline, cutoff_reached(one), wording(one.kind).risk_level(one.lead)]))
+    return " ".join(filter(None, [headline, cutoff_reached(one), risk_level(one)]))
 
 
 def _forest(name: str, metric: Metric, estimates: Mapping[str, Estimate], unit: str) -> Iterator[Block]:
@@ -196,6 +196,8 @@ def _results_table(cohorts: Sequence[ValidationRecord]) -> Table:
         for one, own in zip(cohorts, figures, strict=True)
     ]
     caption = "The primary model’s discrimination and calibration in each cohort, with 95% intervals."
+    if names := [one.name for one in cohorts if one.batch]:
+        caption += f" In {listed(names)}, discrimination is within batches, and calibration over all samples."
     return Table("validation", caption, ("Cohort", "Samples", *titles), rows)
 
 

@@ -66,7 +66,7 @@ def against_clinical(
     out_of_fold: Floats | None,
 ) -> tuple[AgainstClinical, AddedValue, list[Notice]]:
     """Both regressions are fitted here, on the training rows: analysts never see clinical test values."""
-    kind, target, patients = truth.kind, truth.target, truth.patients
+    kind = truth.kind
     baseline = fit_regression(study, training, kind)
     clinic, design = baseline.apply(kind, sheet), baseline.pipeline[0]
     if out_of_fold is None:
@@ -74,18 +74,16 @@ def against_clinical(
     else:
         both = fit_regression(study, training, kind, out_of_fold).apply(kind, sheet, genes)
     added = AddedValue(
-        combined=kind.headline.tested(target, both, patients),
-        difference=kind.headline.compared(target, both, clinic, patients).difference,
-        p_value=kind.added_value_p(target, design.transform(sheet), kind.link(genes), patients),
+        combined=truth.tested(kind.headline, both),
+        difference=truth.compared(both, clinic).difference,
+        p_value=truth.added_value_p(design.transform(sheet), kind.link(genes)),
         test=None if out_of_fold is None else truth.score(both),
     )
     message = (
         f"The clinical baseline was trained without {name_some(new := design.new_levels(sheet))}, and gives "
         "such samples the average. If those are other spellings of its levels, spell them alike."
     )
-    alone = AgainstClinical(
-        baseline.columns, truth.score(clinic), kind.headline.compared(target, genes, clinic, patients)
-    )
+    alone = AgainstClinical(baseline.columns, truth.score(clinic), truth.compared(genes, clinic))
     return alone, added, [Notice("new_clinical_levels", message)] if new else []
 
 

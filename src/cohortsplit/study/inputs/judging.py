@@ -38,6 +38,9 @@ class Judged:
         None  # the primary's, if `predicted` is in other terms than it was trained in
     )
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "truth", self.truth.within(self.cohort.batches))
+
     def fields(self, prevalence: float | None) -> dict[str, Any]:
         """What every record of a scoring has."""
         groups = self.cohort.groups
@@ -47,6 +50,7 @@ class Judged:
             "n_samples": len(self.cohort.samples),
             "n_positive": self.truth.target.n_positive,
             "n_patients": None if groups is None else groups.nunique(),
+            "batch": self.cohort.batch,
             "test_set": fingerprint(self.cohort.samples.index),
             "classifiers": {
                 name: self.truth.score(predicted, prevalence=prevalence)

@@ -39,7 +39,8 @@ class Training:
 
     @property
     def truth(self) -> Truth:
-        return training_truth(self.cohort.X, self.cohort.y, self.cohort.groups, self.declared)
+        cohort = self.cohort
+        return training_truth(cohort.X, cohort.y, cohort.groups, self.declared).within(cohort.batches)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -47,6 +48,7 @@ class Training:
         return {
             "kind": self.truth.kind,
             "groups": self.cohort.groups,
+            "batches": self.cohort.batches,
             "transformer": new_transformer(self.settings),
             "gene_sets": self.match and self.match.sets,
             "protocol": self.settings.protocol,

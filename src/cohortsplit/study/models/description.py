@@ -28,6 +28,7 @@ def describe_model(trained: Trained, model: SavedModel, training: Training) -> T
         is_linear=signature is not None,
         own=model._own.code if model._own else None,
         out_of_fold=_mean_link(trained, model),
+        pooled=trained.cv.pooled,
     )
 
 

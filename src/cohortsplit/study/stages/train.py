@@ -23,7 +23,7 @@ from cohortsplit.report.sections.cohort import exclusions
 from cohortsplit.report.sections.cross_validation import against_chance, cv_table, locked_cutoff
 from cohortsplit.report.sections.genes import matched
 from cohortsplit.report.sections.validation import across_sites
-from cohortsplit.report.wording import listed
+from cohortsplit.report.wording import listed, within_batches
 from cohortsplit.resampling.estimators import accepts_groups
 from cohortsplit.study.inputs.clinical import clinical_columns, fit_regression, new_baseline
 from cohortsplit.study.inputs.sides import checked_sides
@@ -87,6 +87,8 @@ class Train(Stage[TrainRecord]):
             n_features=cohort.X.shape[1],
             classifiers=described,
             site=site_column(training),
+            batch=cohort.batch,
+            n_patients=None if cohort.groups is None else cohort.groups.nunique(),
             gene_sets=_gene_set_counts(training),
             permutation=permutation,
             clinical=_clinical_cv(work, training, lead.cv) if settings.clinical else None,
@@ -115,7 +117,8 @@ class Train(Stage[TrainRecord]):
         yield from exclusions(record.excluded)
         if record.gene_sets:
             yield matched(record.gene_sets)
-        yield f"Nested cross-validation on {counted(record.n_samples, 'sample')}, with 95% intervals:"
+        samples = counted(record.n_samples, "sample")
+        yield f"Nested cross-validation on {samples}{within_batches(record.batch)}, with 95% intervals:"
         yield cv_table(record, brief=True)
         if record.picked_the_best:
             yield (
@@ -127,7 +130,7 @@ class Train(Stage[TrainRecord]):
         if record.lead.sites:
             yield across_sites(record)
         if record.permutation:
-            yield against_chance(record.permutation, record.kind)
+            yield against_chance(record.permutation, record)
 
 
 def _read(work: Workspace) -> tuple[Training, str | None]:

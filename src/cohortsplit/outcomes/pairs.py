@@ -1,6 +1,6 @@
 """The share of pairs that a risk score puts in the right order, and its interval.
 
-Harrell's C, Uno's C and the AUC at a horizon differ only in which pairs count, and how much.
+Harrell's C, Uno's C and the AUCs differ only in which pairs count, and how much.
 """
 
 import math
