@@ -12,6 +12,7 @@ from cohortsplit.options.settings import MATRIX_READING, Settings
 from cohortsplit.parallel import count_workers, one_blas_thread
 from cohortsplit.study.demo import demo_inputs
 from cohortsplit.study.execution import execute, redraw, run_all
+from cohortsplit.study.repeating import repetition
 from cohortsplit.study.stages import stage_named
 from cohortsplit.study.store import settings_file
 from cohortsplit.study.store.folder import claimed
@@ -58,8 +59,14 @@ class Study:
         return f"Study({str(self.folder)!r})"
 
     def run(self, *, force: bool = False, **options: Any) -> dict[str, Stored]:
-        """Check, plan, split, train, predict and score, keeping finished stages. Returns records by stage."""
+        """Check, plan, split, train, predict and score, keeping finished stages. Returns records by stage.
+
+        With ``config``, the stages are those of that study, unless it is given another cohort or a test set.
+        """
         with self._opened(options) as work:
+            is_same = work.repeats and not any(options.get(name) for name in ("train", "hold_out", "split"))
+            if self._config and is_same and (repeated := repetition(work, self._config)):
+                return run_all(*repeated, force=force)
             return run_all(work.changed(models="", predictions="", **_NO_NEW_MATRIX), force=force)
 
     def demo(self, *, force: bool = False, kind: str | None = None, **options: Any) -> dict[str, Stored]:
@@ -212,4 +219,5 @@ def _refuse_a_stray_time(stored: Settings, given: Mapping[str, Any]) -> None:
 def _share_a_cohort(one: Workspace, other: Workspace) -> bool:
     """Unless both the sheet and the matrix are known to be others, earlier looks were at these samples."""
     hashes = [[work.sha256(work.paths(role)) for work in (one, other)] for role in ("samples", "expression")]
-    return any(ours != "" and (ours is None or ours == theirs) for ours, theirs in hashes)
+    is_none = not any(one for pair in hashes for one in pair)  # as in a simulation
+    return is_none or any(ours != "" and (ours is None or ours == theirs) for ours, theirs in hashes)

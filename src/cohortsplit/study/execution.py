@@ -1,7 +1,9 @@
 """Run stages: keep what is finished, replace nothing unasked, and store each result in one step."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +13,11 @@ from cohortsplit.records.base import Record
 from cohortsplit.report import draw_report
 from cohortsplit.results import plain
 from cohortsplit.study.contents import gather_contents
+from cohortsplit.study.repeating import recipe, stage_key
 from cohortsplit.study.stages import RECORDS, stage_named
 from cohortsplit.study.stages.stage import Stage
 from cohortsplit.study.store import provenance, settings_file
+from cohortsplit.study.store.folder import write_together
 from cohortsplit.study.store.formats import Stored, json_file, read_record
 from cohortsplit.study.store.looks import with_looks
 from cohortsplit.study.store.ownership import PAGE, Place, report_place, stage_place
@@ -29,10 +33,11 @@ def execute(work: Workspace, stage: Stage[Any], *, force: bool) -> Stored:
     return _make(work, stage, latest=work) if finished is None else _done(work, stage, finished, kept=True)
 
 
-def run_all(work: Workspace, *, force: bool) -> dict[str, Stored]:
-    """Run a whole study. Whatever can be refused is refused before anything is written."""
-    work.modelled_cohort()
-    stages = [stage for stage in map(stage_named, _WHOLE_STUDY) if stage.is_wanted(work.settings)]
+def run_all(work: Workspace, stages: Sequence[Stage[Any]] = (), *, force: bool) -> dict[str, Stored]:
+    """Run these stages, or a whole study. Whatever can be refused is refused before anything is written."""
+    if not stages:
+        work.modelled_cohort()
+        stages = [stage for stage in map(stage_named, _WHOLE_STUDY) if stage.is_wanted(work.settings)]
     for stage in stages:
         _place(work, stage)
     views = {stage: work.changed(**work.pins.get(stage.name, {})) for stage in stages}
@@ -46,10 +51,10 @@ def run_all(work: Workspace, *, force: bool) -> dict[str, Stored]:
         for stage, view in views.items():
             # A stage that was redone may have changed what the later ones rest on.
             if stage in finished and provenance.status(view, stage).current:
-                records[stage.name] = _done(view, stage, finished[stage], kept=True)
+                records[stage_key(stage)] = _done(view, stage, finished[stage], kept=True)
             else:
                 coming = replace(view, coming=tuple(other.name for other in to_do))
-                records[stage.name] = _make(coming, stage, latest=work)
+                records[stage_key(stage)] = _make(coming, stage, latest=work)
     except InputError:
         if records:
             redraw(work)
@@ -95,7 +100,7 @@ def _finished(work: Workspace, stage: Stage[Any]) -> Record | None:
         problem = f"{stage.file} in {work.folder} is out of date (stale): {found.stale}."
     elif found.record is None:
         return None
-    elif difference := provenance.difference(work, stage, found.record):
+    elif difference := provenance.difference(stage.view(work), stage, found.record):
         problem = f"{work.folder} already holds a finished {stage.file}, made another way: {difference}."
     else:
         return found.record
@@ -116,17 +121,21 @@ def _make(study: Workspace, stage: Stage[Any], *, latest: Workspace) -> Stored:
     product = stage.make(replace(work, expected=asked.inputs))
     content = json_file(replace(product.record, provenance=provenance.stamp(asked, stage, product)).to_dict())
     record = read_record(content, work.folder / stage.file, stage.record_type)
-    pins = _pins(latest, stage, record)
+    text = partial(
+        settings_file.settings_text, latest.settings, _pins(latest, stage, record), latest.validations
+    )
+    made = recipe(latest)
+    made["stages"] = list(dict.fromkeys([*made["stages"], stage_key(stage)]))
     files = {
         **product.files,
         **with_looks(work.folder, [*work.looks_to_carry(), *product.looks]),
         **settings_file.users_copy(work.folder),
         stage.file: content,
-        settings_file.NAME: settings_file.settings_text(
-            latest.settings, pins, latest.validations, work.folder
-        ),
+        settings_file.NAME: text(made, work.folder),
     }
     _place(work, stage).write(files)
+    if (now := recipe(latest)) != made:  # The new result may have put others out of date.
+        write_together(work.folder, {settings_file.NAME: text(now, work.folder)})
     return _done(work, stage, record, kept=False)
 
 

@@ -27,11 +27,12 @@ Tables: TypeAlias = dict[str, dict[str, Any]]
 
 @dataclass(frozen=True)
 class StoredSettings:
-    """What the file sets, what it pins for single stages, and what each validation sets anew."""
+    """What the file sets, what it pins for single stages, what each validation sets, and what was made."""
 
     latest: dict[str, Any] = field(default_factory=dict)
     pins: Tables = field(default_factory=dict)
     validations: Tables = field(default_factory=dict)
+    repeat: dict[str, Any] = field(default_factory=dict)
 
 
 def read_settings(path: Path) -> StoredSettings:
@@ -51,14 +52,20 @@ def read_settings(path: Path) -> StoredSettings:
     for key, tables in (("stage", pins), ("validation", validations)):
         if not (isinstance(tables, dict) and all(isinstance(table, dict) for table in tables.values())):
             raise InputError(f"'{key}' in {path} is not a set of tables.\nWrite them like [{key}.split].")
+    repeat = stored.pop("repeat", {})
+    if not (isinstance(repeat, dict) and isinstance(repeat.get("stages", []), list)):
+        raise InputError(f"'repeat' in {path} is not a table with a list of stages.\nMend it, or delete it.")
     return StoredSettings(
         upgrade_settings(_located(stored, starts), format),
         pins,
         {name: _located(table, starts) for name, table in validations.items()},
+        _located(repeat, starts),
     )
 
 
-def settings_text(settings: Settings, pins: Tables, validations: Tables, folder: Path) -> bytes:
+def settings_text(
+    settings: Settings, pins: Tables, validations: Tables, repeat: Mapping[str, Any], folder: Path
+) -> bytes:
     """The file's content. Inputs in or beside the folder get relative paths, so they may move with it."""
     folder = folder.resolve()
     beside: list[str] = []
@@ -75,7 +82,11 @@ def settings_text(settings: Settings, pins: Tables, validations: Tables, folder:
         return relative.as_posix()
 
     latest = {name: value for name, value in vars(settings).items() if value != OPTIONS[name].default}
-    tables = {"stage": {stage: pinned for stage, pinned in pins.items() if pinned}, "validation": validations}
+    tables = {
+        "stage": {stage: pinned for stage, pinned in pins.items() if pinned},
+        "validation": validations,
+        "repeat": dict(repeat),
+    }
     content = stored({"seed": settings.seed, **latest, **{key: t for key, t in tables.items() if t}})
     origin = {"written_in": folder.as_posix()} if beside else {}
     return (_HEADING + tomli_w.dumps({"format": FORMAT, **origin, **content})).encode()
