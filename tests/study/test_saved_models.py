@@ -13,7 +13,7 @@ from tests.studies import command, refusal, side, small_cohort, table, write_inp
 
 TRANSFORMS = {
     "median-center": (["--median-center"], cs.ExpressionTransformer(median_center=True)),
-    "logcpm": (["--transform", "logcpm"], cs.ExpressionTransformer("logcpm")),
+    "logcpm": (["--transform", "logcpm"], cs.ExpressionTransformer("logcpm", reference="pooled")),
 }
 
 

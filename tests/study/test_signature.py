@@ -113,17 +113,18 @@ def test_every_linear_model_has_a_signature_and_every_model_directions(tmp_path)
     assert says(Report(tmp_path).section("warnings"), "combiner cannot keep to --max-genes")
 
 
-def test_the_worked_patient_adds_up(whole):
-    patient, shown = side(whole.out, "train")[0], whole.report.table("signature", "Term")
-    total = by_hand(whole.out / "models" / "nsc", np.log2(whole.X.loc[[patient]])).iloc[0]
+def test_the_worked_mean_adds_up(whole):
+    mean, shown = (
+        np.log2(whole.X.loc[side(whole.out, "train")]).mean(),
+        whole.report.table("signature", "Term"),
+    )
+    total = by_hand(whole.out / "models" / "nsc", mean.to_frame().T).iloc[0]
     called = "yes" if expit(total) > whole.trained["classifiers"]["nsc"]["cutoff"] else "no"
     text = whole.report.section("signature")
 
     assert shown["Weight × value"].sum() == pytest.approx(total)
-    assert shown[f"Value in {patient}"].iloc[0] == pytest.approx(
-        np.log2(whole.X.loc[patient, shown.index[0]])
-    )
-    assert says(text, patient, f"{total:.4f}")
+    assert shown["Training mean"].iloc[0] == pytest.approx(mean[shown.index[0]])
+    assert says(text, "training mean", f"{total:.4f}")
     assert says(text, f"{expit(total):.3f}", f"‘{called}’")
     assert says(text, f"nsc weighs {len(shown) - 1} genes", "log2-transformed")
 

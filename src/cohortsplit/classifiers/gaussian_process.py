@@ -73,6 +73,7 @@ class GaussianProcess(Classifier):
         "dual_weights_": Numbers(("samples",)),
         "length_scale_": Numbers(least=ABOVE_ZERO),
     }
+    _private: ClassVar[tuple[str, ...]] = ("points_", "dual_weights_")
 
     def __init__(
         self,
@@ -101,7 +102,7 @@ class GaussianProcess(Classifier):
         self._select_genes(ranked[:size])
         self.means_, self.sds_ = moments.mean[self.support_], moments.total_sd[self.support_]
         points = training.standardized(moments, self.support_)
-        # Sorted by value, so that a shared model does not tell which row is which patient.
+        # Sorted by value, so that the model does not tell which row is which patient.
         order = np.argsort(points.sum(axis=1), kind="stable")
         self.points_ = points[order]
         distances = pdist(self.points_, "sqeuclidean")

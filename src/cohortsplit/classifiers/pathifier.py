@@ -89,6 +89,8 @@ class Pathifier(PathwayClassifier):
         "weights_": Numbers(("pathways",)),
         "intercept_": Numbers(),
     }
+    # A curve has a vertex for each training sample, in a space that those samples span.
+    _private: ClassVar[tuple[str, ...]] = ("curve_shapes_", "curve_loadings_", "curve_vertices_")
 
     def __init__(
         self,

@@ -1,7 +1,7 @@
 """What every estimator of ours shares, whatever its outcome: checked parameters, a seed, and its genes."""
 
 from numbers import Integral, Real
-from typing import Any, ClassVar, NoReturn
+from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,9 @@ class GeneEstimator(BaseEstimator):
         "tuning_": dict,
     }
 
+    # Those of ``_saved`` that are made of single training samples. They stay out of a shared model.
+    _private: ClassVar[tuple[str, ...]] = ()
+
     # With metadata routing on, scikit-learn passes groups only to an estimator that asks for them.
     __metadata_request__fit: ClassVar = {"groups": True}
 
@@ -39,6 +42,10 @@ class GeneEstimator(BaseEstimator):
         """Check what the layouts in ``_saved`` cannot express."""
         self._check_parameters()
         require((np.diff(self.support_) > 0).all(), "support_", "is not in rising order")
+
+    def _for_sharing(self, horizon: float | None) -> Self:
+        """The estimator as a shared model holds it. It must predict as this one does, by that horizon."""
+        return self
 
     def _generator(self) -> np.random.Generator:
         seed = self.random_state

@@ -21,6 +21,16 @@ def choose_reference(counts: Floats) -> Floats:
     return np.nan_to_num(counts[chosen])
 
 
+def pooled_reference(counts: Floats) -> Floats:
+    """Each gene's mean share of a library, as counts in one of the mean size. Every sample weighs alike."""
+    sizes = np.array([np.nansum(row) for row in counts])
+    shares, n_observed = np.zeros((2, counts.shape[1]))
+    for row, size in zip(counts, sizes, strict=True):
+        shares += np.nan_to_num(row) / size
+        n_observed += ~np.isnan(row)
+    return shares / np.maximum(n_observed, 1) * sizes.mean()
+
+
 def tmm_factor(counts: Floats, reference: Floats) -> float:
     """One sample's scaling factor against the reference, or 1 if the two give nothing to compare."""
     shared = (counts > 0) & (reference > 0)

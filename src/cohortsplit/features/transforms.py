@@ -15,6 +15,7 @@ from cohortsplit.features.matrix import Expression, as_expression, find_genes, r
 from cohortsplit.features.saved import ABOVE_ZERO, Layout, Numbers, require
 
 METHODS = ("none", "log2", "logcpm")
+_REFERENCES = {"sample": tmm.choose_reference, "pooled": tmm.pooled_reference}
 
 
 class ExpressionTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -36,6 +37,9 @@ class ExpressionTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimato
     impute : bool
         Fill missing values with the gene's median in the transformed training set. Otherwise they are
         refused.
+    reference : {"sample", "pooled"}
+        What TMM compares each sample with: one training sample, as in edgeR, whose counts the transformer
+        then holds; or the mean of all, as in a study's models.
 
     References
     ----------
@@ -63,11 +67,13 @@ class ExpressionTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimato
         floor: float | None = None,
         median_center: bool = False,
         impute: bool = False,
+        reference: str = "sample",
     ) -> None:
         self.method = method
         self.floor = floor
         self.median_center = median_center
         self.impute = impute
+        self.reference = reference
 
     @property
     def needs_all_genes(self) -> bool:
@@ -107,6 +113,10 @@ class ExpressionTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimato
     def _check_parameters(self) -> None:
         if self.method not in METHODS:
             raise InputError(f"There is no transform {self.method!r}. Choose from {', '.join(METHODS)}.")
+        if self.reference not in _REFERENCES:
+            raise InputError(
+                f"There is no reference {self.reference!r}. Choose from {', '.join(_REFERENCES)}."
+            )
         if self.floor is not None and not (isinstance(self.floor, Real) and np.isfinite(float(self.floor))):
             raise InputError(f"The floor is {self.floor!r}. Give --floor a finite number.")
 
@@ -143,7 +153,7 @@ class ExpressionTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimato
 
     def _log_cpm(self, counts: Floats, *, learn: bool) -> Floats:
         if learn:
-            self.reference_counts_ = tmm.choose_reference(counts)
+            self.reference_counts_ = _REFERENCES[self.reference](counts)
         factors = np.array([tmm.tmm_factor(row, self.reference_counts_) for row in counts])
         if learn:
             self.mean_factor_ = float(np.exp(np.log(factors).mean()))

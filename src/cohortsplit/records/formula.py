@@ -7,9 +7,10 @@ from cohortsplit.arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class Formula:
-    """A linear model, and one training sample's transformed values and prediction under it.
+    """A linear model, and its prediction for ``values``: each gene's training mean, after the transforms.
 
     ``weights`` has a row for each gene and then the intercept's, and a column for each of ``sums``.
+    Format 2 has the values of a training ``sample`` instead, which the report must not show.
     """
 
     model: str
@@ -17,7 +18,7 @@ class Formula:
     sums: list[str]
     weights: Floats
     constants: dict[str, float]
-    sample: str
     values: Floats
     probability: Floats
     called: str
+    sample: str | None = None

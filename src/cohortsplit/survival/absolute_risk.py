@@ -3,7 +3,9 @@
 A model's scores on its own training samples are too extreme, so they would give risks that are too.
 """
 
-from typing import Any, ClassVar
+import copy
+import math
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +22,12 @@ from cohortsplit.resampling.alignment import first_index
 # Log hazard ratios per sd of the scores. Risk rises with the score even if held-out scores say nothing, so
 # that their order is kept, and a slight ridge keeps it finite if they say everything.
 LEAST_SLOPE, _MOST_SLOPE, _RIDGE = 0.01, 20.0, 0.25
+
+
+def round_time(time: float, least: float = 0.0) -> float:
+    """A time cut down to two digits, so that it is no longer one patient's, but not to below ``least``."""
+    places = 1 - math.floor(math.log10(time)) if time > 0 else 0
+    return max(round(math.floor(time * 10.0**places) / 10.0**places, places), least)
 
 
 def cox_slopes(times: Times, scores: Floats) -> tuple[Floats, Floats]:
@@ -48,6 +56,7 @@ class AbsoluteRisk:
 
     The chance of no event by time t is ``exp(-exp(log_hazard_[k] + slope_ * score))``, where
     ``event_times_[k]`` is the last that is not after t. A score above ``cut_`` is of high risk.
+    If ``pooled_``, those are round times instead, between which the hazard is constant.
     """
 
     _saved_risk: ClassVar[Layout] = {
@@ -63,6 +72,7 @@ class AbsoluteRisk:
     event_times_: Floats
     log_hazard_: Floats
     follow_up_: float
+    pooled_: bool = False
 
     def predict(self, X: Any) -> Floats:
         raise NotImplementedError
@@ -92,6 +102,16 @@ class AbsoluteRisk:
         risk = self.predict(X)
         return harrell_c(as_times(y, len(risk), first_index(X, y)), risk)
 
+    def _for_sharing(self, horizon: float | None) -> Self:
+        """A copy whose baseline hazard is this one's at the horizon and at ten round times."""
+        assert horizon is not None
+        shared, end = copy.copy(self), round_time(self.follow_up_, horizon)
+        times = np.unique([horizon, end, *(round_time(end * tenths / 10) for tenths in range(1, 10))])
+        steps = np.searchsorted(self.event_times_, times, "right")
+        shared.event_times_, shared.log_hazard_ = times[steps > 0], self.log_hazard_[steps[steps > 0] - 1]
+        shared.follow_up_, shared.pooled_ = float(end), True
+        return shared
+
     def _fit_risk(self, times: Times, held_out: Floats, slope: float = 1.0) -> None:
         """``slope * held_out`` is each training sample's out-of-fold log relative hazard."""
         self.slope_, self.cut_ = float(slope), float(np.median(held_out))
@@ -115,6 +135,11 @@ class AbsoluteRisk:
             raise InputError(
                 f"Cannot predict for the time {times!r}.\nGive numbers from 0 up, in the training unit."
             )
-        baseline = np.r_[-np.inf, self.log_hazard_][np.searchsorted(self.event_times_, at, "right")]
+        steps = np.r_[-np.inf, self.log_hazard_]
+        if self.pooled_:
+            with np.errstate(divide="ignore"):
+                baseline = np.log(np.interp(at, np.r_[0, self.event_times_], np.exp(steps)))
+        else:
+            baseline = steps[np.searchsorted(self.event_times_, at, "right")]
         baseline[at > self.follow_up_] = np.nan
         return np.exp(np.minimum(self.slope_ * scores[..., None] + baseline, 700))

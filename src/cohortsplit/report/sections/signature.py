@@ -1,4 +1,4 @@
-"""A linear model's formula, with one sample worked through."""
+"""A linear model's formula, worked through for the training mean."""
 
 import numpy as np
 
@@ -30,18 +30,19 @@ def signature(contents: Contents) -> Section | None:
         steps += ", which takes all of the matrix’s genes"
     sums = formula.weights[-1] + formula.values @ formula.weights[:-1]
     if len(sums) == 1:
-        totals = f"the sum is {sums[0]:.4f}"
+        totals = f"the sum is {sums[0]:z.4f}"
     else:
         totals = "the sums are " + listed(
             f"{total:.4f} for {own}" for own, total in zip(formula.sums, sums, strict=True)
         )
+    worked = f"For a sample with every gene at its training mean, {totals}. {words.worked(formula)}"
     others = [other for other, entry in train.classifiers.items() if entry.is_linear and other != name]
     blocks: list[Block] = [
         f"{instead}{name} weighs {counted(len(formula.genes), 'gene')}, with values "
         f"{' '.join(steps.split())}. Multiply each by its weight, and add them to the intercept. "
         f"{words.formula(formula, train.classifiers[name].cutoff)} The weights hold only for data on the "
         "training matrix’s scale: on another assay they must be validated anew.",
-        f"For the training sample {formula.sample}, {totals}. {words.worked(formula)}",
+        *([worked] if formula.sample is None else []),
         _terms_table(formula),
         f"Every digit is in models/{name}/signature.csv."
         + (f" The folders of {listed(others)} have such a file too." * (len(others) > 1))
@@ -52,19 +53,20 @@ def signature(contents: Contents) -> Section | None:
 
 def _terms_table(formula: Formula) -> Table:
     values, alone = np.r_[formula.values, np.nan], len(formula.sums) == 1
+    n_worked = 0 if formula.sample is not None else 2 if alone else 1
     rows: list[list[Cell]] = []
     for term, weights, value in zip([*formula.genes, "(intercept)"], formula.weights, values, strict=True):
         is_gene = not np.isnan(value)
         row: list[Cell] = [term, *(Number(weight, "+.5g") for weight in weights)]
         if alone:
             row.append(("up" if weights[0] > 0 else "down") if is_gene else UNDEFINED)
-        row.append(Number(value, ".5g"))
-        rows.append([*row, Number(weights[0] * (value if is_gene else 1), "+.4f")] if alone else row)
-    header = ["Term", *(["Weight", "Direction"] if alone else formula.sums), f"Value in {formula.sample}"]
+        worked = [Number(value, ".5g"), Number(weights[0] * (value if is_gene else 1), "+.4f")]
+        rows.append([*row, *worked[:n_worked]])
+    header = ["Term", *(["Weight", "Direction"] if alone else formula.sums)]
     return Table(
         "signature",
         f"The weights of {formula.model}, best gene first.",
-        [*header, "Weight × value"] if alone else header,
+        [*header, *["Training mean", "Weight × value"][:n_worked]],
         rows,
         folded=len(rows) > _MOST_UNFOLDED,
     )

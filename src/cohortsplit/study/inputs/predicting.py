@@ -1,6 +1,6 @@
 """Find a study's models and the samples to predict, and apply the one to the other."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -70,7 +70,7 @@ def read_models(work: Workspace) -> list[SavedModel]:
     if work.settings.models is None:
         require_current(work, stage_named("train"))
     folder = work.settings.models or work.folder / "models"
-    models = work.read(lambda: load_models(folder), "models")
+    models = work.read(lambda: load_models(folder, [work.folder]), "models")
     if len({type(model._kind) for model in models}) > 1:
         raise InputError(
             f"The models in {folder} are for different kinds of outcome.\nName the folder of one."
@@ -107,18 +107,14 @@ def samples_to_predict(work: Workspace, model: SavedModel) -> Samples:
 
 def apply_models(models: Sequence[SavedModel], X: pd.DataFrame, settings: Settings) -> Applied:
     """No label is read here."""
-    unfitted = [model.name for model in models if not (model._is_fitted or model.primary)]
-    models = [model for model in models if model.name not in unfitted]
+    idle = [model for model in models if model._lacks and not model.primary]
+    models = [model for model in models if model not in idle] or models
     how = settings.align, settings.missing_genes
     results = dict(map_on_started(lambda model: (model.name, model._apply(X, *how)), models, threads=True))
     transfer = {name: result.transfer for name, result in results.items()}
     lead = next((model.name for model in models if model.primary), models[0].name)
     notes, warnings = transfer_notices(transfer, lead)
-    if unfitted:
-        message = (
-            f"{name_some(unfitted)} made no predictions: a user's own model needs --estimator each time."
-        )
-        warnings.append(Notice("estimator_not_given", message))
+    warnings += _left_out(idle)
     other_scale = {result.other_scale for result in results.values() if result.other_scale}
     return Applied(
         models,
@@ -128,6 +124,18 @@ def apply_models(models: Sequence[SavedModel], X: pd.DataFrame, settings: Settin
         notes,
         [*warnings, *sorted(other_scale, key=str)],
     )
+
+
+def _left_out(idle: Sequence[SavedModel]) -> Iterator[Notice]:
+    if own := [model.name for model in idle if model._own]:
+        message = f"{name_some(own)} made no predictions: a user's own model needs --estimator each time."
+        yield Notice("estimator_not_given", message)
+    if private := [model.name for model in idle if not model._own]:
+        message = (
+            f"{name_some(private)} made no predictions: such a model is made of its training samples, which "
+            "stay in its study's private/ folder, and that is not at hand."
+        )
+        yield Notice("estimator_not_given", message)
 
 
 def with_combined(applied: Applied, work: Workspace) -> Applied:

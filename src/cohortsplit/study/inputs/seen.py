@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pandas as pd
 
-from cohortsplit.errors import InputError, Notice, counted, name_some
+from cohortsplit.errors import InputError, Notice, counted, naming
 from cohortsplit.features.fingerprints import Fingerprints, Seen
 from cohortsplit.records.scoring import TrainingCheck
 from cohortsplit.study.inputs.sides import read_assignment
@@ -32,7 +32,7 @@ def check_against_training(
     for model in by_training.values():
         if (fingerprints := model._fingerprints or _from_its_study(model)) is None:
             checks.append(
-                TrainingCheck(doubt="the model keeps no record of them, and its study is not at hand")
+                TrainingCheck(doubt="the model came without its study, which alone has a record of them")
             )
         else:
             checks.append(checked(fingerprints.seen(X, patients)))
@@ -45,7 +45,7 @@ def checked(found: Seen) -> TrainingCheck:
     if found.undecided:
         doubt = (
             f"{counted(len(found.undecided), 'sample')} share an id or a patient id with them, which may be "
-            f"chance: {name_some(found.undecided)}"
+            f"chance{naming(found.undecided)}"
         )
     elif found.profiles != "full":
         doubt = f"with {counted(found.n_genes, 'gene')} to compare, a renamed copy could be missed"
@@ -60,15 +60,25 @@ def together(checks: Iterable[TrainingCheck]) -> TrainingCheck:
 
 
 def seen_notice(seen: Mapping[str, str], consequence: str) -> Notice:
-    """Name the samples that trained the model, by what gave them away."""
+    """Count the samples that trained the model, by what gave them away."""
     by_reason: dict[str, list[str]] = {}
     for sample, reason in seen.items():
         by_reason.setdefault(_REASONS.get(reason, "marked in the predictions"), []).append(sample)
-    named = "; ".join(f"{name_some(samples)} ({reason})" for reason, samples in by_reason.items())
-    return Notice(
-        "seen_in_training",
-        f"The model has seen {counted(len(seen), 'sample')} in training: {named}. {consequence}",
+    counts = "; ".join(f"{len(samples):,} ({reason})" for reason, samples in by_reason.items())
+    message = f"The model has seen {counted(len(seen), 'sample')} in training: {counts}. {consequence}"
+    return Notice("seen_in_training", message + naming(seen), "mend")
+
+
+def unchecked_notices(check: TrainingCheck) -> list[Notice]:
+    """Why samples that trained the model may have gone unnoticed, if they may."""
+    if not check.doubt:
+        return []
+    doubt, line_break, names = check.doubt.partition("\n")
+    message = (
+        "It could not be checked in full that the model never saw these samples or their patients in "
+        f"training: {doubt}. If it did, the result flatters.{line_break}{names}"
     )
+    return [Notice("training_unchecked", message)]
 
 
 def unseen_ids(ids: Sequence[str], check: TrainingCheck) -> tuple[list[str], list[Notice]]:
@@ -81,17 +91,13 @@ def unseen_ids(ids: Sequence[str], check: TrainingCheck) -> tuple[list[str], lis
             "Score samples that the model has not seen, or use the cross-validated figures in train.json."
         )
     warnings = [seen_notice(seen, "They are left out of every figure.")] if seen else []
-    if check.doubt:
-        message = (
-            f"It could not be checked in full that the model never saw these samples or their patients in "
-            f"training: {check.doubt}. If it did, the result flatters."
-        )
-        warnings.append(Notice("training_unchecked", message))
-    return [sample for sample in ids if sample not in seen], warnings
+    return [sample for sample in ids if sample not in seen], [*warnings, *unchecked_notices(check)]
 
 
 def _from_its_study(model: SavedModel) -> Fingerprints | None:
     """A format-1 model has no fingerprints, but the study around it may still know its training samples."""
+    if model._training is not None:  # Its private part would have been found, if this were its study.
+        return None
     if model._folder is None or (made_by := _STAGE_OF_FOLDER.get(model._folder.parent.name)) is None:
         return None
     fingerprints = None

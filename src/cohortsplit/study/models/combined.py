@@ -86,7 +86,9 @@ def combined_files(regression: Regression, genes: SavedModel, folder: str) -> di
         "design": design.stored(),
         "n_terms": estimator.n_features_in_,
         "fitted_classes": getattr(estimator, "classes_", None),
-        "regress": take_apart(estimator, "regress", arrays),
+        "regress": take_apart(
+            estimator._for_sharing(getattr(genes._kind, "horizon", None)), "regress", arrays
+        ),
     }
     return packed_files(record, arrays, f"{folder}/{COMBINED}", COMBINED_RECORD)
 

@@ -1,7 +1,9 @@
 """A model's folder: its transforms, its estimator, its formula, and what it knows of its training set."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -21,23 +23,24 @@ from cohortsplit.outcomes.kinds import KINDS
 from cohortsplit.parallel import map_on_started
 from cohortsplit.records.base import from_plain, stored_kind
 from cohortsplit.records.scoring import LockedCutoff
+from cohortsplit.records.training import TrainRecord
 from cohortsplit.study.inputs.estimators import COMBINED, by_name
 from cohortsplit.study.inputs.training import Training, cutoff_rule
 from cohortsplit.study.models.combined import COMBINED_RECORD, load_combined
+from cohortsplit.study.models.private import FINGERPRINTS, divided_files, made_whole
 from cohortsplit.study.models.saved import OwnSource, SavedModel
 from cohortsplit.study.models.scale import TrainingScale
-from cohortsplit.study.models.signature import signature_file, signature_of
+from cohortsplit.study.models.signature import signature_file, signature_of, worked_formula
 from cohortsplit.study.models.storage import (
     ARRAYS,
     as_damage,
-    packed_files,
     put_together,
     take_apart,
     unpacked,
 )
 from cohortsplit.study.store.formats import Stored, digest
 
-_RECORD, _FINGERPRINTS = "model.json", "fingerprints."
+_RECORD = "model.json"
 N_CHECKED = 20  # training samples on which a refitted estimator must repeat its predictions
 
 
@@ -49,14 +52,17 @@ def saved_models(
     X, transformer = cohort.X, pipelines[primary][0]
     scale, transformed = TrainingScale.measure(X, transformer), transformer.transform(X)
     sources, code = by_name(settings.estimator), by_name(settings.estimator_code)
-    models, same_training = {}, training_digest(X)
+    # A digest of the samples themselves would confirm a guess of them. This one adds nothing to the model.
+    models, same_training = {}, digest(scale.mean.tobytes() + scale.sd.tobytes())[:16]
     panels = [X.columns[pipeline[-1].support_] for pipeline in pipelines.values()]
     prints = Fingerprints.of_each(X, cohort.groups, panels)
     for (name, pipeline), fingerprints in zip(pipelines.items(), prints, strict=True):
         panel, cutoff, own = pipeline[-1].support_, cutoffs[name], None
         if name in training.own:
             links = kind.link(kind.predict(pipeline[-1], transformed.iloc[:N_CHECKED]))
-            own = OwnSource(sources[name], code[name], settings.seed, settings.max_genes, links)
+            own = OwnSource(
+                sources[name], code[name], settings.seed, settings.max_genes, links, training_digest(X)
+            )
         models[name] = SavedModel(
             *(name, name == primary, len(X), kind, pipeline, X.columns, scale),
             _summary=GeneSummary.of(np.asarray(transformed)[:, panel]),
@@ -76,19 +82,18 @@ def training_digest(X: pd.DataFrame) -> str:
 
 
 def model_files(models: Mapping[str, SavedModel], folder: str) -> dict[str, bytes]:
-    """Every model's files, by their names under ``folder``."""
+    """Every model's files, by their names under ``folder`` and ``private/folder``."""
     each = map_on_started(lambda name: _files(models[name], f"{folder}/{name}"), list(models), threads=True)
     return {path: content for files in each for path, content in files.items()}
 
 
 def _files(model: SavedModel, folder: str) -> dict[str, bytes]:
-    assert model._summary and model._fingerprints
+    assert model._summary
     arrays: dict[str, Any] = {
         "scale.mean": model._scale.mean,
         "scale.sd": model._scale.sd,
         "panel.mean": model._summary.mean,
         "panel.sd": model._summary.sd,
-        **{_FINGERPRINTS + name: array for name, array in model._fingerprints.arrays().items()},
     }
     steps = model._pipeline.steps[: 1 if model._own else 2]
     record = {
@@ -106,7 +111,7 @@ def _files(model: SavedModel, folder: str) -> dict[str, bytes]:
         **{step: take_apart(estimator, step, arrays) for step, estimator in steps},
         "features": list(model._features),
     }
-    files, signature = packed_files(record, arrays, folder, _RECORD), signature_of(model)
+    files, signature = divided_files(model, record, arrays, folder, _RECORD), signature_of(model)
     return files if signature is None else files | {f"{folder}/signature.csv": signature_file(signature)}
 
 
@@ -140,8 +145,11 @@ def load_model(path: str | PathLike[str]) -> Any:
     return chosen[0]
 
 
-def load_models(path: Path) -> list[SavedModel]:
-    """Every model in a model's folder, a folder of those, or a study."""
+def load_models(path: Path, studies: Sequence[Path] = ()) -> list[SavedModel]:
+    """Every model in a model's folder, a folder of those, or a study.
+
+    Their private parts are looked for in the study around them, and in ``studies``.
+    """
     if (path / "models").is_dir():
         path = path / "models"
     if (path / COMBINED_RECORD).is_file():
@@ -157,11 +165,20 @@ def load_models(path: Path) -> list[SavedModel]:
             f"There is no saved model in {path}.\n"
             "Run `cohortsplit train` first, or name a models folder with --models."
         )
-    return sorted(map(_load, folders), key=lambda m: [*family(m._kind).models, m.name].index(m.name))
+    models = [_load(folder, studies) for folder in folders]
+    return sorted(models, key=lambda m: [*family(m._kind).models, m.name].index(m.name))
 
 
-def _load(folder: Path) -> SavedModel:
-    record, arrays = unpacked(folder, _RECORD)
+def on_training_mean(record: TrainRecord, study: Path) -> TrainRecord:
+    """The record with its formula worked anew from the model, if format 2 worked it on a patient."""
+    if record.formula and record.formula.sample is not None:
+        with suppress(InputError):
+            return replace(record, formula=worked_formula(_load(study / "models" / record.formula.model)))
+    return record
+
+
+def _load(folder: Path, studies: Sequence[Path] = ()) -> SavedModel:
+    record, arrays = made_whole(*unpacked(folder, _RECORD), [folder.resolve().parent.parent, *studies])
     kind = stored_kind(record) if record.get("kind") in KINDS else None
     if kind is None or not (record.get("own") or record["classifier"] in family(kind).models):
         raise InputError(
@@ -179,13 +196,12 @@ def _rebuild(record: Stored, kind: OutcomeKind, arrays: dict[str, Any], folder: 
         estimator.support_ = np.arange(len(features))
     else:
         made = family(kind).models[record["classifier"]].estimator
-        estimator = put_together(made, "classify", record, arrays, features)
+        whole = all(f"classify.{name}" in arrays for name in made()._private)
+        estimator = put_together(made, "classify", record, arrays, features, whole=whole)
     transformer = put_together(ExpressionTransformer, "transform", record, arrays, features)
     pipeline = Pipeline([("transform", transformer), ("classify", estimator)])
     scale = TrainingScale(arrays["scale.mean"], arrays["scale.sd"], record["scale"])
-    prints = {
-        key.removeprefix(_FINGERPRINTS): a for key, a in arrays.items() if key.startswith(_FINGERPRINTS)
-    }
+    prints = {key.removeprefix(FINGERPRINTS): a for key, a in arrays.items() if key.startswith(FINGERPRINTS)}
     return SavedModel(
         record["classifier"],
         record["primary"],

@@ -24,12 +24,17 @@ def refitted(model: SavedModel, estimator: Any, work: Workspace) -> SavedModel:
     """The model as `train` made it, from the same samples and seed, or an error if it comes out otherwise."""
     own, kind = model._own, model._kind
     assert own and model._folder
+    if not own.code:
+        raise InputError(
+            f"The estimator '{model.name}' is refitted from its study's inputs and private/ folder, which "
+            "are not at hand.\nName the models folder inside the study with --models."
+        )
     if (code := describe(estimator)) != own.code:
         raise InputError(
             f"The estimator '{model.name}' is now {code}, but the one that was trained is {own.code}.\n"
             "Give that one, or train again with --force."
         )
-    home = model._folder.parents[1]
+    home = model._folder.parent.parent
     is_here = home == work.folder.resolve() and not work.settings.models
     if not (is_here or (home / NAME).is_file()):
         raise InputError(
@@ -43,7 +48,7 @@ def refitted(model: SavedModel, estimator: Any, work: Workspace) -> SavedModel:
             sides.train if len(sides.train) == model.n_train else [*sides.train, *sides.test]
         )
     X = cohort.X.reindex(columns=model._features)
-    if training_digest(X) != model._training:
+    if training_digest(X) != (own.training or model._training):
         raise InputError(
             f"The estimator '{model.name}' is refitted from the inputs of {home}, and those have changed.\n"
             "Restore them, or train again with --force."

@@ -24,13 +24,17 @@ from cohortsplit.study.models.transfer import share_lost
 
 @dataclass(frozen=True, eq=False)
 class OwnSource:
-    """How to make a user's estimator again, and its `OutcomeKind.link` for the first training samples."""
+    """How to make a user's estimator again, and its `OutcomeKind.link` for the first training samples.
+
+    ``training`` is the digest of all of them. A model without its study has only the source's file name.
+    """
 
     source: str
     code: str
     seed: int
     max_genes: int | None
     first_links: Floats
+    training: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,9 +97,22 @@ class SavedModel:
         return self._cutoff.value if self._cutoff else None
 
     @property
-    def _is_fitted(self) -> bool:
-        """A user's estimator is not saved, so it is not until it has been refitted."""
-        return self._own is None or hasattr(self._pipeline[-1], "estimator_")
+    def _lacks(self) -> str | None:
+        """Why it cannot predict, and what to do, if it cannot."""
+        estimator = self._pipeline[-1]
+        if self._own and not hasattr(estimator, "estimator_"):
+            return (
+                f"The model '{self.name}' is the user's own estimator, which is never stored. It is refitted "
+                f"from the study's training samples when it is to predict.\nTo `cohortsplit predict` or "
+                f"`validate`, {how_to_give(self.name, self._own.source)}."
+            )
+        if not all(hasattr(estimator, name) for name in getattr(estimator, "_private", ())):
+            return (
+                f"The {self.name} model is made of its training samples, which stay in its study's private/ "
+                "folder, and that is not at hand.\nUse it inside its study, or name another model's folder. "
+                "Those who may see the patients can be sent private/ too, to lie beside the models' folder."
+            )
+        return None
 
     @property
     def genes(self) -> list[str]:
@@ -135,12 +152,8 @@ class SavedModel:
         self, X: pd.DataFrame | pd.Series, align: str = "none", missing: str = "refuse"
     ) -> Application:
         (_, transformer), (_, estimator) = self._pipeline.steps
-        if self._own and not self._is_fitted:
-            raise InputError(
-                f"The model '{self.name}' is the user's own estimator, which is never stored. It is refitted "
-                f"from the study's training samples when it is to predict.\nTo `cohortsplit predict` or "
-                f"`validate`, {how_to_give(self.name, self._own.source)}."
-            )
+        if self._lacks:
+            raise InputError(self._lacks)
         if self._summary is None and (align, missing) != ("none", "refuse"):
             raise InputError(
                 f"The {self.name} model was saved without the means and sds of its transformed genes, which "

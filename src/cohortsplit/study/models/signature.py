@@ -32,20 +32,21 @@ def signature_file(signature: pd.DataFrame) -> bytes:
     return csv_file(["term", "weight", "direction", *["class"] * several], rows)
 
 
-def worked_formula(model: SavedModel, X: pd.DataFrame) -> Formula | None:
-    """The formula, with the first of these samples worked through."""
+def worked_formula(model: SavedModel, X: pd.DataFrame | None = None) -> Formula | None:
+    """The formula, worked through for the training mean, which the model knows without ``X``."""
     if (signature := signature_of(model)) is None:
         return None
-    genes, first = list(signature.index[:-1]), X.iloc[:1]
-    predicted = model._apply(first).predicted
+    assert model._summary
+    genes, kind, estimator = list(signature.index[:-1]), model._kind, model._pipeline[-1]
+    mean = pd.DataFrame([model._summary.mean], columns=model._panel).reindex(columns=model._features)
+    predicted = kind.with_cutoff(kind.predict(estimator, mean.fillna(0.0)), model.cutoff)
     return Formula(
         model=model.name,
         genes=genes,
         sums=list(signature.columns),
         weights=signature.to_numpy(float),
-        constants=model._kind.constants(model._pipeline[-1]),
-        sample=str(first.index[0]),
-        values=model._pipeline[0].transform(first)[genes].to_numpy(float)[0],
+        constants=kind.constants(estimator),
+        values=mean[genes].to_numpy(float)[0],
         probability=np.ravel(np.asarray(predicted.probability)),
         called=model.classes[np.asarray(predicted.called)[0]],
     )

@@ -68,6 +68,8 @@ def _checksum(record: Stored, packed: bytes) -> str:
 def take_apart(estimator: Any, step: str, arrays: dict[str, Any]) -> Stored:
     """The estimator's JSON part. Its arrays are added to ``arrays``."""
     fitted = {name: getattr(estimator, name) for name in estimator._saved}
+    if getattr(estimator, "pooled_", False):
+        fitted["pooled_"] = True
     arrays |= {f"{step}.{name}": value for name, value in fitted.items() if isinstance(value, np.ndarray)}
     return {
         "parameters": {k: v for k, v in estimator.get_params().items() if k not in _UNSAVED_PARAMETERS},
@@ -76,16 +78,25 @@ def take_apart(estimator: Any, step: str, arrays: dict[str, Any]) -> Stored:
 
 
 def put_together(
-    kind: Any, step: str, record: Stored, arrays: dict[str, Any], features: Sequence[str]
+    kind: Any,
+    step: str,
+    record: Stored,
+    arrays: dict[str, Any],
+    features: Sequence[str],
+    *,
+    whole: bool = True,
 ) -> Any:
-    """The reverse of `take_apart`, checked."""
+    """The reverse of `take_apart`, checked. Unless ``whole`` it has only its genes, and cannot predict."""
     estimator = kind(**record[step]["parameters"])
     fitted = record[step]["fitted"]
     if step != "transform" and record["fitted_classes"] is not None:
         estimator.classes_ = np.array(record["fitted_classes"])
-    for name in estimator._saved:
+    for name in estimator._saved if whole else ("support_",):
         setattr(estimator, name, fitted[name] if name in fitted else arrays[f"{step}.{name}"])
+    if fitted.get("pooled_"):
+        estimator.pooled_ = True
     estimator.feature_names_in_ = np.array(features, dtype=object)
     estimator.n_features_in_ = len(features)
-    check_saved(estimator)
+    if whole:
+        check_saved(estimator)
     return estimator

@@ -8,7 +8,7 @@ from cohortsplit.records.scoring import PredictRecord
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.sections.scoring import predicted
 from cohortsplit.study.inputs.predicting import apply_models, read_models, samples_to_predict, with_combined
-from cohortsplit.study.inputs.seen import check_against_training, seen_notice
+from cohortsplit.study.inputs.seen import check_against_training, seen_notice, unchecked_notices
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.workspace import Workspace
 
@@ -33,6 +33,8 @@ class Predict(Stage[PredictRecord]):
             warnings.append(_OWN_TRAINING_SET)
         elif found.seen:
             warnings.append(seen_notice(found.seen, "Their predictions will not be scored."))
+        if not all(model._fingerprints for model in models):
+            warnings += unchecked_notices(found)
         primary = next((model.name for model in models if model.primary), None)
         record = PredictRecord(
             kind=models[0]._kind,
