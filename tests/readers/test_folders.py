@@ -171,4 +171,35 @@ def test_two_gdc_files_of_one_sample_stay_apart(write, folder):
         "TCGA-ZZ-0001-01A_idC": 3,
         "TCGA-ZZ-0002-01A": 2,
     }
-    assert list(said(cohort.warnings)) == ["repeated_samples"]
+    assert "repeated_samples" in said(cohort.notes)
+
+
+@pytest.mark.parametrize("whole", [True, False])
+def test_the_gdcs_merged_cells_are_one_value(write, whole):
+    rows = [
+        ["File ID", "File Name", "Sample ID", "Case ID", "Sample Type"],
+        ["a", "a.tsv", "C3L-00001-01, C3L-00001-02", "C3L-00001, C3L-00001", "Primary Tumor, Primary Tumor"],
+        ["b", "b.tsv", "C3L-00001-03", "C3L-00001", "Primary Tumor"],
+        ["c", "c.tsv", "C3L-00002-06, C3L-00002-07", "C3L-00002, C3L-00002", "Solid Tissue Normal"],
+    ]
+    sheet = write("s.tsv", "".join("\t".join(row[0 if whole else 2 :]) + "\n" for row in rows))
+    cohort = read_cohort(sheet, group="Case ID", sample_type="tumour")
+    assert cohort.groups.tolist() == ["C3L-00001", "C3L-00001"]
+
+
+def test_the_first_line_of_a_notice_names_no_sample_and_no_folder(write, tmp_path):
+    (tmp_path / "counts").mkdir()
+    for sample in ("kqz1-T", "kqz2-T", "kqz3-T"):
+        write(f"counts/{sample}.txt", HTSEQ.format(a=1, b=2).replace(" ", "\t"))
+    write("counts/kqz1-T.log", "done")
+    write(
+        "s.csv", "Our patients\n\nid,patient,x,x\nKQZ1-T,kqzA,1,2\nkqz2-T,kqzB,1,2\nkqz3-T,kqzC,1,2\n,,3,4\n"
+    )
+    write("p.csv", "patient,drug\nkqzA,a\nkqzA,b\nkqzB,a\nkqzC,b\n")
+    cohort = read_cohort(tmp_path / "s.csv", tmp_path / "counts", patients=tmp_path / "p.csv")
+    notices = (*cohort.notes, *cohort.warnings)
+
+    assert len({notice.code for notice in notices}) >= 8
+    for notice in notices:
+        line = notice.message.partition("\n")[0]
+        assert "kqz" not in line.lower() and tmp_path.name not in line, line

@@ -121,7 +121,7 @@ def test_what_is_not_a_number_is_named_by_file_gene_and_sample(read, text, cell)
 def test_a_repeated_gene_is_the_mean_of_its_values_in_each_sample(read):
     cohort = read(MATRIX + "ESR1,2.5,NA,4.5\n")
     assert cohort.X["ESR1"].tolist() == [2, 2.5, 4]
-    assert said(cohort.warnings) == {
+    assert said(cohort.notes) == {
         "duplicate_genes": "m.txt has 1 gene more than once: ESR1. Each sample gets the mean of its own "
         "values for such a gene. To keep them apart, give them distinct names."
     }
@@ -129,7 +129,7 @@ def test_a_repeated_gene_is_the_mean_of_its_values_in_each_sample(read):
 
 def test_genes_without_a_symbol_are_not_averaged_into_one(read):
     cohort = read(MATRIX + "NA,1,2,3\nNA,7,8,9\n")
-    assert (cohort.X.to_dict("list"), list(said(cohort.warnings))) == (VALUES, ["unnamed_genes"])
+    assert (cohort.X.to_dict("list"), list(said(cohort.notes))) == (VALUES, ["unnamed_genes"])
 
 
 def test_genes_that_excel_made_dates_are_named_and_kept(read):
@@ -140,6 +140,13 @@ def test_genes_that_excel_made_dates_are_named_and_kept(read):
         "7-Sep (row 5). They are kept as they are, for 1-Mar can be MARCH1 or MARC1. Export the matrix again "
         "from its source, with the gene column as text."
     }
+
+
+@pytest.mark.parametrize("date", ["1-Mar", "2022-03-02", "02/03/2022"])
+def test_two_genes_that_became_one_date_are_kept_apart(read, date):
+    cohort = read(MATRIX + f"{date},1,2,3\n{date},7,9,8\n")
+    assert cohort.X.to_dict("list") == {f"{date} (1)": [1, 2, 3], f"{date} (2)": [7, 9, 8], **VALUES}
+    assert "kept apart" in said(cohort.warnings)["date_genes"]
 
 
 @pytest.mark.parametrize("sheet", [None, "id,class\nA,1\nB,0\nC,1\n"])

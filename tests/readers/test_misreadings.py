@@ -106,10 +106,10 @@ def test_a_geo_key_given_twice_is_one_value_and_values_that_differ_are_named(wri
     text = series_with('!Sample_characteristics_ch1\t"er: pos"\t"ER: pos"\t"er: NA"')
     cohort = read_cohort(expression=write("m.txt", text))
     assert cohort.samples["er"].fillna("missing").tolist() == ["missing", "pos", "pos"]
-    assert said(cohort.warnings) == {
-        "conflicting_values": "m.txt gives some samples different values for 'er': GSM1 (neg; pos). It "
-        "counts as missing for them. To choose a value, give that column in a sheet of your own as "
-        "--samples."
+    assert said(cohort.notes) == {
+        "conflicting_values": "m.txt gives 1 sample different values for 'er'. It counts as missing for "
+        "them. To choose a value, give that column in a sheet of your own as --samples.\nSamples: GSM1 "
+        "(neg; pos)."
     }
 
 
@@ -175,7 +175,7 @@ def test_formulas_that_failed_or_were_never_computed_are_named(write):
     book = workbook(data=[["id", "x"], ["A", "#DIV/0!"], ["B", "=1+1"], ["C", "#N/A"], ["D", 2]])
     cohort = read_cohort(write("s.xlsx", book))
     np.testing.assert_array_equal(cohort.samples["x"], [np.nan, np.nan, np.nan, 2])
-    assert [warning.message for warning in cohort.warnings] == [
+    assert [note.message for note in cohort.notes][:2] == [
         "Formulas of s.xlsx failed, so these cells have no value: B2 (#DIV/0!). Correct them.",
         "s.xlsx has formulas with no stored value, which count as missing: B3. "
         "Open it in Excel and save it, so that they are computed.",

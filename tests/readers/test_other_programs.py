@@ -57,6 +57,42 @@ def test_r_data_frames_as_sheets(r_file):
     assert read_cohort(r_file("subset.rds")).samples["age"].to_dict() == {"1": 50, "3": 61}
 
 
+def test_havens_codes_for_missing_are_missing(r_file):
+    samples = read_cohort(r_file("haven.rds")).samples
+
+    np.testing.assert_array_equal(samples["age"], [50, np.nan, 61, 47, 72, 58, 66, 39])
+    np.testing.assert_array_equal(samples["size"], [12, 20, np.nan, 31, np.nan, 18, 25, 40])
+    assert samples["nodes"].tolist() == [0, 1, 0, 2, 3, 5, 8, 13]
+    assert samples["site"].dropna().tolist() == list("abababa")
+    assert samples["dead"].dropna().tolist() == ["yes", "no", "yes", "no", "yes", "no", "yes"]
+
+
+@pytest.mark.parametrize("kind", ["sav", "dta"])
+@pytest.mark.parametrize(
+    ("code", "label", "read"),
+    [
+        (0, "None", 0),
+        (0, "No positive nodes", 0),
+        (9, "9 or more", 9),
+        (0, "Not done", "missing"),
+        (99, "Unknown", "missing"),
+        (9, "Lost", "Lost"),
+        (-1, "Skipped", "Skipped"),
+    ],
+)
+def test_a_label_on_one_value_of_a_count(write, kind, code, label, read):
+    frame = pd.DataFrame({"id": list("abcdefghi"), "nodes": [code, *range(1, 9)], "drug": [0, 1, 2] * 3})
+    labels = {"nodes": {code: label}, "drug": {0: "None", 1: "A", 2: "B"}}
+    if kind == "dta":
+        frame.to_stata("s", write_index=False, value_labels=labels)
+    else:
+        pytest.importorskip("pyreadstat").write_sav(frame, "s", variable_value_labels=labels)
+    samples = read_cohort("s").samples
+
+    assert ("missing" if pd.isna(found := samples["nodes"].iloc[0]) else found) == read
+    assert samples["drug"].tolist() == ["None", "A", "B"] * 3
+
+
 def test_one_of_several_assays_must_be_named(r_file):
     path = r_file("ranged.rds")
     assert refusal(read_matrix, path) == (

@@ -223,3 +223,13 @@ def test_a_faulty_sheet_is_refused_with_the_cause(write, text, message):
 def test_a_path_that_is_no_file_is_refused(write):
     assert refusal(read_cohort, "s.csv") == "There is no file s.csv.\nCheck the path and its spelling."
     assert refusal(read_cohort, ".") == ". is a folder.\nName the file inside it."
+
+
+def test_a_name_that_two_different_columns_share_means_neither(write):
+    sheet = write("s.csv", "id,dead,er,dead,er\nA,yes,pos,no,pos\nB,no,neg,yes,neg\n")
+
+    assert refusal(read_cohort, sheet, outcome="dead") == (
+        "--outcome 'dead' fits several columns: 'dead (column 2)', 'dead (column 4)'.\nSpell it exactly."
+    )
+    assert read_cohort(sheet, outcome="dead (column 4)", positive="yes").y.tolist() == [0, 1]
+    assert read_cohort(sheet, outcome="er", positive="pos").y.tolist() == [1, 0]

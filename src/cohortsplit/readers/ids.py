@@ -45,11 +45,11 @@ def match_samples(
         )
     if rewritten:
         pairs |= rewritten
-        message = f"{counted(len(rewritten), 'id')} matched as R rewrites them: {_show(rewritten)}."
+        message = f"{counted(len(rewritten), 'id')} matched as R rewrites them.\nIds: {_show(rewritten)}."
         notes.append(Notice("ids_rewritten", message))
     if recased := _pair_rest(sheet, matrix, pairs, str.casefold):
         pairs |= recased
-        message = f"{counted(len(recased), 'id')} matched in another letter case: {_show(recased)}."
+        message = f"{counted(len(recased), 'id')} matched in another letter case.\nIds: {_show(recased)}."
         notes.append(Notice("ids_recased", message))
     if unpadded := _pair_rest(sheet, matrix, pairs, lambda name: name.lstrip("0")):
         raise InputError(

@@ -34,3 +34,13 @@ saveRDS(edgeR::DGEList(abs(values), samples = clinical), "dgelist.rds")
 
 helper <- compiler::cmpfun(function() file.create("ran"))
 save(values, clinical, helper, file = "workspace.RData")
+
+# With R 4 and haven 2.5.
+saveRDS(data.frame(
+  id = paste0("P", 1:8),
+  age = haven::labelled_spss(c(50, 999, 61, 47, 72, 58, 66, 39), na_values = 999),
+  size = haven::labelled_spss(c(12, 20, -8, 31, -9, 18, 25, 40), c(Refused = -9), na_range = c(-Inf, -1)),
+  nodes = haven::labelled(c(0L, 1L, 0L, 2L, 3L, 5L, 8L, 13L), c(None = 0L)),
+  site = haven::labelled_spss(c("a", "X", "b", "a", "b", "a", "b", "a"), na_values = "X"),
+  dead = haven::labelled_spss(c(1, 2, 1, 9, 2, 1, 2, 1), c(yes = 1, no = 2, lost = 9), na_values = 9)
+), "haven.rds")

@@ -2,11 +2,13 @@
 
 from collections import Counter
 
-from cohortsplit.errors import Notice, counted, name_some
+from cohortsplit.errors import Notice, counted, naming
+from cohortsplit.readers.sheet.patients import names_patients
 from cohortsplit.readers.sheet.records import Records
-from cohortsplit.readers.text.cells import letters
+from cohortsplit.readers.text.cells import file_name, letters
 
 _EXPRESSION = "geneexpressionquantification"
+_TYPES = ("sampletype", "tissuetype", "tumordescriptor", "specimentype")
 
 
 def _columns(records: Records) -> dict[str, str]:
@@ -20,16 +22,20 @@ def is_sample_sheet(records: Records) -> bool:
 
 
 def tidy_sample_sheet(records: Records) -> Records:
-    """Give each expression file of a GDC sample sheet an id of its own. Any other sheet is left as it is."""
-    if not (columns := _columns(records)):
+    """Give each expression file of a GDC sample sheet an id of its own. Any other keeps its rows."""
+    columns, frame = _columns(records), records.frame
+    # A sheet that was made from the GDC's has its merged cells too.
+    merged = [name for name in frame.columns if columns or names_patients(name) or letters(name) in _TYPES]
+    records.frame = frame = frame.assign(**{name: frame[name].map(_said_once) for name in merged}).astype(
+        object
+    )
+    if not columns:
         return records
-    frame = records.frame
     if "datatype" in columns:
         wanted = frame[columns["datatype"]].map(letters) == _EXPRESSION
         if wanted.any() and not wanted.all():
-            message = (
-                f"{counted((~wanted).sum(), 'row')} of {records.name} for other types of data: set aside."
-            )
+            rows = counted((~wanted).sum(), "row")
+            message = f"{rows} of {file_name(records.name)} for other types of data: set aside."
             records.notes.append(Notice("rows_set_aside", message))
             frame = frame[wanted]
     samples, files = frame[columns["sampleid"]], frame[columns["fileid"]]
@@ -38,13 +44,19 @@ def tidy_sample_sheet(records: Records) -> Records:
         ids = [f"{s}_{file[:8]}" if s in repeated else s for s, file in zip(samples, files, strict=True)]
         frame = frame.assign(**{columns["sampleid"]: ids}).astype(object)
         message = (
-            f"{records.name} lists several files for {counted(len(repeated), 'sample')}: "
-            f"{name_some(sorted(repeated))}. Each file is kept as a sample, with the start of its file id "
-            f"added. Keep them on one side of a split with --group '{columns['caseid']}'."
+            f"{file_name(records.name)} lists several files for {counted(len(repeated), 'sample')}. Each "
+            "file is kept as a sample, with the start of its file id added. "
+            f"'{columns['caseid']}' names the patient."
         )
-        records.warnings.append(Notice("repeated_samples", message))
+        records.notes.append(Notice("repeated_samples", message + naming(sorted(repeated))))
     records.frame, records.id_column = frame, columns["sampleid"]
     return records
+
+
+def _said_once(cell: str) -> str:
+    """For a file of pooled portions, the GDC gives each portion's value: ``Primary Tumor, Primary Tumor``."""
+    parts = list(dict.fromkeys(part.strip() for part in cell.split(",")))
+    return parts[0] if len(parts) == 1 else cell
 
 
 def samples_by_file(records: Records) -> dict[str, str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from cohortsplit.errors import InputError, Notice, counted, name_some
+from cohortsplit.errors import InputError, Notice, counted, name_some, naming
 from cohortsplit.readers import limits
 from cohortsplit.readers.files import Source
 from cohortsplit.readers.folders import gdc
@@ -21,7 +21,7 @@ from cohortsplit.readers.matrix.orientation import COLUMNS, Clues
 from cohortsplit.readers.matrix.profiles import Profiles
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.sheet.records import Records
-from cohortsplit.readers.text.cells import clean, quoted
+from cohortsplit.readers.text.cells import clean, file_name, quoted
 
 Loader = Callable[[Path], Source]
 
@@ -35,7 +35,7 @@ def read_folder(name: str, request: Request, load: Loader) -> Profiles:
     first = _read_one(source, each)
     if request.names_only:
         return first
-    notes, warnings = list(first.notes), list(first.file_warnings)
+    notes, warnings = _of_any(first, first.notes), _of_any(first, first.file_warnings)
     sheet = _gdc_sheet(name, listing, request, load)
     samples = _listed_ids(files, sheet) if sheet else _ids_from_paths(files, request.clues)
     limits.check_shape(name, len(files), len(first.features))
@@ -48,24 +48,29 @@ def read_folder(name: str, request: Request, load: Loader) -> Profiles:
         quick = template.read(file) if template else None
         if quick is None:
             other = _read_one(load(file), each)
-            warnings += other.file_warnings
+            warnings += _of_any(other, other.file_warnings)
         values[i] = _in_order(other, first) if quick is None else quick
 
-    origin = sheet.name if sheet else "their names"
-    message = f"{counted(len(files), 'file')} of {name} were merged by gene, with ids from {origin}"
-    notes.insert(0, Notice("files_merged", f"{message}: {files[0]} is '{samples[0]}'."))
+    origin = file_name(sheet.name) if sheet else "their names"
+    message = f"{counted(len(files), 'file')} were merged by gene, with ids from {origin}."
+    notes.insert(0, Notice("files_merged", f"{message}\n{files[0]} is '{samples[0]}'."))
     if listing.skipped:
-        kinds = name_some(dict.fromkeys(file.name for file in listing.skipped))
-        message = f"{name} has {counted(len(listing.skipped), 'other file')}, which were not read: {kinds}."
+        kinds = naming(dict.fromkeys(file.name for file in listing.skipped), "Files")
+        message = f"The folder has {counted(len(listing.skipped), 'other file')}, which were not read.{kinds}"
         notes.append(Notice("files_skipped", message))
     annotations = None
     if sheet and sheet is not request.records:
         annotations = sheet.by_id(str(sheet.id_column)).loc[samples]
-        notes, warnings = (
-            notes + sheet.notes,
-            warnings + sheet.warnings + _not_downloaded(name, sheet, samples),
-        )
+        notes, warnings = notes + sheet.notes + _not_downloaded(sheet, samples), warnings + sheet.warnings
     return Profiles(name, values, samples, first.features, annotations, notes=notes, file_warnings=warnings)
+
+
+def _of_any(profiles: Profiles, notices: list[Notice]) -> list[Notice]:
+    """The name of a sample's file is as good as its id."""
+    name = re.compile(
+        rf"(?<=of |in ){re.escape(file_name(profiles.name))}|^{re.escape(file_name(profiles.name))}"
+    )
+    return [replace(notice, message=name.sub("a sample's file", notice.message, 1)) for notice in notices]
 
 
 def _read_one(source: Source, request: Request) -> Profiles:
@@ -138,13 +143,13 @@ def _listed_ids(files: list[Path], sheet: Records) -> list[str]:
     return ids
 
 
-def _not_downloaded(name: str, sheet: Records, samples: list[str]) -> list[Notice]:
+def _not_downloaded(sheet: Records, samples: list[str]) -> list[Notice]:
     absent = sorted(set(sheet.frame[sheet.id_column]) - set(samples))
     message = (
-        f"{sheet.name} lists {counted(len(absent), 'sample')} with no file in {name}: {name_some(absent)}. "
+        f"{file_name(sheet.name)} lists {counted(len(absent), 'sample')} with no file in the folder. "
         "Check that the download is whole."
     )
-    return [Notice("files_absent", message)] if absent else []
+    return [Notice("files_absent", message + naming(absent))] if absent else []
 
 
 def _ids_from_paths(files: list[Path], clues: Clues) -> list[str]:

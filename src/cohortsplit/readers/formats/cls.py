@@ -10,7 +10,7 @@ from cohortsplit.errors import InputError, Notice, counted, name_some
 from cohortsplit.readers.files import Source
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.sheet.records import Records
-from cohortsplit.readers.text.cells import clean, fold, quoted
+from cohortsplit.readers.text.cells import clean, file_name, fold, quoted
 
 _CASE = re.compile(
     r".*(\+|pos|positive)|yes|true|cases?|tumou?r|cancer|carcinoma|malignant|diseased?|affected|dead|deceased"
@@ -34,7 +34,8 @@ def read_cls(source: Source, request: Request) -> Records:
         )
     ids = [str(i + 1) for i in range(len(labels))] if samples is None else list(samples)
     how = "are numbered from 1" if samples is None else "were matched by position, in the matrix file's order"
-    note = Notice("matched_by_position", f"A CLS file has no ids, so the labels of {source.name} {how}.")
+    message = f"A CLS file has no ids, so the labels of {file_name(source.name)} {how}."
+    note = Notice("matched_by_position", message)
     frame = pd.DataFrame({"sample_id": ids, "class": labels}, dtype=object)
     return Records(source.name, frame, notes=[note], warnings=warnings, id_column="sample_id")
 
@@ -72,19 +73,19 @@ def _labels(source: Source) -> tuple[list[str], list[Notice]]:
             f"{source.name} names the classes {quoted(names)}, but its labels are {quoted(used)}.\n"
             "Write each label as a class name, or as its number from 0."
         )
-    warnings = []
+    warnings, file = [], file_name(source.name)
     if all(map(str.isdecimal, used)) and used != sorted(used, key=natural_key):
         # GenePattern goes by a label's number, and GSEA by its first appearance.
         pairs = name_some(f"{label} as '{meaning[label]}'" for label in used)
         message = (
-            f"The labels of {source.name} do not appear in order, and programs differ on what that means. "
+            f"The labels of {file} do not appear in order, and programs differ on what that means. "
             f"They were read so: {pairs}. To be sure, write the class names in place of the numbers."
         )
         warnings.append(Notice("cls_order", message))
     elif sum(not label.isdecimal() and not _likeness(label, meaning[label]) for label in used) > 1:
         pairs = name_some(f"'{label}' as '{meaning[label]}'" for label in used)
         message = (
-            f"The labels of {source.name} are not its class names, so they were read by their order of "
+            f"The labels of {file} are not its class names, so they were read by their order of "
             f"appearance: {pairs}. If that is wrong, write the class names as the labels."
         )
         warnings.append(Notice("cls_order", message))

@@ -12,7 +12,7 @@ from cohortsplit.readers import limits
 from cohortsplit.readers.files import Source, damage_reported
 from cohortsplit.readers.formats.excel_errors import column_number, failed_cells, name_failed
 from cohortsplit.readers.request import Request
-from cohortsplit.readers.text.cells import as_text, fold, quoted
+from cohortsplit.readers.text.cells import as_text, file_name, fold, quoted
 from cohortsplit.readers.text.delimited import read_delimited
 from cohortsplit.readers.text.grid import UNIT, Table
 
@@ -24,7 +24,7 @@ Span = tuple[range, range]  # the rows and columns of a merged cell, as position
 
 def read_table(source: Source, request: Request) -> Table:
     """Read the named worksheet, or the only table."""
-    grid, spans, notes, warnings = _worksheet(source, request)
+    grid, spans, notes = _worksheet(source, request)
     # Filled to the right, a title or a footnote would look like a row of the table.
     left = min((next(j for j, cell in enumerate(row) if cell) for row in grid if any(row)), default=0)
     spans = [(rows, columns) for rows, columns in spans if len(columns) == 1 or columns[0] > left]
@@ -39,10 +39,10 @@ def read_table(source: Source, request: Request) -> Table:
     if below := [(rows, columns) for rows, columns in spans if rows.start + 1 in kept]:
         _fill(grid, below)
         table.rows = [(number, UNIT.join(grid[number - 1])) for number, _ in table.rows]
-        message = f"The value of {counted(len(below), 'merged cell')} in {source.name} fills its whole range."
+        cells = counted(len(below), "merged cell")
+        message = f"The value of {cells} in {file_name(source.name)} fills its whole range."
         notes.append(Notice("merged_cells", message))
     table.notes[:0] = notes
-    table.warnings += warnings
     return table
 
 
@@ -50,9 +50,7 @@ def read_rows(source: Source) -> tuple[list[str], str]:
     return list(map(UNIT.join, _worksheet(source, Request())[0])), UNIT
 
 
-def _worksheet(
-    source: Source, request: Request
-) -> tuple[list[list[str]], list[Span], list[Notice], list[Notice]]:
+def _worksheet(source: Source, request: Request) -> tuple[list[list[str]], list[Span], list[Notice]]:
     """A worksheet's cells as text from its first row on, its merged cells, and what is to be said of it."""
     with damage_reported(source.name, "an Excel workbook"):
         data = source.data()
@@ -74,8 +72,8 @@ def _worksheet(
     for cell in failed:
         if cell.error and cell.row < len(grid) and 0 <= cell.column - left < len(grid[cell.row]):
             grid[cell.row][cell.column - left] = cell.error
-    note = Notice("worksheet", f"The worksheet '{worksheet.name}' of {source.name} was read.")
-    return grid, spans, [note] if len(book.sheet_names) > 1 else [], name_failed(source.name, failed)
+    note = Notice("worksheet", f"The worksheet '{worksheet.name}' of {file_name(source.name)} was read.")
+    return grid, spans, [note] * (len(book.sheet_names) > 1) + name_failed(source.name, failed)
 
 
 def _fill(grid: list[list[str]], spans: list[Span]) -> None:

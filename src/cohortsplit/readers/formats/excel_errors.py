@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from xml.etree import ElementTree
 
 from cohortsplit.errors import Notice, name_some
+from cohortsplit.readers.text.cells import file_name
 
 _SUSPECT = re.compile(rb"""t=["']e["']|<(\w+:)?f[ />]""")
 
@@ -50,19 +51,19 @@ def failed_cells(data: bytes, worksheet: str) -> list[FailedCell]:
 
 
 def name_failed(file: str, cells: list[FailedCell]) -> list[Notice]:
-    found = []
+    found, file = [], file_name(file)
     # #N/A is Excel's way to say that a value is missing.
     if errors := [f"{cell.place} ({cell.error})" for cell in cells if cell.error not in ("", "#N/A")]:
         message = (
             f"Formulas of {file} failed, so these cells have no value: {name_some(errors)}. Correct them."
         )
-        found.append(Notice("cells_without_value", message))
+        found.append(Notice("read_as_missing", message))
     if empty := [cell.place for cell in cells if not cell.error]:
         message = (
             f"{file} has formulas with no stored value, which count as missing: {name_some(empty)}. "
             "Open it in Excel and save it, so that they are computed."
         )
-        found.append(Notice("cells_without_value", message))
+        found.append(Notice("read_as_missing", message))
     return found
 
 

@@ -42,7 +42,7 @@ def read_series_matrix(source: Source, request: Request) -> Profiles:
     if any(line.lstrip('"').startswith("!Sample_geo_accession") for line in source.lines):
         records = read_series_samples(source, request)
         sheet = records.by_id("geo_accession")
-        profiles.file_warnings += records.warnings
+        profiles.notes += records.notes
         if set(sheet.index) != set(profiles.samples):
             raise InputError(
                 f"The table of {source.name} does not have the samples that its header describes.\n"
@@ -76,19 +76,19 @@ def read_series_samples(source: Source, request: Request) -> Records:
                 traits[spelling.setdefault(key.casefold(), key)][i].append(value.strip())
             elif cell:
                 fields[field][i].append(cell)
-    columns, warnings = {"geo_accession": ids}, []
+    columns, notes = {"geo_accession": ids}, []
     for name, values in [*traits.items(), *fields.items()]:
         cells = ["; ".join(values.get(i, ())) for i in range(len(ids))]
         if values is traits.get(name) and len(set(ids)) == len(ids):
             cells, found = one_value_each(
                 source.name, name, {s: values.get(i, ()) for i, s in enumerate(ids)}
             )
-            warnings += found
+            notes += found
         telling = name in _ALWAYS_KEPT or (len(set(cells)) > 1 and name != "geo_accession")
         if telling or values is traits.get(name):
             columns[f"{name} (2)" if name in columns else name] = cells
     frame = pd.DataFrame(columns, range(1, len(ids) + 1), dtype=object)
-    return Records(source.name, frame, warnings=warnings, id_column="geo_accession")
+    return Records(source.name, frame, notes=notes, id_column="geo_accession")
 
 
 def _cells(line: str) -> list[str]:

@@ -21,16 +21,17 @@ from cohortsplit.readers.text.grid import Table
 def read_gds(source: Source, request: Request) -> Profiles:
     table = _dataset_table(source)
     profiles = genes_in_rows(table, 0, _sample_columns(table))
-    profiles.annotations, profiles.file_warnings = _subsets(source, profiles.samples)
+    profiles.annotations, notes = _subsets(source, profiles.samples)
+    profiles.notes += notes
     return profiles
 
 
 def read_gds_samples(source: Source, request: Request) -> Records:
     table = _dataset_table(source)
     samples = [table.header[j] for j in _sample_columns(table)]
-    frame, warnings = _subsets(source, samples)
+    frame, notes = _subsets(source, samples)
     frame = frame.rename_axis("geo_accession").reset_index(allow_duplicates=True)
-    return Records(source.name, frame, warnings=warnings, id_column="geo_accession")
+    return Records(source.name, frame, notes=notes, id_column="geo_accession")
 
 
 def read_platforms(source: Source) -> dict[str, Table]:
@@ -85,12 +86,12 @@ def _subsets(source: Source, samples: list[str]) -> tuple[pd.DataFrame, list[Not
         column, level = columns[subset.get("type", "subset")], subset.get("description", "")
         for sample in map(str.strip, subset.get("sample_id", "").split(",")):
             column[sample].append(level)
-    cells, warnings = {}, []
+    cells, notes = {}, []
     for name, column in columns.items():
         values, found = one_value_each(source.name, name, {sample: column[sample] for sample in samples})
         cells[name] = dict(zip(dict.fromkeys(samples), values, strict=True))
-        warnings += found
+        notes += found
     if descriptions:
         cells["description"] = descriptions
     rows = {name: [column.get(sample, "") for sample in samples] for name, column in cells.items()}
-    return pd.DataFrame(rows, index=samples, dtype=object), warnings
+    return pd.DataFrame(rows, index=samples, dtype=object), notes

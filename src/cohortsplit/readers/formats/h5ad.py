@@ -14,7 +14,7 @@ from cohortsplit.readers.matrix.profiles import Profiles
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.sheet.column_types import frame_as_text
 from cohortsplit.readers.sheet.records import Records
-from cohortsplit.readers.text.cells import as_text, quoted
+from cohortsplit.readers.text.cells import as_text, file_name, quoted
 
 
 def read_h5ad(source: Source, request: Request) -> Profiles:
@@ -46,9 +46,8 @@ def read_h5ad(source: Source, request: Request) -> Profiles:
     profiles.refuse_infinite()
     if len(places) > 1 and layer is None:
         others = quoted(name for name in places if name != "X")
-        profiles.notes.append(
-            Notice("layer", f"The matrix X of {source.name} was read; --layer can choose {others}.")
-        )
+        message = f"The matrix X of {file_name(source.name)} was read; --layer can choose {others}."
+        profiles.notes.append(Notice("layer", message))
     return profiles
 
 

@@ -16,7 +16,7 @@ from cohortsplit.readers.matrix.profiles import Profiles
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.sheet.column_types import frame_as_text
 from cohortsplit.readers.sheet.records import Records
-from cohortsplit.readers.text.cells import as_text, quoted
+from cohortsplit.readers.text.cells import as_text, file_name, quoted
 
 
 @dataclass
@@ -119,7 +119,7 @@ def _choose(source: Source, request: Request) -> tuple[RValue, list[Notice]]:
     else:
         problem = "has several tables" if request.sheet is None else f"has no table '{request.sheet}'"
         raise InputError(f"{source.name} {problem}.\nName one of these with --sheet: {quoted(tables, 20)}.")
-    note = Notice("worksheet", f"The object '{name}' of {source.name} was read.")
+    note = Notice("worksheet", f"The object '{name}' of {file_name(source.name)} was read.")
     return tables[name], [note] if len(tables) > 1 else []
 
 
@@ -132,7 +132,9 @@ def _contained(name: str, container: _Container, layer: str | None, notes: list[
     if len(assays) > 1 and layer is None:
         others = quoted(key for key in assays if key != chosen)
         notes.append(
-            Notice("layer", f"The assay '{chosen}' of {name} was read; --layer can choose {others}.")
+            Notice(
+                "layer", f"The assay '{chosen}' of {file_name(name)} was read; --layer can choose {others}."
+            )
         )
     values = _values(name, assays[chosen])
     genes, samples = _dimnames(assays[chosen])
@@ -170,7 +172,9 @@ def _frame(name: str, value: RValue, check: SizeCheck, notes: list[Notice]) -> p
     check(name, n_rows, len(pairs))
     vectors = [(key, item.column()) for key, item in pairs]
     if nested := [key for key, vector in vectors if vector is None]:
-        message = f"Columns of {name} that hold lists or other objects were set aside: {quoted(nested, 12)}."
+        message = (
+            f"Columns of {file_name(name)} that hold lists or the like were set aside: {quoted(nested, 12)}."
+        )
         notes.append(Notice("columns_set_aside", message))
     vectors = [(key, vector) for key, vector in vectors if vector is not None]
     index = pd.RangeIndex(n_rows) if names is None else pd.Index(list(map(as_text, names)), dtype=object)

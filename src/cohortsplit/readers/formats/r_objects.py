@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from cohortsplit.readers import limits
 from cohortsplit.readers.files import Source, missing_extra
+from cohortsplit.readers.formats.value_labels import with_labels
 
 _LATIN1 = 1 << 2  # among the flags of a string
 
@@ -106,8 +107,14 @@ class RValue:
         if self.type not in ("STR", "INT", "REAL", "LGL") or self.shape[1:] not in ((), (1,)):
             return None
         if self.type == "STR":
-            return np.array(self.strings(), dtype=object)
+            absent = set(self.slot("na_values").strings())
+            return np.array(["" if text in absent else text for text in self.strings()], dtype=object)
         values, classes = self.numbers(), self.classes
+        # haven keeps SPSS's codes for a missing value as they are, and lists them.
+        if codes := self.slot("na_values"):
+            values = np.where(np.isin(values, codes.numbers()), np.nan, values)
+        if ends := self.slot("na_range"):
+            values = np.where((ends.numbers()[0] <= values) & (values <= ends.numbers()[1]), np.nan, values)
         if "factor" in classes or self.type == "LGL":
             levels = ["", *self.slot("levels").strings()] if self.type == "INT" else ["FALSE", "TRUE"]
             return np.array(["" if code != code else levels[int(code)] for code in values], dtype=object)
@@ -118,7 +125,7 @@ class RValue:
             return np.where(whole == np.iinfo(np.int64).min, np.nan, whole)
         if labels := self.slot("labels"):  # haven's, for what it read from SPSS or Stata
             meaning = dict(zip(labels.column(), labels.slot("names").strings(), strict=True))
-            return np.array([meaning.get(value, value) for value in values], dtype=object)
+            return np.array(with_labels(values, meaning), dtype=object)
         return values
 
 

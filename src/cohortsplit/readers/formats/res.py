@@ -4,6 +4,7 @@ from cohortsplit.errors import InputError, Notice
 from cohortsplit.readers.files import Source
 from cohortsplit.readers.matrix.profiles import Profiles, genes_in_rows
 from cohortsplit.readers.request import Request
+from cohortsplit.readers.text.cells import file_name
 from cohortsplit.readers.text.delimited import filled_rows
 from cohortsplit.readers.text.grid import Table, cells_of
 
@@ -21,6 +22,6 @@ def read_res(source: Source, request: Request) -> Profiles:
             "Copy it again if it is cut short, or correct its third line."
         )
     profiles = genes_in_rows(table, 1, range(2, len(header), 2), request.decimal)
-    message = f"The descriptions and detection calls of {source.name} were set aside."
+    message = f"The descriptions and detection calls of {file_name(source.name)} were set aside."
     profiles.notes.append(Notice("columns_set_aside", message))
     return profiles

@@ -1,4 +1,4 @@
-"""The data files of SPSS, Stata and SAS. A code that has a label is read as its label."""
+"""The data files of SPSS, Stata and SAS. A code that has a label is read as its label, as a rule."""
 
 import io
 import warnings
@@ -8,6 +8,7 @@ import pandas as pd
 from cohortsplit.readers import limits
 from cohortsplit.readers.files import Source, damage_reported, missing_extra
 from cohortsplit.readers.formats.frames import SizeCheck
+from cohortsplit.readers.formats.value_labels import with_labels
 
 _CELLS_AT_A_TIME = 1_000_000
 
@@ -25,10 +26,21 @@ def read_sas_transport(source: Source, check: SizeCheck) -> pd.DataFrame:
 
 
 def read_stata(source: Source, check: SizeCheck) -> pd.DataFrame:
+    frame = _read_stata(source, check, labelled=True)
+    if names := [name for name in frame.columns if frame[name].dtype.kind == "O"]:
+        codes = _read_stata(source, check, labelled=False)  # pandas does not tell whose labels are which.
+        for name in names:
+            pairs = zip(codes[name], frame[name], strict=True)
+            labels = {code: label for code, label in pairs if isinstance(label, str)}
+            frame[name] = pd.Series(with_labels(codes[name], labels), dtype=object)
+    return frame
+
+
+def _read_stata(source: Source, check: SizeCheck, *, labelled: bool) -> pd.DataFrame:
     with (
         damage_reported(source.name, source.format.kind),
         warnings.catch_warnings(action="ignore"),  # that each piece may have its own categories
-        pd.read_stata(io.BytesIO(source.data()), iterator=True) as reader,
+        pd.read_stata(io.BytesIO(source.data()), iterator=True, convert_categoricals=labelled) as reader,
     ):
         n_columns, pieces = len(reader.variable_labels()), []
         # pandas does not tell the number of rows beforehand.
@@ -60,5 +72,5 @@ def _read_stat(source: Source, check: SizeCheck, function: str) -> pd.DataFrame:
         limits.check_count(source.name, 0 if stated else len(frame), limits.MAX_SAMPLES, "rows or more")
         check(source.name, *frame.shape)
     for name, labels in about.variable_value_labels.items():
-        frame[name] = pd.Series([labels.get(value, value) for value in frame[name]], dtype=object)
+        frame[name] = pd.Series(with_labels(frame[name], labels), dtype=object)
     return frame

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from cohortsplit.errors import Notice, name_some
+from cohortsplit.readers.text.cells import file_name
 
 # R puts an X before a name that starts with an underscore.
 COUNTER = re.compile(
@@ -14,5 +15,5 @@ COUNTER = re.compile(
 
 
 def counters_note(file: str, names: Iterable[str]) -> Notice:
-    message = f"Rows of {file} that count unassigned reads were set aside: {name_some(names, 9)}."
+    message = f"Rows of {file_name(file)} that count unassigned reads were set aside: {name_some(names, 9)}."
     return Notice("rows_set_aside", message)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from cohortsplit.errors import Notice
 from cohortsplit.readers.matrix.orientation import Clues
+from cohortsplit.readers.text.cells import file_name
 
 _EXTENSION = re.compile(r"\.(bam|sam|cram|cel(\.gz)?)$", re.IGNORECASE)
 _STEPS = re.compile(r"[._]?(Aligned\.|sorted\b|dedup\b|markdup\b).*")
@@ -28,5 +29,5 @@ def shorten_file_names(file: str, names: list[str], clues: Clues) -> tuple[list[
     if not forms:
         return names, []
     short = max(forms, key=lambda form: sum(map(clues.knows, form)))
-    message = f"The samples of {file} are named after their files: '{names[0]}' is '{short[0]}'."
+    message = f"The samples of {file_name(file)} are named after their files.\n'{names[0]}' is '{short[0]}'."
     return short, [Notice("ids_from_paths", message)]

@@ -20,7 +20,7 @@ from cohortsplit.readers.matrix.one_sample import choose_count, file_stem, is_on
 from cohortsplit.readers.matrix.orientation import COLUMNS, ROWS, Clues, find_orientation
 from cohortsplit.readers.matrix.profiles import Profiles, place
 from cohortsplit.readers.request import Request
-from cohortsplit.readers.text.cells import is_missing, letters, whole_ids
+from cohortsplit.readers.text.cells import file_name, is_missing, letters, whole_ids
 from cohortsplit.readers.text.delimited import no_rows
 from cohortsplit.readers.text.grid import Table
 from cohortsplit.readers.text.names import is_row_numbers, names_detail, names_genes, names_ids
@@ -143,5 +143,6 @@ def _fill_symbols(header: Sequence[str], texts: dict[int, list[str]], key: int) 
 def _set_aside(table: Columnar, columns: Sequence[int], n_calls: int) -> list[Notice]:
     names = [table.header[j] or "row numbers" for j in columns]
     names += [counted(n_calls, "column") + " of detection calls or bead statistics"] if n_calls else []
-    message = f"Columns of {table.name} that are not expression were set aside: {name_some(names, 12)}."
+    file = file_name(table.name)
+    message = f"Columns of {file} that are not expression were set aside: {name_some(names, 12)}."
     return [Notice("columns_set_aside", message)] if names else []

@@ -70,7 +70,9 @@ def choose_count(file: str, names: Sequence[str], wanted: str | None) -> tuple[i
             + (" The right strand depends on how the library was prepared." if stranded else "")
         )
     others = " --count-column names another." if len(names) > 1 and wanted is None else ""
-    return found[0], Notice("count_column", f"Each file holds one sample, in '{names[found[0]]}'.{others}")
+    # A column that names no measure may be named after the sample.
+    column = f"'{names[found[0]]}'" if wanted or measure_of(names[found[0]]) else "its column of values"
+    return found[0], Notice("count_column", f"Each file holds one sample, in {column}.{others}")
 
 
 def supply_header(table: Table, request: Request, counters: Sequence[str]) -> None:

@@ -8,7 +8,7 @@ from cohortsplit.errors import InputError, Notice
 from cohortsplit.readers.barcodes import beginnings, id_key
 from cohortsplit.readers.ids import loose, some_ids
 from cohortsplit.readers.matrix.counters import COUNTER
-from cohortsplit.readers.text.cells import letters, quoted
+from cohortsplit.readers.text.cells import file_name, letters, quoted
 from cohortsplit.readers.text.names import names_genes, names_samples
 
 ROWS, COLUMNS = "samples-in-rows", "samples-in-columns"
@@ -87,8 +87,8 @@ def find_orientation(
     if not names_samples(corner) and (_far_more(labels, header) or _far_more(header, labels)):
         axis = "rows" if len(labels) < len(header) else "columns"
         message = (
-            f"The {min(len(labels), len(header)):,} {axis} of {name} were taken for samples, since there are "
-            "far fewer of them. If that is wrong, pass --orientation."
+            f"The {min(len(labels), len(header)):,} {axis} of {file_name(name)} were taken for samples, "
+            "since there are far fewer of them. If that is wrong, pass --orientation."
         )
         return f"samples-in-{axis}", [Notice("orientation", message)]
     shown = f"Its rows are {quoted(labels)}.\nIts columns are {quoted(header)}.\n"

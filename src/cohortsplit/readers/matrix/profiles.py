@@ -14,7 +14,7 @@ from cohortsplit.errors import InputError, Notice, counted, name_some
 from cohortsplit.readers import limits
 from cohortsplit.readers.matrix.counters import COUNTER, counters_note
 from cohortsplit.readers.sheet.records import Records
-from cohortsplit.readers.text.cells import as_text, is_missing, quoted, whole_ids
+from cohortsplit.readers.text.cells import as_text, file_name, is_missing, quoted, whole_ids
 from cohortsplit.readers.text.delimited import no_rows
 from cohortsplit.readers.text.grid import Table
 from cohortsplit.readers.text.names import names_clinical
@@ -105,7 +105,7 @@ class Profiles:
         del self.features[position]
         if not any(self.features):
             raise no_values(self.name, len(self.samples))
-        message = f"'{name}' in {self.name} is a clinical variable, so it is not used as a gene."
+        message = f"'{name}' in {file_name(self.name)} is a clinical variable, so it is not used as a gene."
         self.notes.append(Notice("columns_set_aside", message))
 
     def blank_samples(self) -> set[str]:
@@ -114,12 +114,14 @@ class Profiles:
         return {self.samples[i] for i in suspects if np.isnan(self.values[i]).all()}
 
     def to_frame(self, samples: Sequence[str], index: pd.Index) -> pd.DataFrame:
-        """The named samples in one C-contiguous block, genes sorted and repeated genes averaged."""
+        """The named samples in one C-contiguous block, genes sorted. A repeated gene is averaged."""
+        features = self._distinct_features()
+        self._note_names(Counter(features))
         positions = {sample: i for i, sample in enumerate(self.samples)}
         rows = np.array([positions[sample] for sample in samples], dtype=np.intp)
-        last = {feature: j for j, feature in enumerate(self.features)}
+        last = {feature: j for j, feature in enumerate(features)}
         copies = defaultdict(list)
-        for j, feature in enumerate(self.features if len(last) < len(self.features) else ()):
+        for j, feature in enumerate(features if len(last) < len(features) else ()):
             copies[feature].append(j)
         names = sorted(filter(None, last), key=natural_key)
         block = _take(self.values, rows, np.array([last[name] for name in names]))
@@ -129,47 +131,58 @@ class Profiles:
         return pd.DataFrame(block, index, pd.Index(names), copy=False)
 
     def warnings(self) -> list[Notice]:
-        found = list(self.file_warnings)
-        counts = Counter(self.features)
-        if unnamed := counts.pop("", 0):
+        found, file = list(self.file_warnings), file_name(self.name)
+        if clinical := [name for name in dict.fromkeys(self.features) if names_clinical(name)]:
             message = (
-                f"{counted(unnamed, 'gene')} of {self.name} had no name and could not be used. "
-                "Name them if they matter."
-            )
-            found.append(Notice("unnamed_genes", message))
-        if repeated := sorted((name for name, count in counts.items() if count > 1), key=natural_key):
-            message = (
-                f"{self.name} has {counted(len(repeated), 'gene')} more than once: {name_some(repeated)}. "
-                "Each sample gets the mean of its own values for such a gene. "
-                "To keep them apart, give them distinct names."
-            )
-            found.append(Notice("duplicate_genes", message))
-        if clinical := [name for name in counts if names_clinical(name)]:
-            message = (
-                f"{self.name} has {quoted(clinical)} among its genes, and a classifier would use "
+                f"{file} has {quoted(clinical)} among its genes, and a classifier would use "
                 f"{'them' if len(clinical) > 1 else 'it'}. Move clinical columns to the sample sheet."
             )
             found.append(Notice("clinical_in_matrix", message))
         if dates := self._date_genes():
+            lines = self.feature_lines
+            shown = (self.features[j] + (f" (row {lines[j]:,})" if lines else "") for j in dates)
+            is_shared = len({self.features[j] for j in dates}) < len(dates)
+            apart = "Those of one name are kept apart, and numbered in the file's order. " * is_shared
             message = (
-                f"{self.name} has {counted(len(dates), 'gene name')} that Excel seems to have turned into "
-                f"dates: {name_some(dates)}. They are kept as they are, for 1-Mar can be MARCH1 or MARC1. "
-                "Export the matrix again from its source, with the gene column as text."
+                f"{file} has {counted(len(dates), 'gene name')} that Excel seems to have turned into "
+                f"dates: {name_some(shown)}. They are kept as they are, for 1-Mar can be MARCH1 or MARC1. "
+                f"{apart}Export the matrix again from its source, with the gene column as text."
             )
             found.append(Notice("date_genes", message))
         return found
 
-    def _date_genes(self) -> list[str]:
+    def _distinct_features(self) -> list[str]:
+        """Two rows that Excel has given one date are two genes, as MARCH1 and MARC1 are."""
+        features, rows = list(self.features), defaultdict(list)
+        for j in self._date_genes() if len(set(features)) < len(features) else ():
+            rows[features[j]].append(j)
+        for name, same in rows.items():
+            for number, j in enumerate(same if len(same) > 1 else (), 1):
+                features[j] = f"{name} ({number})"
+        return features
+
+    def _note_names(self, counts: Counter[str]) -> None:
+        if unnamed := counts.pop("", 0):
+            message = (
+                f"{counted(unnamed, 'gene')} of {file_name(self.name)} had no name, and could not be used."
+            )
+            self.notes.append(Notice("unnamed_genes", message))
+        if repeated := sorted((name for name, count in counts.items() if count > 1), key=natural_key):
+            message = (
+                f"{file_name(self.name)} has {counted(len(repeated), 'gene')} more than once: "
+                f"{name_some(repeated)}. Each sample gets the mean of its own values for such a gene. "
+                "To keep them apart, give them distinct names."
+            )
+            self.notes.append(Notice("duplicate_genes", message))
+
+    def _date_genes(self) -> list[int]:
         numbers = [j for j, name in enumerate(self.features) if name.isdecimal()]
         # Among symbols, and with no other numbers, 44621 is a date that lost its format.
         serial = 10 * len(numbers) < len(self.features) and all(
             re.fullmatch("3[6-9]...|4....", self.features[j]) for j in numbers
         )
         dates = [j for j, name in enumerate(self.features) if not name.isalnum() and _DATE.fullmatch(name)]
-        return [
-            self.features[j] + (f" (row {self.feature_lines[j]:,})" if self.feature_lines else "")
-            for j in sorted(dates + (numbers if serial else []))
-        ]
+        return sorted(dates + (numbers if serial else []))
 
 
 def place(gene: str, sample: str) -> str:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from cohortsplit.cohort import natural_key
-from cohortsplit.errors import InputError, Notice, counted, name_some
+from cohortsplit.errors import InputError, Notice, counted, naming
 from cohortsplit.readers.barcodes import beginnings, id_key, tcga_patient
 from cohortsplit.readers.ids import some_ids
 from cohortsplit.readers.sheet.column_types import level_key
 from cohortsplit.readers.sheet.records import Records, find_column
-from cohortsplit.readers.text.cells import is_missing, letters, quoted, whole_ids
+from cohortsplit.readers.text.cells import file_name, is_missing, letters, quoted, whole_ids
 from cohortsplit.readers.text.names import is_row_numbers, names_ids
 
 _PATIENT = re.compile(
@@ -31,7 +31,7 @@ class PatientRows:
     link: str | None  # the samples' own column of patients, if they were joined by one
     without_samples: list[str]
     notes: list[Notice]
-    warnings: list[Notice]
+    warnings: Sequence[Notice] = ()
 
 
 def patient_rows(
@@ -55,15 +55,15 @@ def patient_rows(
     spelling = {id_key(name): name for name in reversed(columns[column]) if name}
     _refuse_doubt(records.name, found, spelling)
 
-    rows, warnings = _one_row_each(records, column, list(map(id_key, columns[column])))
+    rows, conflicts = _one_row_each(records, column, list(map(id_key, columns[column])))
     keys = pd.Series({sample: own[0] for sample, own in found.items() if own}, dtype=object)
     patients = keys.map(lambda key: tcga_patient(key) or spelling[key]).astype(object)
     several = int((patients.value_counts() > 1).sum())
     how = f"'{way}'" if way else "how their ids begin"
     message = (
         f"{counted(len(keys), 'sample')} were joined to {counted(patients.nunique(), 'patient')} of "
-        f"{records.name} by {how}: '{keys.index[0]}' is from '{patients.iloc[0]}'. Each sample keeps "
-        f"a row of its own. Patients with several: {several:,}."
+        f"{file_name(records.name)} by {how}. Each sample keeps a row of its own. Patients with several: "
+        f"{several:,}.\nFor example, '{keys.index[0]}' is from '{patients.iloc[0]}'."
     )
     unused = [spelling[key] for key in set(spelling) - set(keys)]
     return PatientRows(
@@ -72,8 +72,7 @@ def patient_rows(
         column,
         way,
         sorted(unused, key=natural_key),
-        [Notice("joined_by_patient", message)],
-        warnings,
+        [Notice("joined_by_patient", message), *conflicts],
     )
 
 
@@ -132,8 +131,10 @@ def _one_row_each(records: Records, column: str, keys: list[str]) -> tuple[pd.Da
     if not differ.any(axis=None):
         return rows, []
     message = (
-        f"{records.name} has several rows for a patient that disagree on "
-        f"{quoted(differ.columns[differ.any()], 10)}. These cells count as missing, for "
-        f"{name_some(differ.index[differ.any(axis=1)])}. If they matter, keep one row for each patient."
+        f"{file_name(records.name)} has several rows for a patient that disagree on "
+        f"{quoted(differ.columns[differ.any()], 10)}. These cells count as missing. If they matter, keep one "
+        "row for each patient."
     )
-    return rows, [Notice("conflicting_values", message)]
+    return rows, [
+        Notice("conflicting_values", message + naming(differ.index[differ.any(axis=1)], "Patients"))
+    ]

@@ -1,7 +1,7 @@
 """A sample sheet as text, before its id column is chosen and its columns get their types."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -10,9 +10,11 @@ import pandas as pd
 from cohortsplit.errors import InputError, Notice, counted, name_some
 from cohortsplit.readers import limits
 from cohortsplit.readers.ids import loose
-from cohortsplit.readers.text.cells import fold, letters, quoted, whole_ids
+from cohortsplit.readers.text.cells import file_name, fold, letters, quoted, whole_ids
 from cohortsplit.readers.text.names import is_row_numbers, names_ids
 from cohortsplit.readers.text.numbers import to_number
+
+_POSITION = re.compile(r" \(column \d+\)$")
 
 
 def find_column(frame: pd.DataFrame, name: str, *, option: str) -> str:
@@ -25,7 +27,7 @@ def find_column(frame: pd.DataFrame, name: str, *, option: str) -> str:
     >>> find_column(pd.DataFrame(columns=["ER Status"]), "er_status", option="--outcome")
     'ER Status'
     """
-    for key in (str, fold, _words):
+    for key in (str, fold, _words, lambda text: _words(_POSITION.sub("", text))):
         found = [column for column in frame.columns if key(str(column)) == key(str(name))]
         if len(found) == 1:
             return found[0]
@@ -62,19 +64,22 @@ class Records:
         limits.check_count(self.name, len(self.frame), limits.MAX_SAMPLES, "rows")
         names = list(self.frame.columns)
         self._numbering = {j for j in range(min(2, len(names))) if is_row_numbers(names[j], self._cells(j))}
-        seen: Counter[str] = Counter()
+        places = defaultdict(list)
         for j, name in enumerate(names):
-            seen[name] += 1
-            if not name:
-                names[j] = f"column {j + 1}"
-            elif seen[name] > 1:
-                names[j] = f"{name} (column {j + 1})"
-        if repeated := [name for name, count in seen.items() if name and count > 1]:
+            places[name].append(j)
+        for j in places.pop("", ()):
+            names[j] = f"column {j + 1}"
+        if repeated := {name: same for name, same in places.items() if len(same) > 1}:
             message = (
-                f"{self.name} has several columns called {quoted(repeated)}. The name means the first; "
-                "the others have their position added. Rename them if that is not what you want."
+                f"{file_name(self.name)} has several columns called {quoted(repeated)}. They are told apart "
+                "by their positions."
             )
-            self.warnings.append(Notice("duplicate_columns", message))
+            self.notes.append(Notice("duplicate_columns", message))
+        for name, same in repeated.items():
+            # If they differ, the bare name must mean none of them.
+            agree = all(self._cells(j) == self._cells(same[0]) for j in same)
+            for j in same[1:] if agree or name == self.id_column else same:
+                names[j] = f"{name} (column {j + 1})"
         self.frame = self.frame.set_axis(names, axis=1)
 
     def _cells(self, position: int) -> list[str]:
@@ -135,7 +140,8 @@ class Records:
         if id_column is not None or (column == self._default_id() and not numbering):
             return []
         what = "the row numbers in" if numbering else "the ids in"
-        message = f"The samples were matched by {what} '{column}' of {self.name}. --id names another column."
+        file = file_name(self.name)
+        message = f"The samples were matched by {what} '{column}' of {file}. --id names another column."
         return [Notice("id_column", message)]
 
     def by_id(self, column: str) -> pd.DataFrame:
@@ -145,10 +151,10 @@ class Records:
             raise InputError(f"The id column '{column}' of {self.name} is empty.\nName another with --id.")
         if unnamed := list(ids.index[ids == ""]):
             message = (
-                f"{counted(len(unnamed), 'row')} of {self.name} had no '{column}' and could not be used: "
-                f"line {name_some(unnamed)}. If they are samples, give them ids."
+                f"{counted(len(unnamed), 'row')} of {file_name(self.name)} had no '{column}' and could not "
+                f"be used: line {name_some(unnamed)}. If they are samples, give them ids."
             )
-            self.warnings.append(Notice("rows_without_id", message))
+            self.notes.append(Notice("rows_set_aside", message))
         ids = ids[ids != ""]
         if repeated := sorted(set(ids[ids.duplicated()])):
             raise InputError(

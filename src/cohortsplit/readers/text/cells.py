@@ -4,6 +4,7 @@ import datetime
 import re
 import unicodedata
 from collections.abc import Iterable
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -85,6 +86,11 @@ def as_text(value: Any) -> str:
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
     return clean(value.decode(errors="replace") if isinstance(value, bytes) else str(value))
+
+
+def file_name(path: str) -> str:
+    """What a notice calls a file, since the report shows no folder."""
+    return PurePath(path).name
 
 
 def quoted(items: Iterable[object], limit: int = 5) -> str:

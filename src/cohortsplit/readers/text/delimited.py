@@ -8,11 +8,12 @@ from itertools import chain, groupby, islice
 
 from cohortsplit.errors import InputError, Notice, counted
 from cohortsplit.readers import limits
-from cohortsplit.readers.text.cells import is_missing, letters
+from cohortsplit.readers.text.cells import file_name, is_missing, letters
 from cohortsplit.readers.text.grid import UNIT, Row, Table, cells_of, left_cells, split
 from cohortsplit.readers.text.margins import trim_margins
 from cohortsplit.readers.text.names import names_ids
 from cohortsplit.readers.text.numbers import mostly_numbers, to_number
+from cohortsplit.readers.text.row_names import row_names_note
 
 _CONTENT = re.compile(r'[^\s,;|"\x00\x1a\x1f]')
 _FURNITURE = re.compile(r'```\w*\s*$|"?sep=.?"?\s*$')
@@ -44,7 +45,7 @@ def read_delimited(
     number, text = rows[position]
     table = Table(name, cells_of(text, delimiter), rows[position + 1 :], delimiter, header_row=rows[position])
     if position:
-        message = f"The header of {name} is on line {number}; what stands above it was skipped."
+        message = f"The header of {file_name(name)} is on line {number}; what stands above it was skipped."
         table.notes.append(
             Notice("lines_skipped", message + (f" {flag} names another line." if flag else ""))
         )
@@ -176,8 +177,7 @@ def _name_row_names(table: Table) -> None:
     ends_empty = all(not split(text, table.delimiter)[-1].strip() for _, text in table.rows)
     if not ends_empty or not table.header[-1]:
         table.header.insert(0, "")
-        message = f"The header of {table.name} is one cell short, so the first column holds the row names."
-        table.notes.append(Notice("row_names", message))
+        table.notes.append(row_names_note(table))
 
 
 def no_rows(table: Table) -> InputError:

@@ -3,7 +3,7 @@
 import re
 
 from cohortsplit.errors import Notice, name_some
-from cohortsplit.readers.text.cells import is_missing, letters
+from cohortsplit.readers.text.cells import file_name, is_missing, letters
 from cohortsplit.readers.text.grid import Table, left_cells
 from cohortsplit.readers.text.names import names_ids, names_total
 from cohortsplit.readers.text.numbers import mostly_numbers, to_number
@@ -19,7 +19,7 @@ def trim_margins(table: Table, header_text: str) -> None:
         *_remove(table, _totals(table), "a summary"),
     ]
     if aside:
-        message = f"Rows of {table.name} that are not data were set aside: {name_some(aside)}."
+        message = f"Rows of {file_name(table.name)} that are not data were set aside: {name_some(aside)}."
         table.notes.append(Notice("rows_set_aside", message))
 
 

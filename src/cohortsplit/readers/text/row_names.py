@@ -3,6 +3,7 @@
 import re
 
 from cohortsplit.errors import InputError, Notice
+from cohortsplit.readers.text.cells import file_name
 from cohortsplit.readers.text.grid import Table
 from cohortsplit.readers.text.names import names_clinical, names_detail, names_ids
 from cohortsplit.readers.text.numbers import mostly_numbers
@@ -33,9 +34,9 @@ def settle_sheet_header(table: Table) -> None:
         _shift(table)
         return
     message = (
-        f"The last column of {table.name} is full but has no name, and '{table.header[0][:60]}' was taken "
-        "to head the first. If each name belongs one column to the right, as R writes them, remove the "
-        "separator at the end of the header."
+        f"The last column of {file_name(table.name)} is full but has no name, so '{table.header[0][:60]}' "
+        "may head the first column or the second. If each name belongs one column to the right, as R writes "
+        "them, remove the separator at the end of the header. If not, name the last column."
     )
     table.warnings.append(Notice("unnamed_column", message))
 
@@ -56,5 +57,11 @@ def _shape(name: str) -> str:
 
 def _shift(table: Table) -> None:
     table.header = ["", *table.header[:-1]]
-    message = f"The header of {table.name} is one cell short, so the first column holds the row names."
-    table.notes.append(Notice("row_names", message))
+    table.notes.append(row_names_note(table))
+
+
+def row_names_note(table: Table) -> Notice:
+    file = file_name(table.name)
+    return Notice(
+        "row_names", f"The header of {file} is one cell short, so the first column holds the row names."
+    )
