@@ -14,6 +14,9 @@ from cohortsplit.outcomes.kinds import truth_of
 from cohortsplit.outcomes.survival.cox import fit_cox
 from cohortsplit.outcomes.survival.times import Times
 from cohortsplit.outcomes.target import HeldOut, Predicted
+from cohortsplit.planning import measures
+from cohortsplit.planning.metrics import METRICS
+from cohortsplit.planning.preparation import Inputs
 from tests.studies import DEATHS, SUBTYPES, codes, command, files, record, small_cohort
 
 RELAPSE = ["--outcome", "relapse", "--positive", "yes", "--classifier", "ccp"]
@@ -236,6 +239,78 @@ def test_a_test_set_without_a_pair_has_no_figure_and_says_why(tmp_path):
     assert score["classifiers"]["ccp"]["auc"]["estimate"] is None
     assert "not_comparable" in codes(score)
     assert "the AUC is undefined, because no batch has two samples to compare" in text_of(tmp_path / "s")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_plan_sees_no_signal_in_a_batch_but_sees_a_real_one(kind, tmp_path):
+    (outcome, key, chance), plans = KINDS[kind], []
+    for effect in (0, 2.5):
+        inputs, out = files(tmp_path, *batched_cohort(kind, effect=effect)), tmp_path / f"study{effect}"
+        command(
+            "plan",
+            *inputs,
+            *outcome[:-2],
+            "--batch",
+            "plate",
+            "--metric",
+            key,
+            "--n-splits",
+            "10",
+            "--out",
+            out,
+        )
+        plans.append(record(out, "plan"))
+
+    assert [plan["verdict"] for plan in plans] == ["no_signal", "split"]
+    assert plans[0]["performance"][key]["full"] < chance + 0.15
+    assert "only within batches (plate)" in text_of(out)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_plan_measures_what_scoring_does(kind):
+    rng = np.random.default_rng(6)
+    y, _, batch = outcomes(kind, 90, rng, agreement=0.7)
+    inputs, truth = Inputs.of(rng.normal(size=(90, 5)), y, None, None, batch), truth_in(y, batch)
+    predicted, test = predictions(kind, rng.normal(size=(90, 3))), rng.random((1, 2, 90)) < 0.6
+    called, scores = (np.resize(one, test.shape) for one in (predicted.called, predicted.score))
+    tested = measures.tested_on(inputs.outcome, test, measures.Predictions(called, scores, scores))
+    rows = np.flatnonzero(test[0, 1])
+    expected = truth.take(rows).estimates(predicted.take(rows))
+
+    for key in set(inputs.design.metrics) & set(expected):
+        assert METRICS[key].value(tested)[0, 1] == pytest.approx(expected[key].estimate)
+
+
+def test_every_other_figure_is_within_batches_too(tmp_path):
+    sheet, X = batched_cohort("two")
+    inputs = [*files(tmp_path, sheet, X), *RELAPSE, *FAST]
+    more = ["--site", "er", "--max-genes", "5", "--balance", "er", "--train", "1/2", "--cutoff", "youden"]
+    command("run", *inputs, *more, "--out", tmp_path / "s")
+    command("compare", *inputs, "--balance", "er", "--out", tmp_path / "c")
+    command("recruit", *inputs[:-8], "--batch", "plate", "--out", tmp_path / "r")
+    command(
+        "plan",
+        *inputs[:-8],
+        "--batch",
+        "plate",
+        "--variance",
+        "bootstrap",
+        "--n-splits",
+        "25",
+        "--out",
+        tmp_path / "p",
+    )
+    train, compared = record(tmp_path / "s", "train"), record(tmp_path / "c", "comparison")["performance"]
+    figures = [
+        *(one["auc"] for one in record(tmp_path / "s", "score")["subgroups"]),
+        *(one["auc"] for one in train["classifiers"]["ccp"]["sites"].values()),
+        *(one["headline"] for one in train["panel_sizes"]),
+        *(one["ccp"][side]["auc"] for one in compared.values() for side in ("predicted", "actual")),
+    ]
+
+    assert max(figure["low"] for figure in figures) < 0.6  # Pooled, each is about 0.9 and surely above 0.7.
+    assert record(tmp_path / "r", "recruit")["n_train"] is None
+    assert record(tmp_path / "p", "plan")["full_accuracy"] < 0.65
 
 
 @pytest.mark.slow

@@ -110,7 +110,7 @@ def test_fifty_samples_are_too_few():
 
 def test_signal_is_not_judged_by_accuracy():
     weak = cs.plan_split(*simulate(300, 100, n_informative=5, effect=0.6, share=0.15), n_splits=50)
-    assert (weak.verdict, codes(weak)) == ("split", ["rare_class"])
+    assert (weak.verdict, codes(weak)) == ("split", [])
     assert weak.full_accuracy < 0.85
 
 
@@ -126,12 +126,6 @@ def test_twins_look_like_signal_unless_patients_are_named():
     leaked, whole = (cs.plan_split(*data, groups=groups, n_splits=50) for groups in (None, twins))
     assert leaked.auc > whole.auc + 0.1
     assert whole.design_effect == pytest.approx(2)
-
-
-def test_clusters_are_reported_unless_they_are_the_classes():
-    batch = (np.arange(120) % 2)[:, None]
-    assert codes(cs.plan_split(X + batch, Y, n_splits=25)) == ["clusters_disagree"]
-    assert codes(cs.plan_split(X.add(Y, axis=0), Y, n_splits=25)) == []
 
 
 def test_the_plots_show_the_plans_numbers(plan):

@@ -71,7 +71,6 @@ def test_the_expected_auc_and_its_width_are_those_of_normal_scores():
 def test_verdicts():
     grid = simulate_split([50, 100], **SMALL | {"effect": [0.1, 1.0]}).to_frame()
     assert grid["verdict"].tolist() == ["too_small", "too_small", "no_signal", "split"]
-    assert [w.code for w in simulate_split(100, **SMALL, positive_share=0.15).warnings] == ["rare_class"]
 
 
 def test_one_seed_gives_one_answer_for_any_workers():

@@ -17,8 +17,6 @@ _NEAR_SHARE, _NEAR_RMSE = 0.05, 0.001
 _USUAL_SHARES = (0.4, 0.8)
 # Nested cross-validation needs about this many samples, and this many patients of the rarer class.
 _LEAST_TRAIN, _LEAST_RARE_TRAIN, _LEAST_RARE_TEST = 20, 5, 2
-# The paper went down to a third, and its Golub cohort is just above that.
-_RAREST_STUDIED = 0.32
 _HALF_SAMPLES = 20
 # As shares of the RMSE, or of the least scale. Another cohort would move both several times as far.
 _SETTLED_LOSS, _SETTLED_SPREAD, _LEAST_SCALE = 0.015, 0.05, 0.05
@@ -29,7 +27,6 @@ def advise(
     n_samples: int,
     *,
     n_rare: float,
-    rare_share: float,
     lacks_signal: str | None,
     design_effect: float = 1.0,
 ) -> dict[str, Any]:
@@ -57,7 +54,7 @@ def advise(
         "recommended_n_train": recommended,
         "expected_accuracy": expected,
         "interval_width": expected.high - expected.low,
-        "warnings": (*([] if verdict == "split" else [Notice(verdict, advice)]), *rare_class(rare_share)),
+        "warnings": () if verdict == "split" else (Notice(verdict, advice),),
     }
 
 
@@ -137,18 +134,6 @@ def price_in_words(noun: str, rmse: float, cv_rmse: float) -> str:
         f"cross-validation on all samples with about {cv_rmse:.3f}. What a sealed test set buys is a result "
         "that no choice of genes, model or settings can have been fitted to."
     )
-
-
-def rare_class(rare_share: float) -> list[Notice]:
-    """A warning if the classes are more unequal than any that Dobbin & Simon studied."""
-    if rare_share >= _RAREST_STUDIED:
-        return []
-    message = (
-        f"The rarer class is {rare_share:.0%} of the samples, and Dobbin & Simon studied none under a third. "
-        "The plan is for overall accuracy, which says little about that class: check that the test set holds "
-        "enough of it."
-    )
-    return [Notice("rare_class", message)]
 
 
 def half_curves(

@@ -11,6 +11,7 @@ import numpy as np
 
 from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.jit import compiled
+from cohortsplit.outcomes.stratified import call_credits, each_batch
 from cohortsplit.planning.outcome import Outcome
 
 
@@ -88,14 +89,85 @@ class Tested:
 
     @cached_property
     def _ranking(self) -> tuple[Floats, Floats]:
-        held_out = np.where(self.test, self.predictions.scores, np.inf).reshape(-1, self.test.shape[2])
-        order, n_held = np.argsort(held_out, axis=1), self.held.sum(axis=0).ravel()
-        shares, influences = _rank_pairs(held_out, order, n_held, self.outcome.stage, self.outcome.case)
+        """Each test set's share of pairs in the right order, or a half if it has none, and the influences."""
+        shares, influences = _shares_of_pairs(*self._pair_counts())
         return shares.reshape(self.test.shape[:2]), influences.reshape(self.test.shape)
+
+    def _pair_counts(self, rows: Ints | slice = slice(None)) -> tuple[Floats, Floats]:
+        test, stage = self.test[..., rows], self.outcome.stage[rows]
+        held_out = np.where(test, self.predictions.scores[..., rows], np.inf).reshape(-1, len(stage))
+        order, n_held = np.argsort(held_out, axis=1), np.count_nonzero(test, axis=2).ravel()
+        return _count_pairs(held_out, order, n_held, stage, self.outcome.case[rows])
+
+    def resampled_error(self, copies: Ints) -> Floats:
+        """The error rate if each test sample counts so many times."""
+        tests = copies * self.test
+        return np.asarray((tests * self.wrong).sum(axis=2) / tests.sum(axis=2))
 
     def _by_stratum(self, marked: Flags) -> Ints:
         codes = range(len(self.outcome.names))
         return np.array([np.count_nonzero(marked & (self.outcome.strata == code), axis=2) for code in codes])
+
+
+class TestedWithinBatches(Tested):
+    """The same measures as scoring takes them within batches. A test set with no pair is at chance."""
+
+    @property
+    def error(self) -> Floats:
+        return 1 - self._accuracy[0]
+
+    def resampled_error(self, copies: Ints) -> Floats:
+        return 1 - self._calls(copies * self.test, balanced=False)[0]
+
+    def accuracy_influences(self) -> Floats:
+        return self._accuracy[1]
+
+    def balanced_accuracy(self) -> Floats:
+        return self._balanced[0]
+
+    def balanced_influences(self) -> Floats:
+        return self._balanced[1]
+
+    def auc(self) -> Floats:
+        return self.concordance()
+
+    @cached_property
+    def _accuracy(self) -> tuple[Floats, Floats]:
+        return self._calls(self.test, balanced=False)
+
+    @cached_property
+    def _balanced(self) -> tuple[Floats, Floats]:
+        return self._calls(self.test, balanced=True)
+
+    def _calls(self, held: Flags | Ints, *, balanced: bool) -> tuple[Floats, Floats]:
+        strata, batches, n_classes = (
+            self.outcome.strata,
+            np.asarray(self.outcome.batches),
+            len(self.outcome.names),
+        )
+        in_class, cells = (
+            np.eye(n_classes)[strata],
+            np.eye((batches.max() + 1) * n_classes)[batches * n_classes + strata],
+        )
+        credits = call_credits((held @ cells).reshape(*held.shape[:2], -1, n_classes), balanced=balanced)
+        split, size = np.indices(held.shape[:2])[..., None]
+        earned, weights = (
+            held * credits[split, size, batches, strata, call]
+            for call in (self.predictions.called.astype(np.intp), strata)
+        )
+        rates = (earned @ in_class) / np.maximum(weights @ in_class, 1e-300)
+        values = np.where(weights.any(axis=2), earned.sum(axis=2).clip(0, 1), 1 / n_classes)
+        return values, earned - weights * rates[..., strata]
+
+    def _pair_counts(self, rows: Ints | slice = slice(None)) -> tuple[Floats, Floats]:
+        right, compared = np.zeros((2, self.test[..., 0].size, self.test.shape[2]))
+        for own in each_batch(np.asarray(self.outcome.batches)):
+            right[:, own], compared[:, own] = super()._pair_counts(own)
+        return right, compared
+
+
+def tested_on(outcome: Outcome, test: Flags, predictions: Predictions) -> Tested:
+    return (Tested if outcome.batches is None else TestedWithinBatches)(outcome, test, predictions)
 
 
 def held_out_auc(scores: Floats, test: Flags, y: Ints, held: Ints) -> Floats:
@@ -121,17 +193,19 @@ def _count_wins(negatives: Floats, positives: Floats, held: Ints, wins: Floats) 
 
 
 @compiled
-def _rank_pairs(scores: Floats, order: Ints, n_held: Ints, stage: Ints, case: Flags) -> tuple[Floats, Floats]:
-    """Each row's share of pairs in the right order, or a half if it has none, and the influences.
+def _count_pairs(
+    scores: Floats, order: Ints, n_held: Ints, stage: Ints, case: Flags
+) -> tuple[Floats, Floats]:
+    """For each row, each sample's pairs that are in the right order, and all its pairs.
 
     Samples enter Fenwick trees over the stages from the lowest score up. Asking before and after a run of
     equal scores counts a tie as a half.
     """
-    shares, influences = np.full(len(scores), 0.5), np.zeros(scores.shape)
-    trees, compared = np.zeros((stage.max() + 2, 2), np.intp), np.zeros(scores.shape[1])
+    rights, compared = np.zeros(scores.shape), np.zeros(scores.shape)
+    trees = np.zeros((stage.max() + 2, 2), np.intp)
     for row in range(len(scores)):
         trees.fill(0)
-        held, right, start = order[row, : n_held[row]], influences[row], 0
+        held, right, start = order[row, : n_held[row]], rights[row], 0
         while start < len(held):
             stop = start + 1
             while stop < len(held) and scores[row, held[stop]] == scores[row, held[start]]:
@@ -148,17 +222,26 @@ def _rank_pairs(scores: Floats, order: Ints, n_held: Ints, stage: Ints, case: Fl
                     later = entered - _up_to(trees, stage[i] + 1, 0)
                     right[i] += (case[i] * later - _up_to(trees, stage[i], 1)) / 2
             start = stop
-        n_right, n_compared = 0.0, 0.0
         for i in held:
             earlier = _up_to(trees, stage[i], 1)
-            compared[i] = earlier + case[i] * (len(held) - _up_to(trees, stage[i] + 1, 0))
+            compared[row, i] = earlier + case[i] * (len(held) - _up_to(trees, stage[i] + 1, 0))
             right[i] += earlier
-            n_right, n_compared = n_right + right[i], n_compared + compared[i]
+    return rights, compared
+
+
+@compiled
+def _shares_of_pairs(right: Floats, compared: Floats) -> tuple[Floats, Floats]:
+    """Each row's share, and the influences, which take the place of ``right``."""
+    shares = np.full(len(right), 0.5)
+    for row in range(len(right)):
+        n_right, n_compared = 0.0, 0.0
+        for i in range(right.shape[1]):
+            n_right, n_compared = n_right + right[row, i], n_compared + compared[row, i]
         if n_compared:
             shares[row] = n_right / n_compared
-            for i in held:
-                right[i] = (right[i] - shares[row] * compared[i]) / (n_compared / 2)
-    return shares, influences
+            for i in range(right.shape[1]):
+                right[row, i] = (right[row, i] - shares[row] * compared[row, i]) / (n_compared / 2)
+    return shares, right
 
 
 @compiled

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import methodcaller
 
 import numpy as np
 from scipy.special import expit, logit, ndtr, stdtrit
@@ -70,17 +71,27 @@ def concordance_interval(value: float, variance: float, n_test: float, rare_shar
 METRICS = {
     metric.key: metric
     for metric in (
-        PlanMetric("accuracy", "accuracy", Tested.accuracy, Tested.accuracy_influences, exact_interval),
+        PlanMetric(
+            "accuracy",
+            "accuracy",
+            methodcaller("accuracy"),
+            methodcaller("accuracy_influences"),
+            exact_interval,
+        ),
         PlanMetric(
             "balanced_accuracy",
             "balanced accuracy",
-            Tested.balanced_accuracy,
-            Tested.balanced_influences,
+            methodcaller("balanced_accuracy"),
+            methodcaller("balanced_influences"),
             binomial_interval,
         ),
-        PlanMetric("auc", "AUC", Tested.auc, Tested.concordance_influences, auc_interval),
+        PlanMetric("auc", "AUC", methodcaller("auc"), methodcaller("concordance_influences"), auc_interval),
         PlanMetric(
-            "c_index", "C-index", Tested.concordance, Tested.concordance_influences, concordance_interval
+            "c_index",
+            "C-index",
+            methodcaller("concordance"),
+            methodcaller("concordance_influences"),
+            concordance_interval,
         ),
     )
 }
@@ -119,6 +130,14 @@ def _balanced_by_chance(outcome: Outcome) -> Chance:
 
 def _concordance_by_chance(outcome: Outcome) -> Chance:
     return _normal_chance(0.5, 0.5 / math.sqrt(harrell_pairs(outcome.times).size(outcome.patients)))
+
+
+def chance_of(key: str, outcome: Outcome) -> Chance:
+    """What useless predictions give for one of `CHANCES`."""
+    chance = CHANCES[key](outcome)
+    if outcome.batches is None:
+        return chance
+    return _normal_chance(chance.value, math.sqrt(chance.value * (1 - chance.value) / outcome.worth(key)))
 
 
 CHANCES: dict[str, Callable[[Outcome], Chance]] = {

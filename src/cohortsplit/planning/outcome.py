@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from cohortsplit.arrays import Flags, Ints
 from cohortsplit.classifiers.inputs import check_labels
 from cohortsplit.errors import InputError
+from cohortsplit.outcomes.pairs import Pairs
+from cohortsplit.outcomes.stratified import called_classes, ranked_pairs
 from cohortsplit.outcomes.survival.concordance import harrell_pairs
 from cohortsplit.outcomes.survival.times import Times, as_times
 from cohortsplit.resampling.alignment import first_index, patient_numbers
@@ -31,6 +33,29 @@ class Outcome:
     groups: Ints | None
     case: Flags
     stage: Ints
+    batches: Ints | None = None
+
+    def worth(self, key: str) -> float:
+        """The effective sample size that scoring would give this metric within batches, on all samples."""
+        assert self.batches is not None
+        if key not in self._worths:
+            strata, patients, batches = self.strata, self.patients, self.batches
+            if key.endswith(
+                "accuracy"
+            ):  # The calls are those of a model that has learned each batch's classes.
+                balanced = key != "accuracy"
+                figure = called_classes(strata, strata, len(self.names), patients, batches, balanced=balanced)
+            else:
+                figure = ranked_pairs(self._pairs, np.zeros(len(strata)), patients, batches)
+            self._worths[key] = figure.size
+        return self._worths[key]
+
+    @cached_property
+    def _worths(self) -> dict[str, float]:
+        return {}
+
+    def _pairs(self, rows: Ints) -> Pairs:
+        return Pairs(self.stage[rows], self.case[rows].astype(float), np.ones(len(rows)))
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from cohortsplit.planning.preparation import Inputs
 from cohortsplit.planning.resampling import Resamples
 from cohortsplit.planning.results import Plan
 from cohortsplit.planning.rules import RULES
-from cohortsplit.planning.scaling import classical_scaling, unexplained_clusters
+from cohortsplit.planning.scaling import classical_scaling
 from cohortsplit.planning.stability import Stability
 
 MOST_SPLITS = 1000
@@ -24,6 +24,7 @@ def plan_split(
     *,
     classifier: Any = None,
     groups: Any = None,
+    batches: Any = None,
     metric: str | None = None,
     n_splits: int | None = None,
     variance: str = "stability",
@@ -45,6 +46,8 @@ def plan_split(
         fitted anew for every split and size. For survival, ``predict`` must give a risk score.
     groups : array or Series of shape (n_samples,), optional
         Each sample's patient. Patients stay whole, and sizes still count samples.
+    batches : array or Series of shape (n_samples,), optional
+        Each sample's batch. Every figure then compares samples only within batches.
     metric : {"accuracy", "auc", "balanced_accuracy", "c_index"}, optional
         By default accuracy for two classes, balanced accuracy for more, and Harrell's C for survival.
     n_splits : int, optional
@@ -89,7 +92,7 @@ def plan_split(
     if variance not in RULES:
         raise InputError(f"There is no variance estimator {variance!r}. Choose from {', '.join(RULES)}.")
     n_workers, (*seeds, half_seed) = count_workers(n_jobs), child_seeds(rng, 3)
-    inputs = Inputs.of(X, y, groups, classifier)
+    inputs = Inputs.of(X, y, groups, classifier, batches)
     design, outcome = inputs.design, inputs.outcome
     metric = inputs.metric(metric, design.metrics[0])
     if variance != "stability":
@@ -118,7 +121,7 @@ def plan_split(
 
     with one_blas_thread:
         fields, scaling = rule.fields(design.shown), classical_scaling(inputs.X, outcome.strata)
-    fields["warnings"] += (*notices, *(unexplained_clusters(scaling) if design.has_classes else ()))
+    fields["warnings"] += tuple(notices)
     return Plan(
         **fields,
         monte_carlo=monte_carlo(rule.curve, halves, len(resamples)),

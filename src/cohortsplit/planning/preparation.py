@@ -1,7 +1,7 @@
 """From a caller's data to the splits that a plan, or advice on recruiting, will draw."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from cohortsplit.planning.learners import Refits, quickest
 from cohortsplit.planning.outcome import Outcome
 from cohortsplit.planning.resampling import Experiment
 from cohortsplit.planning.sizes import training_sizes
+from cohortsplit.resampling.alignment import first_index, per_sample
 from cohortsplit.resampling.estimators import accepts_groups
 
 
@@ -36,7 +37,7 @@ class Inputs:
     estimator: Any
 
     @classmethod
-    def of(cls, X: Any, y: Any, groups: Any, classifier: Any) -> "Inputs":
+    def of(cls, X: Any, y: Any, groups: Any, classifier: Any, batches: Any = None) -> "Inputs":
         kind = recognised_kind(y)
         design, estimator, expression = (
             DESIGNS[kind.name],
@@ -54,6 +55,13 @@ class Inputs:
                 f"The class '{name}' has 1 {unit}, so it cannot be on both sides of "
                 f"a split.\nAdd {unit}s of that class, or choose another outcome."
             )
+        if batches is not None:
+            numbers = pd.factorize(per_sample(batches, "batches", len(outcome.strata), first_index(X, y)))[0]
+            if numbers.any() and not (outcome := replace(outcome, batches=numbers)).worth(design.headline):
+                raise InputError(
+                    "No batch has two samples whose outcomes can be compared, so there is nothing to plan "
+                    "for.\nThe outcome cannot be told from the batch. Check the batch column (--batch)."
+                )
         return cls(
             expression.values, (X.index, X.columns) if named else None, outcome, kind, design, estimator
         )

@@ -108,6 +108,7 @@ def plan_recruitment(
     metric: str | None = None,
     classifier: Any = None,
     groups: Any = None,
+    batches: Any = None,
     rng: Seed = 0,
     n_jobs: int | None = 1,
 ) -> Recruitment:
@@ -115,7 +116,7 @@ def plan_recruitment(
 
     Parameters
     ----------
-    X, y, classifier, groups, rng, n_jobs
+    X, y, classifier, groups, batches, rng, n_jobs
         The pilot and the model, as for ``plan_split``.
     sizes : sequence of int, optional
         The training sizes to forecast. By default, from half the pilot to ten times it.
@@ -147,7 +148,7 @@ def plan_recruitment(
     """
     within = _margin(within, "The distance from the plateau (--within)")
     half_width = _margin(half_width, "The interval's half-width (--half-width)")
-    inputs = Inputs.of(X, y, groups, classifier)
+    inputs = Inputs.of(X, y, groups, classifier, batches)
     outcome, n_pilot = inputs.outcome, len(inputs.X)
     key = inputs.metric(metric, inputs.design.headline)
     if n_pilot < _LEAST_PILOT:
@@ -253,10 +254,11 @@ def _in_words(result: Recruitment, doubt: str | None, inputs: Inputs, notices: l
             f"plateau. That interval allows for the pilot's own sampling error. {test} The study therefore "
             f"needs {result.n_total:,} samples from the same population as the pilot, before losses."
         )
+    within = "" if inputs.outcome.batches is None else ", comparing samples only within batches"
     paragraph = (
         f"The sample size was planned on a pilot of {result.n_pilot:,} samples. The model, "
         f"{result.classifier}, was trained on repeated random subsets of the pilot, and its {noun} on the "
-        f"samples left out was {result.pilot:.2f}. {conclusion}"
+        f"samples left out was {result.pilot:.2f}{within}. {conclusion}"
     )
     return replace(result, verdict=verdict, paragraph=paragraph, warnings=tuple(notices))
 

@@ -12,7 +12,7 @@ from cohortsplit.jit import compiled
 from cohortsplit.parallel import run_tasks
 from cohortsplit.planning.draws import NestedSplit, Patients
 from cohortsplit.planning.learners import Learner
-from cohortsplit.planning.measures import Tested
+from cohortsplit.planning.measures import Tested, tested_on
 from cohortsplit.planning.metrics import METRICS
 from cohortsplit.planning.outcome import Outcome
 
@@ -77,16 +77,15 @@ def _run_batch(job: Experiment, numbers: range) -> Resamples:
     splits = [NestedSplit(job.patients, job.sizes, rng) for rng in rngs]
     seeds = [int(rng.integers(2**31)) for rng in rngs]
     train = np.array([split.train for split in splits])
-    tested = Tested(job.outcome, ~train, job.learner.predict(train, None, seeds))
+    tested = tested_on(job.outcome, ~train, job.learner.predict(train, None, seeds))
     values = {key: METRICS[key].value(tested) for key in job.metrics}
     if job.variance != "stability":
         values |= {"error": tested.error, "clustering": _clustering(tested, job.patients)}
     if job.variance == "bootstrap":
         # Split first, then resample: otherwise copies of one patient land on both sides.
         copies = np.array([split.resample(rng) for split, rng in zip(splits, rngs, strict=True)])
-        mistakes = job.learner.predict(train, copies, seeds).called != job.outcome.strata
-        tests = copies * tested.test
-        values["bootstrap_error"] = (tests * mistakes).sum(axis=2) / tests.sum(axis=2)
+        again = tested_on(job.outcome, tested.test, job.learner.predict(train, copies, seeds))
+        values["bootstrap_error"] = again.resampled_error(copies)
     return Resamples(values, _details(job, tested) if numbers[0] < N_DETAILED else {})
 
 
@@ -103,6 +102,8 @@ def _details(job: Experiment, tested: Tested) -> dict[str, Floats]:
 
 def _clustering(tested: Tested, patients: Patients) -> Floats:
     n_samples = len(patients.of_sample)
+    if tested.outcome.batches is not None:  # Unequal weights cost variance too.
+        return np.tile([n_samples, tested.outcome.worth("accuracy")], (len(tested.test), 1))
     if len(patients.n_samples) == n_samples:
         return np.ones((len(tested.test), 2))
     membership = csr_array((np.ones(n_samples), (patients.of_sample, np.arange(n_samples))))

@@ -95,8 +95,6 @@ class StabilityRule:
             )
         if verdict != "split":
             notices.append(Notice(verdict, words))
-        if self.metric == "accuracy":
-            notices += advice.rare_class(splits.outcome.rare_share)
         return {
             **advice.read_off(self.curve, n_samples, self.usable),
             "verdict": verdict,
@@ -146,7 +144,7 @@ class StabilityRule:
     def _expected(self, key: str, n_train: int) -> Estimate:
         splits = self.splits
         value = 1 - float(np.interp(n_train, splits.sizes, self._fits(key).error))
-        if key == "accuracy":
+        if key == "accuracy" and splits.outcome.batches is None:
             return advice.expected_accuracy(value, (splits.n_samples - n_train) / self._design_effect(key))
         return splits.expected_interval(key, value, splits.n_samples - n_train)
 
@@ -193,7 +191,6 @@ class _Corrected(StabilityRule):
             self.curve,
             self.splits.n_samples,
             n_rare=outcome.n_rare,
-            rare_share=outcome.rare_share,
             lacks_signal=self.splits.lack_of_signal(),
             design_effect=self._estimator.design_effect,
         )

@@ -11,7 +11,7 @@ from scipy.special import ndtri, owens_t
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.errors import InputError, counted, require_count
 from cohortsplit.parallel import Seed, child_seeds, one_blas_thread
-from cohortsplit.planning.advice import advise, half_curves, monte_carlo, rare_class
+from cohortsplit.planning.advice import advise, half_curves, monte_carlo
 from cohortsplit.planning.gene_models import Genes, block_genes, given_genes
 from cohortsplit.planning.metrics import auc_interval
 from cohortsplit.planning.optimal_alpha import optimal_alpha
@@ -121,7 +121,7 @@ def simulate_split(
         )
     if all(np.ndim(value) == 0 for value in (n_samples, n_informative, effect)):
         return scenarios[0]
-    return SimulationGrid(tuple(scenarios), tuple(rare_class(min(share, 1 - share))))
+    return SimulationGrid(tuple(scenarios), ())
 
 
 def _scenario(
@@ -158,7 +158,6 @@ def _scenario(
         curve,
         n_samples,
         n_rare=rare_share * n_samples,
-        rare_share=rare_share,
         lacks_signal=weak if balanced < _USEFUL_ACCURACY else None,
     )
     flat_from, n_train = _flat_from(curve), fields["recommended_n_train"]

@@ -13,7 +13,8 @@ from scipy.special import ndtr
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.jit import compiled
-from cohortsplit.planning.metrics import CHANCES, METRICS, Chance
+from cohortsplit.outcomes.intervals import clopper_pearson
+from cohortsplit.planning.metrics import CHANCES, METRICS, Chance, chance_of
 from cohortsplit.planning.outcome import Outcome
 from cohortsplit.planning.resampling import Resamples
 from cohortsplit.results import Estimate
@@ -44,7 +45,7 @@ class Stability:
 
     @cached_property
     def chances(self) -> dict[str, Chance]:
-        return {key: CHANCES[key](self.outcome) for key in self.resamples.values if key in CHANCES}
+        return {key: chance_of(key, self.outcome) for key in self.resamples.values if key in CHANCES}
 
     def mean(self, key: str, splits: Ints | slice = ALL) -> Floats:
         return np.asarray(self.resamples.values[key][splits].mean(axis=0))
@@ -98,6 +99,8 @@ class Stability:
 
     def expected_interval(self, key: str, value: float, n_test: float) -> Estimate:
         """The 95% interval of a test set that shows this value. Its variance follows value (1 - value)."""
+        if self.outcome.batches is not None:
+            return clopper_pearson(float(value), self.outcome.worth(key) * n_test / self.n_samples)
         effect, seen = self.design_effect(key), self.middle(self.mean(key))
         variance = self.middle(self.measured_variance(key)) / effect
         # A cohort without mistakes shows no variance, and a share's is the guide.

@@ -9,7 +9,16 @@ from cohortsplit.records.base import Record, inline
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class PlanRecord(Record):
+class _OnCohort(Record):
+    batch: str | None = None  # the column within whose levels samples were compared
+
+    @property
+    def on_batches(self) -> str:
+        return f"These figures compare samples only within batches ({self.batch})." if self.batch else ""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PlanRecord(_OnCohort):
     result: Plan = inline()
     kind: OutcomeKind = inline()
     model: str
@@ -17,18 +26,18 @@ class PlanRecord(Record):
 
     @property
     def advice(self) -> str:
-        return self.result.advice
+        return f"{self.result.advice} {self.on_batches}".strip()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class RecruitRecord(Record):
+class RecruitRecord(_OnCohort):
     result: Recruitment = inline()
     kind: OutcomeKind = inline()
     model: str
 
     @property
     def advice(self) -> str:
-        return self.result.verdict
+        return f"{self.result.verdict} {self.on_batches}".strip()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

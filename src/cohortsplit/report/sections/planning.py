@@ -26,7 +26,7 @@ def plan(contents: Contents) -> Section | None:
         return None
     record = stored.result
     blocks: list[Block] = [
-        " ".join([record.advice, *_other_metrics(record)]),
+        " ".join([stored.advice, *_other_metrics(record)]),
         f"The plan is for {titled(stored.model, stored.kind)}, from {record.n_splits:,} random splits at "
         f"each size. {' '.join(_what_came_of_it(contents, stored))}".strip(),
     ]

@@ -14,7 +14,7 @@ def recruitment(contents: Contents) -> Section | None:
         return None
     result = record.result
     blocks: list[Block] = [
-        *([result.verdict] if set(contents.records) - _BEHIND_THE_HEADLINE else []),
+        *([record.advice] if set(contents.records) - _BEHIND_THE_HEADLINE else []),
         f"The forecast is for {titled(record.model, record.kind)}, whose {result.noun} on samples left out "
         f"of the pilot was {result.pilot:.2f}. A pilot’s luck is often as large as what more patients add, "
         "so quote the interval, and not the estimate alone.",

@@ -41,6 +41,7 @@ class Plan(Stage[PlanRecord]):
             result=replace(result, test_counts=counts),
             kind=kind,
             model=name,
+            batch=cohort.batch,
             legend=tuple(counts),
             warnings=(*result.warnings, *warnings),
         )
@@ -59,7 +60,8 @@ class Plan(Stage[PlanRecord]):
         return {"plan_classifier": record.model, "metric": plan.metric, "n_splits": plan.n_splits}
 
     def summary(self, record: PlanRecord) -> Lines:
-        return plan_lines(record.result)
+        yield from plan_lines(record.result)
+        yield from filter(None, [record.on_batches])
 
 
 def planning_arguments(work: Workspace, cohort: Cohort, kind: OutcomeKind) -> tuple[str, dict[str, Any]]:
@@ -78,6 +80,7 @@ def planning_arguments(work: Workspace, cohort: Cohort, kind: OutcomeKind) -> tu
         "y": cohort.y,
         "classifier": classifier,
         "groups": cohort.groups,
+        "batches": cohort.batches,
         "rng": settings.seed,
         "n_jobs": work.n_jobs,
     }

@@ -34,6 +34,7 @@ class Recruit(Stage[RecruitRecord]):
             result=replace(result, test_counts=test, total_counts=total),
             kind=kind,
             model=name,
+            batch=cohort.batch,
             notes=cohort.notes,
             warnings=(*result.warnings, *cohort.warnings, *warnings),
         )
@@ -49,4 +50,5 @@ class Recruit(Stage[RecruitRecord]):
         """A pilot that cannot tell says so as a warning."""
         if record.result.n_train is not None:
             yield record.result.verdict
+        yield from filter(None, [record.on_batches])
         yield forecast_table(record.result)
