@@ -2,19 +2,20 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import expit, logit, ndtri, stdtrit
+from scipy.special import expit, logit, stdtrit
 
 from cohortsplit.arrays import Floats
-from cohortsplit.outcomes.intervals import TAIL, UNDEFINED
+from cohortsplit.outcomes.intervals import TAIL, UNDEFINED, clopper_pearson
+from cohortsplit.outcomes.metric import Metric, Precision
 from cohortsplit.results import Estimate
 
-Scale = Literal["logit", "log", "identity"]
-_SCALES = {"logit": (logit, expit), "log": (np.log, np.exp), "identity": (np.positive, np.positive)}
+Scale = Literal["logit", "identity"]
+_NO_VARIANCE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -44,55 +45,55 @@ class Pooled:
     scale: Scale
 
 
-def pool(estimates: Iterable[Estimate], *, scale: Scale = "logit") -> Pooled:
+def pool(members: Iterable[tuple[Estimate, Precision]], *, scale: Scale = "logit") -> Pooled:
     """Pool by REML, with Hartung and Knapp's interval, which is not let be narrower than the plain t one.
 
-    Use ``logit`` for metrics between 0 and 1, ``log`` for ratios and ``identity`` for the rest. Each
-    member's standard error is read from its interval.
+    A high AUC has a small variance, and a large one on the logit scale. So weights from each member's own
+    variance would bias the mean, as would averaging logits. Here the figures are averaged as they are, and
+    each one's variance is a common unit over its effective size. Only the intervals are formed on ``scale``:
+    ``logit`` for metrics between 0 and 1, and ``identity`` for the rest.
     """
-    forward, back = _SCALES[scale]
-    members = list(estimates)
-    given = np.array([astuple(member) for member in members], dtype=float).reshape(-1, 3)
-    with np.errstate(all="ignore"):
-        centres, lows, highs = forward(given).T
-        errors = (highs - lows) / (2 * ndtri(1 - TAIL))
-    if scale == "logit":
-        # Leaving out perfect results would bias the mean. They get half an error in the size that they imply.
-        for row in np.flatnonzero(np.isin(given[:, 0], (0, 1))):
-            width = given[row, 2] - given[row, 1]
-            if 0 < width < 1:
-                size = math.log(TAIL) / math.log1p(-width)
-                centres[row] = math.copysign(math.log(2 * size + 1), given[row, 0] - 0.5)
-                errors[row] = math.sqrt(2 + 1 / (size + 0.5))
-    usable = np.isfinite(centres) & np.isfinite(errors) & (errors > 0)
-    k, left_out = int(usable.sum()), int((~usable).sum())
+    given = list(members)
+    usable = [(one, own) for one, own in given if own.size > 0 and math.isfinite(one.low + own.variance)]
+    k, left_out = len(usable), len(given) - len(usable)
     if k < 2:
-        only = members[int(usable.argmax())] if k else UNDEFINED
+        only = usable[0][0] if k else UNDEFINED
         return Pooled(
             only, Estimate(only.estimate, math.nan, math.nan), math.nan, math.nan, k, left_out, scale
         )
 
-    centres, variances = centres[usable], errors[usable] ** 2
+    centres, own, sizes = np.array([(one.estimate, own.variance, own.size) for one, own in usable]).T
+    unit = float(np.average(own * sizes, weights=sizes))
+    if scale == "logit" and not unit > _NO_VARIANCE and not np.ptp(centres):  # Such as all perfect.
+        exact = clopper_pearson(centres[0], sizes.sum())
+        new = exact if k > 2 else Estimate(exact.estimate, math.nan, math.nan)
+        return Pooled(exact, new, 0.0, 0.0, k, left_out, scale)
+    variances = max(unit, _NO_VARIANCE) / sizes
     between = _reml(centres, variances)
     weights = 1 / (variances + between)
     mean = float(np.average(centres, weights=weights))
     variance = max(float(weights @ (centres - mean) ** 2) / (k - 1), 1.0) / weights.sum()
     precisions = 1 / variances
     within = (k - 1) / (precisions.sum() - np.sum(precisions**2) / precisions.sum())
+    slope = 1 / (mean * (1 - mean)) if scale == "logit" else 1.0
 
     def around(reach: float) -> Estimate:
-        with np.errstate(over="ignore"):
-            return Estimate(*back(np.array([mean, mean - reach, mean + reach])).tolist())
+        steps = np.array([-reach, reach]) * slope
+        return Estimate(mean, *(expit(logit(mean) + steps) if scale == "logit" else mean + steps).tolist())
 
     return Pooled(
         summary=around(stdtrit(k - 1, 1 - TAIL) * math.sqrt(variance)),
         prediction=around(stdtrit(k - 2, 1 - TAIL) * math.sqrt(variance + between) if k > 2 else math.nan),
-        tau=math.sqrt(between),
+        tau=math.sqrt(between) * slope,
         i_squared=float(between / (between + within)),
         n_pooled=k,
         n_left_out=left_out,
         scale=scale,
     )
+
+
+def scale_of(metric: Metric) -> Scale:
+    return "logit" if metric.bounds == (0, 1) else "identity"
 
 
 def _reml(centres: Floats, variances: Floats) -> float:

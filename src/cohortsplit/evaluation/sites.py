@@ -1,5 +1,6 @@
 """Leave out one site at a time, to see how a model travels."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,13 +9,12 @@ import numpy as np
 import pandas as pd
 
 from cohortsplit.cohort import natural_key
-from cohortsplit.errors import InputError, Notice, counted, name_some
+from cohortsplit.errors import InputError, Notice, counted, name_some, naming
 from cohortsplit.evaluation.cutoffs import hold_out_with_cutoff
 from cohortsplit.evaluation.fitting import Fit
-from cohortsplit.evaluation.pooling import Pooled, pool
+from cohortsplit.evaluation.pooling import Pooled, pool, scale_of
 from cohortsplit.evaluation.training import prepare_work
 from cohortsplit.outcomes.kind import Truth
-from cohortsplit.outcomes.metric import Metric
 from cohortsplit.parallel import Seed, child_seeds, run_tasks
 from cohortsplit.resampling.folds import most_folds
 from cohortsplit.results import Estimate
@@ -28,6 +28,7 @@ class LeftOutSites:
 
     sizes: dict[str, int]
     estimates: dict[str, dict[str, dict[str, Estimate]]]
+    pooled: dict[str, dict[str, Pooled]]  # by model and metric
     warnings: list[Notice]
 
 
@@ -72,8 +73,16 @@ def leave_sites_out(
         hold_out_with_cutoff, work, list(tasks.values()), label="Leaving out sites", n_jobs=n_jobs
     )
     estimates: dict[str, dict[str, dict[str, Estimate]]] = {name: {} for name in names}
+    members = defaultdict(list)
     for (name, site), one in zip(tasks, held, strict=True):
-        estimates[name][site] = truth.take(one.rows).estimates(one.predicted)
+        part = truth.take(one.rows)
+        estimates[name][site] = own = part.estimates(one.predicted)
+        for metric in truth.kind.metrics:
+            members[name, metric.key].append((own[metric.key], part.precision(metric, one.predicted)))
+    pooled = {
+        name: {m.key: pool(members[name, m.key], scale=scale_of(m)) for m in truth.kind.metrics}
+        for name in names
+    }
     headline = truth.kind.headline
     skipped += [
         f"{site} (its outcomes are too alike to give the {headline.noun} an interval)"
@@ -81,12 +90,7 @@ def leave_sites_out(
         if np.isnan(own[headline.key].low)
     ]
     sizes = {site: len(test) for site, (_, test) in fits.items()}
-    return LeftOutSites(sizes, estimates, list(_warnings(skipped, sites)))
-
-
-def pool_metric(metric: Metric, estimates: Iterable[Estimate]) -> Pooled:
-    """The random-effects summary, on the scale that suits the metric's range."""
-    return pool(estimates, scale="logit" if metric.bounds == (0, 1) else "identity")
+    return LeftOutSites(sizes, estimates, pooled, list(_warnings(skipped, sites)))
 
 
 def _as_text(value: Any) -> str:
@@ -107,6 +111,7 @@ def _warnings(skipped: list[str], sites: pd.Series) -> Iterable[Notice]:
         yield Notice("site_left_out", message)
     if len(unplaced := sites.index[sites.isna()]):
         message = (
-            f"'{sites.name}' is missing for {name_some(unplaced)}, which train for every site and test none."
+            f"'{sites.name}' is missing for {counted(len(unplaced), 'sample')}. A sample without a site "
+            "trains for every site and tests none."
         )
-        yield Notice("site_missing", message)
+        yield Notice("site_missing", message + naming(unplaced))

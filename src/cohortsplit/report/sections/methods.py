@@ -285,8 +285,8 @@ def _validation(contents: Contents, cite: Cite) -> Iterator[str]:
 
 def _pooled(cite: Cite) -> str:
     return (
-        "pooled by random effects (REML, on the logit scale, with the Hartung-Knapp interval "
-        f"{cite(_HARTUNG)})"
+        "pooled by random effects (REML, weighted by effective sample size, with the Hartung-Knapp interval "
+        f"{cite(_HARTUNG)} on the logit scale)"
     )
 
 

@@ -6,9 +6,8 @@ from dataclasses import replace
 from functools import partial
 
 from cohortsplit.errors import counted
-from cohortsplit.evaluation.pooling import Pooled
-from cohortsplit.evaluation.sites import pool_metric
-from cohortsplit.outcomes.metric import Metric
+from cohortsplit.evaluation.pooling import Pooled, pool, scale_of
+from cohortsplit.outcomes.metric import Metric, Precision
 from cohortsplit.plots.forest import plot_forest
 from cohortsplit.records.training import TrainRecord
 from cohortsplit.records.validating import ValidationRecord
@@ -41,9 +40,9 @@ def validation(contents: Contents) -> Section:
     ]
     if len(pooled := comparable(cohorts)) > 1:
         metric = pooled[0].kind.headline
-        blocks += _forest(
-            "validation-forest", metric, {one.name: one.lead[metric.key] for one in pooled}, "cohort"
-        )
+        estimates = {one.name: one.lead[metric.key] for one in pooled}
+        summary = pool(zip(estimates.values(), map(_precision, pooled), strict=True), scale=scale_of(metric))
+        blocks += _forest("validation-forest", metric, estimates, summary, "cohort")
     if others := [one.name for one in cohorts if one not in pooled]:
         blocks.append(
             f"No summary over cohorts includes {listed(others)}. It takes each cohort’s first scoring, and "
@@ -57,9 +56,21 @@ def validation(contents: Contents) -> Section:
     blocks += [_genes_table(cohorts), *filter(None, [patients])]
     for number, one in enumerate(cohorts, start=1):
         own = [_renamed(block, f"validation-{number}-") for block in score_blocks(one, one.name)]
-        notes = [Bullets([note.message for note in one.notes])] if one.notes else []
+        notes = [Bullets([note.shared for note in one.notes])] if one.notes else []
         blocks.append(Details(f"{one.name} in detail: every model, figures and notes", [*own, *notes]))
     return Section("validation", "Other cohorts", blocks)
+
+
+def _precision(one: ValidationRecord) -> Precision:
+    """Format 2 stored only the interval."""
+    return one.lead.precision or Precision.read(one.lead[one.kind.headline.key], one.n_samples)
+
+
+def _over_sites(train: TrainRecord) -> Pooled:
+    metric = train.kind.headline
+    one = train.lead.sites_pooled[metric.key]
+    left_out = len(train.lead.sites) - one.n_sites
+    return Pooled(one.mean, one.prediction, one.tau, one.i_squared, one.n_sites, left_out, scale_of(metric))
 
 
 def comparable(cohorts: Sequence[ValidationRecord]) -> list[ValidationRecord]:
@@ -97,7 +108,11 @@ def sites(contents: Contents) -> Section | None:
             rows,
         ),
         *_forest(
-            "sites-forest", metric, {site: one.estimates[metric.key] for site, one in own.items()}, "site"
+            "sites-forest",
+            metric,
+            {site: one.estimates[metric.key] for site, one in own.items()},
+            _over_sites(train),
+            "site",
         ),
         Table(
             "sites-pooled",
@@ -134,9 +149,9 @@ def elsewhere(contents: Contents) -> str:
 
 def across_sites(train: TrainRecord) -> str:
     """The primary model's headline metric over the sites."""
-    metric = train.kind.headline
-    pooled = pool_metric(metric, (one.estimates[metric.key] for one in train.lead.sites.values()))
-    return f"Each {train.site} was left out in turn. {spread(pooled, metric, 'site')}"
+    return (
+        f"Each {train.site} was left out in turn. {spread(_over_sites(train), train.kind.headline, 'site')}"
+    )
 
 
 def spread(pooled: Pooled, metric: Metric, unit: str) -> str:
@@ -168,8 +183,9 @@ def _verdict(one: ValidationRecord) -> str:
     return " ".join(filter(None, [headline, cutoff_reached(one), risk_level(one)]))
 
 
-def _forest(name: str, metric: Metric, estimates: Mapping[str, Estimate], unit: str) -> Iterator[Block]:
-    pooled = pool_metric(metric, estimates.values())
+def _forest(
+    name: str, metric: Metric, estimates: Mapping[str, Estimate], pooled: Pooled, unit: str
+) -> Iterator[Block]:
     yield spread(pooled, metric, unit)
     yield Picture(
         name,
