@@ -65,7 +65,7 @@ def test_seen_samples_are_named_and_left_out(noise, tmp_path):
     result, report = record(tmp_path / "p", "score"), Report(tmp_path / "p")
 
     assert result["classifiers"]["ccp"]["auc"] == record(noise.out, "score")["classifiers"]["ccp"]["auc"]
-    assert list(report.table("not-scored")["Sample"]) == noise.train
+    assert report.table("not-scored")["Samples"].astype(int).sum() == len(noise.train)
     assert says(report.classed("headline"), "20 held-out samples")
     assert says(report.section("methods"), "left out 40 test samples")
     assert report.section("warnings").count("seen_in_training") == 1

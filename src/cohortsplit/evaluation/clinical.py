@@ -122,15 +122,18 @@ class ClinicalDesign(TransformerMixin, BaseEstimator):
         require_columns(X, self.encoders_, "--clinical")
         return np.hstack([encoder.encode(X[name]) for name, encoder in self.encoders_.items()])
 
-    def new_levels(self, X: pd.DataFrame) -> list[str]:
-        """The levels in ``X`` that training did not have, like ``stage = IV``."""
-        return [
-            f"{name} = {label}"
-            for name, encoder in self.encoders_.items()
-            if isinstance(encoder, _Levels)
-            for label, place in zip(*encoder.places(X[name])[1:], strict=True)
-            if place < 0 and label != MISSING
-        ]
+    def new_levels(self, X: pd.DataFrame) -> pd.DataFrame:
+        """The ``column``, ``row`` and ``level`` of each cell of ``X`` whose level training did not have."""
+        cells = []
+        for name, encoder in self.encoders_.items():
+            if isinstance(encoder, _Levels):
+                codes, labels, places = encoder.places(X[name])
+                cells += [
+                    (name, row, labels[code])
+                    for row, code in enumerate(codes)
+                    if places[code] < 0 and labels[code] != MISSING
+                ]
+        return pd.DataFrame(cells, columns=["column", "row", "level"])
 
 
 def clinical_baseline(

@@ -170,6 +170,10 @@ class OutcomeKind(ABC):
     def read_predictions(self, rows: PredictionRows) -> Predicted:
         """The reverse of `tabulate`, which also takes the least that another program may give."""
 
+    def vouched_for(self, predicted: Predicted) -> tuple[Predicted, list[Notice]]:
+        """Another program's predictions less any part of unknown meaning, and the mend that says so."""
+        return predicted, []
+
     def choose_cutoff(self, rule: CutoffRule, target: Any, out_of_fold: Predicted, patients: Ints) -> float:
         """The probability above which a sample is called positive. NaN if these samples cannot tell."""
         raise NotImplementedError

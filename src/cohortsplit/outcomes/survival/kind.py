@@ -225,7 +225,7 @@ class Survival(OutcomeKind):
     def score(
         self, target: FollowUp, predicted: Predicted, patients: Ints, *, prevalence: float | None = None
     ) -> SurvivalScore:
-        score = score_risks(
+        return score_risks(
             target.times,
             predicted.score,
             probability=predicted.probability,
@@ -233,13 +233,15 @@ class Survival(OutcomeKind):
             horizon=self.at,
             patients=patients,
         )
+
+    def vouched_for(self, predicted: Predicted) -> tuple[Predicted, list[Notice]]:
         if predicted.probability is None or not self._horizon_is_default:
-            return score
+            return predicted, []
         message = (
-            f"The predictions do not say by what time their probabilities are, so the default was assumed: "
-            f"{self.spelled(self.at)}. If they are for another, give it with --horizon."
+            "The predictions do not say by what time their probabilities are, so their calibration was not "
+            f"scored. Give the time with --horizon, whose default is {self.at:g}."
         )
-        return replace(score, warnings=(*score.warnings, Notice("horizon_assumed", message)))
+        return replace(predicted, probability=None), [Notice("horizon_assumed", message, "mend")]
 
     def score_within(
         self, pooled: SurvivalScore, target: FollowUp, predicted: Predicted, patients: Ints, batches: Ints

@@ -138,13 +138,12 @@ def score_risks(
         probability = None
     of_groups = {} if high is None else _of_groups(times, high, horizon, patients)
     ranking = harrell_pairs(times).ranked_by(risk)
-    drift = proportional_hazards_p(times, risk, patients)
     return SurvivalScore(
         c_index=ranking.interval(patients),
         uno_c=uno_interval(times, risk, horizon, patients),
         auc=auc_interval(times, risk, horizon, patients),
         p_value=_two_sided(ranking.p_above_chance(patients)),
-        proportional_hazards_p=drift,
+        proportional_hazards_p=proportional_hazards_p(times, risk, patients),
         observed_risk=kaplan_meier(times, patients).risk_by(horizon),
         null_brier=null_brier(times, horizon),
         auc_over_time=auc_over_time(times, risk, horizon, patients),
@@ -156,7 +155,7 @@ def score_risks(
         median_follow_up=median_follow_up(times),
         warnings=(
             *_follow_up_cautions(times, horizon, patients),
-            *_score_cautions(times, risk, high, of_groups.get("hazard_ratio", UNDEFINED), drift),
+            *_score_cautions(times, risk, high, of_groups.get("hazard_ratio", UNDEFINED)),
         ),
         **({} if probability is None else _of_probabilities(times, probability[order], horizon, patients)),
         **of_groups,
@@ -236,9 +235,7 @@ def _follow_up_cautions(times: Times, horizon: float, patients: Ints) -> list[No
     return notices
 
 
-def _score_cautions(
-    times: Times, risk: Floats, high: Flags | None, ratio: Estimate, drift: float
-) -> list[Notice]:
+def _score_cautions(times: Times, risk: Floats, high: Flags | None, ratio: Estimate) -> list[Notice]:
     if np.ptp(risk) == 0:
         return [Notice("constant_risk", "Every test sample has the same risk score, so it ranks nobody.")]
     notices = []
@@ -249,10 +246,4 @@ def _score_cautions(
             else "One risk group had no event while the other was being followed"
         )
         notices.append(Notice("no_hazard_ratio", f"{cause}, so the hazard ratio has no estimate."))
-    if drift < 0.05:
-        message = (
-            f"The risk score's effect changes over time (p = {drift:.2g}), so a hazard ratio is an average "
-            "over follow-up. See the AUC over time."
-        )
-        notices.append(Notice("hazards_not_proportional", message))
     return notices

@@ -1,6 +1,7 @@
 """How good the models are on the test set."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 
 from cohortsplit.catalogue import family
@@ -91,7 +92,13 @@ def score_blocks(score: ScoreRecord, samples: str) -> Iterator[Block]:
             yield from (genes_add(score), _added_value_table(score, score.clinical, score.added_value))
     if left_out := {**_seen(score), **score.excluded}:
         caption = f"{counted(len(left_out), 'sample')} not scored, and why."
-        yield Table("not-scored", caption, ("Sample", "Reason"), list(left_out.items()), folded=True)
+        yield Table(
+            "not-scored",
+            caption,
+            ("Reason", "Samples"),
+            Counter(left_out.values()).most_common(),
+            folded=True,
+        )
     if score.subgroups:
         yield from (Heading("By clinical subgroup"), _subgroups_table(score))
 

@@ -132,7 +132,7 @@ def elsewhere(contents: Contents) -> str:
         metric = cohorts[0].kind.headline
         primary = contents.train.primary if contents.train else cohorts[0].primary
         each = (
-            f"{with_interval(one.lead[one.kind.headline.key])} in {one.name}{within_batches(one.batch)}"
+            f"{with_interval(one.lead[one.kind.headline.key])}{within_batches(one.batch)} in {one.name}"
             + f" (but for {one.primary})" * (one.primary != primary)
             for one in cohorts
         )

@@ -1,12 +1,13 @@
 """The clinical baseline, the combined model, and whether the genes add anything."""
 
+from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
 
 from cohortsplit.arrays import Floats
 from cohortsplit.cohort import Cohort
-from cohortsplit.errors import InputError, Notice, name_some
+from cohortsplit.errors import InputError, Notice, counted, name_some, naming
 from cohortsplit.evaluation.clinical import clinical_baseline, combined_model, with_gene_score
 from cohortsplit.evaluation.cutoffs import fit_with_cutoff
 from cohortsplit.outcomes.kind import OutcomeKind, Truth
@@ -18,6 +19,9 @@ from cohortsplit.study.models.combined import Regression
 from cohortsplit.study.stages import stage_named
 from cohortsplit.study.store.provenance import status
 from cohortsplit.study.workspace import Workspace
+
+# A baseline that cannot read more of the samples than this is too easy to beat.
+_MOST_UNREAD = 0.1
 
 
 def clinical_columns(work: Workspace, kind: OutcomeKind) -> list[str]:
@@ -64,11 +68,15 @@ def against_clinical(
     truth: Truth,
     genes: Predicted,
     out_of_fold: Floats | None,
-) -> tuple[AgainstClinical, AddedValue, list[Notice]]:
-    """Both regressions are fitted here, on the training rows: analysts never see clinical test values."""
+    accept: Collection[str],
+) -> tuple[dict[str, Any], list[Notice]]:
+    """A score's fields. Both regressions are fitted here, since analysts never see clinical test values."""
     kind = truth.kind
     baseline = fit_regression(study, training, kind)
     clinic, design = baseline.apply(kind, sheet), baseline.pipeline[0]
+    notices = _new_levels(design.new_levels(sheet), len(sheet), accept)
+    if any(notice.answer == "mend" for notice in notices):
+        return {}, notices
     if out_of_fold is None:
         both = kind.from_link(_equal_weights(kind, clinic, genes))
     else:
@@ -79,12 +87,26 @@ def against_clinical(
         p_value=truth.added_value_p(design.transform(sheet), kind.link(genes)),
         test=None if out_of_fold is None else truth.score(both),
     )
-    message = (
-        f"The clinical baseline was trained without {name_some(new := design.new_levels(sheet))}, and gives "
-        "such samples the average. If those are other spellings of its levels, spell them alike."
-    )
     alone = AgainstClinical(baseline.columns, truth.score(clinic), truth.compared(genes, clinic))
-    return alone, added, [Notice("new_clinical_levels", message)] if new else []
+    return {"clinical": alone, "added_value": added}, notices
+
+
+def _new_levels(new: pd.DataFrame, n_samples: int, accept: Collection[str]) -> list[Notice]:
+    if not (count := new["row"].nunique()):
+        return []
+    code, levels = "new_clinical_levels", naming(new["level"].unique(), "Levels")
+    found = (
+        f"The training set lacks the level of {name_some(new['column'].unique())} of {count:,} of the "
+        f"{counted(n_samples, 'scored sample')}"
+    )
+    advice = f"If those are other spellings of its levels, spell them alike.{levels}"
+    if count > _MOST_UNREAD * n_samples and code not in accept:
+        return [
+            Notice(
+                code, f"{found}, so the genes were not set against the clinical baseline. {advice}", "mend"
+            )
+        ]
+    return [Notice(code, f"{found}. The clinical baseline gives such samples the average. {advice}")]
 
 
 def _equal_weights(kind: OutcomeKind, clinic: Predicted, genes: Predicted) -> Floats:

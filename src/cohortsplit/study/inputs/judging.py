@@ -1,6 +1,6 @@
 """Judge predictions against a cohort's outcomes: what `score` and `validate` share."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +13,7 @@ from cohortsplit.cohort import Cohort, labelled_sheet, natural_key
 from cohortsplit.errors import InputError, Notice
 from cohortsplit.outcomes.column_names import words_of
 from cohortsplit.outcomes.kind import OutcomeKind, Truth
+from cohortsplit.outcomes.scored import Scored
 from cohortsplit.outcomes.target import Predicted
 from cohortsplit.readers import find_column
 from cohortsplit.records.looks import Look
@@ -34,9 +35,8 @@ class Judged:
     truth: Truth
     predicted: Mapping[str, Predicted]
     primary: str
-    as_trained: Predicted | None = (
-        None  # the primary's, if `predicted` is in other terms than it was trained in
-    )
+    as_trained: Predicted | None = None  # the primary's, if `predicted` is in other terms than in training
+    accept: Collection[str] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "truth", self.truth.within(self.cohort.batches))
@@ -52,11 +52,16 @@ class Judged:
             "n_patients": None if groups is None else groups.nunique(),
             "batch": self.cohort.batch,
             "test_set": fingerprint(self.cohort.samples.index),
-            "classifiers": {
-                name: self.truth.score(predicted, prevalence=prevalence)
-                for name, predicted in self.predicted.items()
-            },
+            "classifiers": {name: self._score(one, prevalence) for name, one in self.predicted.items()},
         }
+
+    def _score(self, predicted: Predicted, prevalence: float | None) -> Scored:
+        vouched, mends = self.truth.kind.vouched_for(predicted)
+        if any(mend.code in self.accept for mend in mends):
+            vouched, mends = predicted, []
+        score = self.truth.score(vouched, prevalence=prevalence)
+        own: dict[str, Any] = {"warnings": (*score.warnings, *mends)}
+        return replace(score, **own)
 
     def subgroups(self, work: Workspace, sheet: pd.DataFrame) -> list[Subgroup]:
         """The primary model within each level, or on each side of the median, of the named columns."""
@@ -91,10 +96,11 @@ class Judged:
         """A record's fields for ``--clinical``. ``trained_in`` is the primary model's study, if known."""
         name = self.primary.rpartition("/")[2]
         scores = out_of_fold_scores(trained_in, name, training) if trained_in else None
-        alone, added, warnings = against_clinical(
-            study, training, sheet, self.truth, self.as_trained or self.predicted[self.primary], scores
+        genes, accept = (
+            self.as_trained or self.predicted[self.primary],
+            {*self.accept, *study.settings.accept},
         )
-        return {"clinical": alone, "added_value": added}, warnings
+        return against_clinical(study, training, sheet, self.truth, genes, scores, accept)
 
 
 def received(cohort: Cohort, kind: OutcomeKind, trained_on: str | None, convert_time: str | None) -> Cohort:

@@ -140,8 +140,9 @@ def _within_genes(work: Workspace, cohort: Cohort) -> tuple[Cohort, list[Notice]
 
 
 def new_transformer(settings: Settings) -> ExpressionTransformer:
-    """The declared transforms, unfitted."""
-    return ExpressionTransformer(settings.transform, **settings.pick(("floor", "median_center", "impute")))
+    """The declared transforms, unfitted. A model is made to be shared, so its reference is no one sample."""
+    options = settings.pick(("floor", "median_center", "impute"))
+    return ExpressionTransformer(settings.transform, reference="pooled", **options)
 
 
 def matched_gene_sets(work: Workspace, cohort: Cohort, needed_for: str = "") -> GeneSetMatch:
