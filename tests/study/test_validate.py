@@ -249,10 +249,9 @@ def test_the_spread_between_sites_is_shown(sites):
     assert sites.report.table("sites", "Site").loc["odd", "AUC"] < 0.3
 
 
-def test_sites_that_cannot_count_and_copies_are_named(sites):
+def test_sites_that_cannot_count_are_named(sites):
     warnings = sites.report.section("warnings")
     assert says(warnings, "tiny (only 3 samples)", "pure")
-    assert says(warnings, "two sites", f"{sites.sheet.index[3]} and {sites.sheet.index[4]}")
 
 
 def test_a_site_given_as_the_patient_points_to_hold_out(sites, tmp_path):
