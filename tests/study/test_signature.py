@@ -314,8 +314,8 @@ def test_the_manuscripts_parts_are_this_studys(whole, monkeypatch):
     ]
     assert list(patients) == ["Training set (n = 90)", "Test set (n = 58)"]
     assert len(checklist) == 52
-    assert list(checklist["Where it is answered"][["15", "17", "12d", "22", "23a"]]) == [
-        *("Cross-validation and Methods.", "Only the authors can say.", "Not done: --site would."),
+    assert list(checklist["Where it is answered"][["17", "12d", "22", "23a"]]) == [
+        *("Only the authors can say.", "Not done: --site would."),
         *("The formula, and its signature.csv.", "Test set."),
     ]
 

@@ -61,6 +61,20 @@ class Wording(Generic[Kind, Result]):
         """The heading of the column for ``n_positive``, if the kind counts any."""
         return None
 
+    @property
+    def definition(self) -> str:
+        """The outcome, with the time by which it is judged if it has one."""
+        return self.title
+
+    @property
+    def default_call(self) -> str:
+        """The sentence on how a prediction becomes a call without ``--cutoff``."""
+        return ""
+
+    def unequal_classes(self, train: "TrainRecord") -> str:
+        """The sentences on what the built-in models did about classes of unequal size."""
+        return "No built-in model draws samples to make the classes equal."
+
     def against_chance(self, estimate: Estimate, p: float = math.nan) -> int:
         """1 if shown to beat chance, -1 if shown to be worse, else 0. A test, if there is one, decides."""
         chance = self.kind.headline.chance or 0.0

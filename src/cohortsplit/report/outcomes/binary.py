@@ -15,6 +15,7 @@ from cohortsplit.report.outcomes.risks import (
     READING_NET_BENEFIT,
     VICKERS,
     calibration_figures,
+    calibration_verdict,
     too_high_or_low,
 )
 from cohortsplit.report.tables import CLINICAL, COMBINED
@@ -24,6 +25,7 @@ from cohortsplit.results import Estimate
 if TYPE_CHECKING:
     from cohortsplit.records.formula import Formula
     from cohortsplit.records.scoring import ScoreRecord
+    from cohortsplit.records.training import TrainRecord
 
 _DELONG = (
     "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or more correlated "
@@ -63,6 +65,18 @@ class TwoClassWording(Wording[TwoClasses, Score]):
     @property
     def counted_in_subgroups(self) -> str:
         return f"Of which ‘{self.kind.positive}’"
+
+    @property
+    def definition(self) -> str:
+        return f"‘{self.kind.positive}’ against ‘{self.kind.negative}’"
+
+    @property
+    def default_call(self) -> str:
+        return "A sample is called positive above the default cut-off of 0.5."
+
+    def unequal_classes(self, train: "TrainRecord") -> str:
+        midway = " ccp cuts midway between the classes, whatever their sizes."
+        return super().unequal_classes(train) + midway * ("ccp" in train.classifiers)
 
     def cutoff_fails(self, lead: Score) -> str:
         for share, name in ((lead.sensitivity, self.kind.positive), (lead.specificity, self.kind.negative)):
@@ -110,10 +124,12 @@ class TwoClassWording(Wording[TwoClasses, Score]):
         figures = calibration_figures(
             lead.calibration_slope, lead.observed_expected, lead.calibration_intercept
         )
+        verdict = calibration_verdict(
+            score.primary, self.risk_level(lead), lead.calibration_slope, lead.observed_expected
+        )
         yield Picture(
             "calibration",
-            f"Calibration of {score.primary}: on the diagonal, its probabilities can be taken at face value. "
-            f"{figures} "
+            f"{verdict} {figures} "
             f"Its Brier score is {lead.brier:.3f} (lower is better); knowing only the class shares gives "
             f"{lead.brier_of_prevalence:.3f}.",
             lead.plot_calibration,
@@ -133,7 +149,8 @@ class TwoClassWording(Wording[TwoClasses, Score]):
         return {"Observed / expected": lead.observed_expected, "Calibration slope": lead.calibration_slope}
 
     def risk_level(self, lead: Score) -> str:
-        observed, side = lead.n_positive / lead.n_samples, side_of_zero(lead.calibration_intercept)
+        observed, ratio = lead.n_positive / lead.n_samples, lead.observed_expected
+        side = side_of_zero(lead.calibration_intercept) or int(ratio.low > 1) - int(ratio.high < 1)
         return too_high_or_low(lead.expected_risk, observed, side, lead.calibration_slope)
 
     def formula(self, formula: "Formula", cutoff: float | None) -> str:

@@ -11,6 +11,7 @@ from cohortsplit.plots.calibration import plot_calibration_curve
 from cohortsplit.report.blocks import UNDEFINED, Block, Cell, Details, Interval, Lines, Number, Picture, Table
 from cohortsplit.report.outcomes.base import Cite, Wording
 from cohortsplit.report.outcomes.binary import CLOPPER
+from cohortsplit.report.outcomes.risks import CANNOT_TELL
 from cohortsplit.report.wording import listed
 from cohortsplit.results import Estimate
 
@@ -26,7 +27,14 @@ _EQUAL_PRIORS = (
     "A model that is tuned for balanced accuracy may take the classes as equally common, and then overstates "
     "a rare class’s probability."
 )
+_CLASSES_ALIKE = {
+    "nsc": "nsc’s probabilities keep the training shares.",
+    "svm": "svm weights each class equally with the rest, and takes the classes as equally common.",
+    "forest": "The forest draws equal classes for each tree, and takes them as equally common.",
+    "enet": "enet’s probabilities take the classes as equally common.",
+}
 _N_CONFUSIONS, _N_MARKERS = 3, 8
+_NEAR = 0.08  # how near the calls' mean probability the whole interval of their accuracy must lie
 
 
 class SeveralClassWording(Wording[SeveralClasses, ClassesScore]):
@@ -47,6 +55,20 @@ class SeveralClassWording(Wording[SeveralClasses, ClassesScore]):
     def predictions(self) -> str:
         return "the probability of each class"
 
+    @property
+    def definition(self) -> str:
+        return f"the classes {listed(f'‘{name}’' for name in self.kind.class_names)}"
+
+    @property
+    def default_call(self) -> str:
+        return "The likeliest class is called, so there is no cut-off."
+
+    def unequal_classes(self, train: "TrainRecord") -> str:
+        done = [text for name, text in _CLASSES_ALIKE.items() if name in train.classifiers]
+        if len(self.kind.class_names) < 3 or not done:
+            return super().unequal_classes(train)
+        return f"The classes weigh alike when a built-in model is tuned. {' '.join(done)}"
+
     def headline_figure(self, estimate: Estimate) -> str:
         return f"{super().headline_figure(estimate)}, where guessing gets {self.kind.headline.chance:.2f}"
 
@@ -63,7 +85,7 @@ class SeveralClassWording(Wording[SeveralClasses, ClassesScore]):
         )
 
     def risk_level(self, lead: ClassesScore) -> str:
-        sentences, accuracy = [], lead.accuracy
+        sentences, accuracy = [], _share_right(lead)
         if not accuracy.low <= lead.confidence <= accuracy.high:
             sentences.append(
                 f"Its probabilities are too {'high' if lead.confidence > accuracy.estimate else 'low'}: its "
@@ -112,10 +134,12 @@ class SeveralClassWording(Wording[SeveralClasses, ClassesScore]):
         rows: list[list[Cell]] = [[name, *row.values()] for name, row in lead.confusion.items()]
         header = ("True class", *(f"Called {name}" for name in lead.confusion))
         yield Table("confusion", "The confusion matrix as a table.", header, rows, folded=True)
+        right, agrees = _share_right(lead), "On average, a call’s probability is how often it is right."
+        is_near = lead.confidence - _NEAR <= right.low and right.high <= lead.confidence + _NEAR
+        verdict = self.risk_level(lead) or (agrees if is_near else CANNOT_TELL)
         caption = (
-            f"Calibration of {score.primary}: on the diagonal, a call’s probability is how often it is "
-            f"right. The calls’ mean probability is {lead.confidence:.0%}, and {lead.accuracy.estimate:.0%} "
-            "are right."
+            f"Calibration of {score.primary}. {verdict} "
+            f"The calls’ mean probability is {lead.confidence:.0%}, and {right.estimate:.0%} are right."
         )
         labels = ("Probability of the class called", "Share of calls that are right")
         draw = partial(
@@ -176,6 +200,11 @@ class SeveralClassWording(Wording[SeveralClasses, ClassesScore]):
             f"95% intervals {cite(CLOPPER)}, from which that of the balanced accuracy was derived "
             f"{cite(_ZOU)}; it was tested against chance by permuting the patients’ classes."
         )
+
+
+def _share_right(lead: ClassesScore) -> Estimate:
+    """Over all batches together, as the mean probability is."""
+    return (lead.pooled or lead)["accuracy"]
 
 
 def _commonest_confusions(lead: ClassesScore) -> str:

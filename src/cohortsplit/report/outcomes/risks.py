@@ -13,6 +13,8 @@ VICKERS = (
     "Vickers AJ, Elkin EB (2006). Decision curve analysis: a novel method for evaluating prediction models. "
     "Med Decis Making 26:565-574."
 )
+CANNOT_TELL = "No miscalibration was shown, but these samples cannot rule it out."
+_NEAR_RATIO, _NEAR_SLOPE = 1.25, 1.5  # the factors within which an interval must lie about 1
 _WORTH_SAYING = 0.08  # a gap between predicted and observed risk that matters even if it may be chance
 
 
@@ -33,6 +35,18 @@ def too_high_or_low(expected: float, observed: float, side: int, slope: Estimate
             f"{'They are also' if side else 'Its risks are'} {way} (calibration slope {slope.estimate:.2f})."
         )
     return " ".join(sentences)
+
+
+def calibration_verdict(name: str, faults: str, slope: Estimate, ratio: Estimate) -> str:
+    """How a caption begins. ``faults`` is from `too_high_or_low`. Only narrow intervals show agreement."""
+    if slope.estimate <= 0 and slope.high < 1:
+        faults = f"{faults} Higher risks did not go with more events.".strip()
+    pairs = ((ratio, _NEAR_RATIO), (slope, _NEAR_SLOPE))
+    if all(1 / near <= found.low <= 1 <= found.high <= near for found, near in pairs):
+        otherwise = "Its risks agree with those observed, in level and in spread."
+    else:
+        otherwise = CANNOT_TELL
+    return f"Calibration of {name}. {faults or otherwise}"
 
 
 def calibration_figures(slope: Estimate, ratio: Estimate, intercept: Estimate | None = None) -> str:

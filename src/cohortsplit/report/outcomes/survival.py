@@ -15,6 +15,7 @@ from cohortsplit.report.outcomes.risks import (
     READING_NET_BENEFIT,
     VICKERS,
     calibration_figures,
+    calibration_verdict,
     too_high_or_low,
 )
 from cohortsplit.report.wording import p_value, with_interval
@@ -77,6 +78,17 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
     @property
     def counted_in_subgroups(self) -> str:
         return "Events"
+
+    @property
+    def definition(self) -> str:
+        return f"an event, timed by ‘{self.kind.time}’, with risks {self._by} (the horizon)"
+
+    @property
+    def default_call(self) -> str:
+        return "A patient is of high risk above the default cut-off, the training set’s median risk score."
+
+    def unequal_classes(self, train: "TrainRecord") -> str:
+        return "No built-in model draws or weights samples by their events."
 
     def cohort_facts(self, check: "CheckRecord") -> str:
         facts = check.result.facts
@@ -172,10 +184,11 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
         )
         yield Picture("auc-over-time", caption, partial(plots.plot_auc_over_time, lead.auc_over_time, **axis))
         if lead.calibration and lead.net_benefit:
-            caption = (
-                f"Calibration of {score.primary}: on the diagonal, its risks {self._by} can be taken at face "
-                f"value. {calibration_figures(lead.calibration_slope, lead.observed_expected)}"
-            ) + (
+            figures = lead.calibration_slope, lead.observed_expected
+            verdict = calibration_verdict(
+                f"{score.primary}’s risks {self._by}", self.risk_level(lead), *figures
+            )
+            caption = f"{verdict} {calibration_figures(*figures)}" + (
                 f" Giving everyone one risk has a Brier score of {lead.null_brier:.3f}."
                 * (lead.null_brier > 0)
             )
