@@ -1,23 +1,52 @@
 """Compile inner loops with Numba."""
 
+import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 Loop = TypeVar("Loop", bound=Callable[..., Any])
 
 
+def _package_hash() -> str:
+    """Machine code holds the functions and constants that its loop uses, whichever file they are in."""
+    root, found = Path(__file__).parent, hashlib.sha256()
+    for path in sorted(root.rglob("*.py")):
+        with suppress(OSError):  # such as an editor's lock file
+            found.update(path.relative_to(root).as_posix().encode() + b"\0" + path.read_bytes())
+    return found.hexdigest()[:12]
+
+
+_PACKAGE = _package_hash()
+
+
 class _QuickCache(FunctionCache):
     """Loads machine code without first importing the compiler's tables, a fifth of a quick command's time.
 
     Of what they set up, finished code needs only the allocator, unless it hashes text, which no loop does.
+    Numba checks only a loop's own file, so the cache's file names hold a hash of the whole package.
     """
+
+    def __init__(self, loop: Any) -> None:
+        super().__init__(loop)
+        name, stamp = f"{self._impl.filename_base}.{_PACKAGE}", self._impl.locator.get_source_stamp()
+        self._cache_file = IndexDataCacheFile(self.cache_path, name, stamp)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        """Also remove the code of this loop that other versions of the package left."""
+        super().save_overload(sig, data)
+        loop = self._impl.filename_base.rpartition("-")[0]  # without its line, which may have moved
+        with suppress(OSError):
+            for path in Path(self.cache_path).glob(f"{loop}-*.nb[ic]"):
+                if _PACKAGE not in path.name:
+                    path.unlink()
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         with suppress(AttributeError, OSError):  # Under another Numba, or on any trouble, its own way.
