@@ -107,3 +107,10 @@ def test_the_report_names_an_estimators_file_but_not_its_folder(inputs, tmp_path
         text = (tmp_path / "study" / name).read_text(encoding="utf-8")
         assert "nb=mine.py:make" in text
         assert str(tmp_path) not in text
+
+
+def test_a_setting_added_at_the_end_of_the_file_counts(study):
+    with (study / "study.toml").open("a") as stream:
+        stream.write("prevalence = 0.1\n")
+
+    assert "At a prevalence of 10%" in command("score", "--out", study).out

@@ -20,7 +20,7 @@ def stage_key(stage: Stage[Any]) -> str:
 
 
 def recipe(work: Workspace) -> dict[str, Any]:
-    """The ``[repeat]`` table: the stages that are up to date, and what the settings do not say of them."""
+    """``repeat`` in study.toml: the stages that are up to date, and what the settings do not say of them."""
     stages = list(map(stage_named, filter(work.holds, RECORDS)))
     if work.validations:
         from cohortsplit.study.stages.validate import stored_validations

@@ -1,5 +1,6 @@
 """``study.toml``: the latest settings, then a table for each finished stage that was run with others."""
 
+import json
 import os
 import re
 import tomllib
@@ -82,14 +83,18 @@ def settings_text(
         return relative.as_posix()
 
     latest = {name: value for name, value in vars(settings).items() if value != OPTIONS[name].default}
-    tables = {
-        "stage": {stage: pinned for stage, pinned in pins.items() if pinned},
-        "validation": validations,
-        "repeat": dict(repeat),
-    }
-    content = stored({"seed": settings.seed, **latest, **{key: t for key, t in tables.items() if t}})
+    tables = {"stage": {stage: pinned for stage, pinned in pins.items() if pinned}, "validation": validations}
+    content, below = (
+        stored({"seed": settings.seed, **latest}),
+        stored({key: t for key, t in tables.items() if t}),
+    )
     origin = {"written_in": folder.as_posix()} if beside else {}
-    return (_HEADING + tomli_w.dumps({"format": FORMAT, **origin, **content})).encode()
+    # Under a heading, these would swallow a setting that the user adds at the end.
+    dotted = "".join(
+        f"repeat.{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in repeat.items()
+    )
+    text = _HEADING + tomli_w.dumps({"format": FORMAT, **origin, **content}) + dotted
+    return (f"{text}\n{tomli_w.dumps(below)}" if below else text).encode()
 
 
 def is_ours(path: Path) -> bool:
