@@ -94,19 +94,17 @@ def against_clinical(
 def _new_levels(new: pd.DataFrame, n_samples: int, accept: Collection[str]) -> list[Notice]:
     if not (count := new["row"].nunique()):
         return []
-    code, levels = "new_clinical_levels", naming(new["level"].unique(), "Levels")
-    found = (
+    message = (
         f"The training set lacks the level of {name_some(new['column'].unique())} of {count:,} of the "
         f"{counted(n_samples, 'scored sample')}"
     )
-    advice = f"If those are other spellings of its levels, spell them alike.{levels}"
-    if count > _MOST_UNREAD * n_samples and code not in accept:
-        return [
-            Notice(
-                code, f"{found}, so the genes were not set against the clinical baseline. {advice}", "mend"
-            )
-        ]
-    return [Notice(code, f"{found}. The clinical baseline gives such samples the average. {advice}")]
+    if unfair := count > _MOST_UNREAD * n_samples and "new_clinical_levels" not in accept:
+        message += ", so the genes were not set against the clinical baseline."
+    else:
+        message += ". The clinical baseline gives such samples the average."
+    message += " If those are other spellings of its levels, spell them alike."
+    message += naming(new["level"].unique(), "Levels")
+    return [Notice("new_clinical_levels", message, "mend" if unfair else None)]
 
 
 def _equal_weights(kind: OutcomeKind, clinic: Predicted, genes: Predicted) -> Floats:
