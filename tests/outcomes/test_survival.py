@@ -218,7 +218,7 @@ def test_another_unit_of_time_is_caught_and_converted(study, other, tmp_path, co
 
 
 def test_a_validation_may_take_another_horizon(study, other, tmp_path):
-    asked = ["validate", *files(tmp_path, *other), "--out", study]
+    asked = ["validate", *files(tmp_path, *other), "--accept", "cohort_shifted", "--out", study]
     command(*asked, "--name", "usual")
     command(*asked, "--name", "early", "--horizon", 24)
     usual, early = (predictions(study / "validation" / name, "enet") for name in ("usual", "early"))

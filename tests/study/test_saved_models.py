@@ -96,14 +96,14 @@ def test_otherwise_the_panel_is_enough_and_an_absent_gene_is_named(study):
 
 
 @pytest.mark.parametrize("rescale", [lambda X: 2**X, lambda X: X - X.mean(), lambda X: X * np.log(2)])
-def test_new_data_on_another_scale_get_a_warning(study, tmp_path, rescale):
+def test_new_data_on_another_scale_are_refused(study, tmp_path, rescale):
     X = rescale(small_cohort()[1]).iloc[:5]
     X.to_csv(tmp_path / "new.csv")
-    outcome = command(
+    message = refusal(
         "predict", "--models", study / "models", "--expression", tmp_path / "new.csv", "--out", tmp_path
     )
 
-    assert "[other_scale]" in outcome.err
+    assert "[other_scale]" in message
     with pytest.warns(cs.CohortWarning, match="another scale"):
         cs.load_model(study / "models").predict(X)
 

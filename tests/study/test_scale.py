@@ -15,9 +15,14 @@ def alternating(n_genes, mean):
     return pd.DataFrame(mean + np.tile([[1.0], [-1.0]], (10, n_genes)))
 
 
+def mismatch(training, new):
+    scale = TrainingScale.measure(training, AS_GIVEN, np.zeros(len(training), dtype=int))
+    return scale.mismatch(new, AS_GIVEN, np.arange(3))
+
+
 def is_flagged(training, value):
-    new = pd.DataFrame(value, ["new"], training.columns)
-    return TrainingScale.measure(training, AS_GIVEN).mismatch(new, AS_GIVEN) is not None
+    new = pd.DataFrame(value, ["a", "b", "c"], training.columns)
+    return mismatch(training, new).other_scale
 
 
 @pytest.mark.parametrize(("n_genes", "limit"), [(30, 2), (29, 5)])
@@ -36,13 +41,10 @@ def test_the_limits_leave_room_for_the_training_sets_own_extremes():
     assert all(is_flagged(training, value) for value in (6.3, 0.15))
 
 
-def test_the_warning_gives_the_samples_their_distance_and_their_size():
-    new = pd.DataFrame([[10.0] * 30, [30.0] * 30], ["near", "far"])
-    notice = TrainingScale.measure(alternating(30, 10), AS_GIVEN).mismatch(new, AS_GIVEN)
+def test_a_sample_is_odd_only_beyond_every_training_sample():
+    training = pd.concat([alternating(30, 0)] * 10, ignore_index=True)
+    new = pd.concat([training[:9], 4 * training[:1]])
+    assert list(np.flatnonzero(mismatch(training, new).odd)) == [9]
 
-    assert notice.message == (
-        "The expression of 1 of 2 samples looks to be on another scale than the training data: far. Their "
-        "genes typically lie 20 standard deviations from the training mean, at 3 times the magnitude. Do not "
-        "trust these predictions until you have checked that the matrix has the training matrix's units, "
-        "logarithm and normalisation."
-    )
+    training.iloc[0] *= 4
+    assert not mismatch(training, new).odd.any()

@@ -246,6 +246,12 @@ def test_an_old_studys_report_is_redrawn_without_its_patient(old):
     assert not among(np.array(formula["values"]), numbers).any()
 
 
+def test_an_old_studys_formula_is_worked_on_the_training_mean(old):
+    cs.Study(old.out).report()
+    shown = pd.read_csv(old.out / "report_files" / "signature.csv", index_col="Term")["Training mean"][:-1]
+    np.testing.assert_allclose(shown, old.X.loc[side(old.out, "train"), shown.index].mean(), rtol=1e-4)
+
+
 def test_an_old_model_is_made_safe_by_training_it_again(old, tmp_path):
     safe, sizes = tmp_path / "safe", {len(side(old.out, "train")), len(old.X)} - {old.X.shape[1]}
     sheet = old.sheet.drop(columns="months", errors="ignore")  # Its times are short, and some are round.

@@ -43,7 +43,7 @@ class LockedCutoff:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PredictRecord(Record):
-    """``outcome`` is the column that the models were trained on."""
+    """``outcome`` is the column that the models were trained on. A withheld call is not counted."""
 
     kind: OutcomeKind = inline()
     outcome: str | None = None
@@ -52,6 +52,7 @@ class PredictRecord(Record):
     classifiers: list[str]
     primary: str | None
     n_called_positive: int | None
+    n_withheld: int = 0
     training_check: TrainingCheck | None = None
     transfer: dict[str, Transfer] = field(default_factory=dict)
     cutoffs: dict[str, LockedCutoff] = field(default_factory=dict)

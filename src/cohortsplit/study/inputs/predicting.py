@@ -1,10 +1,13 @@
 """Find a study's models and the samples to predict, and apply the one to the other."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
+from cohortsplit.arrays import Floats
 from cohortsplit.errors import InputError, Notice, name_some
 from cohortsplit.features.gene_versions import under_names
 from cohortsplit.options.settings import MATRIX_READING, Settings
@@ -14,9 +17,10 @@ from cohortsplit.readers import read_matrix, read_sheet
 from cohortsplit.records.scoring import Covers, Transfer
 from cohortsplit.study.inputs.estimators import COMBINED
 from cohortsplit.study.inputs.sides import checked_sides
+from cohortsplit.study.inputs.withholding import Withholding, withholding, without_withheld
 from cohortsplit.study.models.files import load_model, load_models
 from cohortsplit.study.models.refitting import refitted
-from cohortsplit.study.models.saved import SavedModel
+from cohortsplit.study.models.saved import SavedModel, by_training, ranking_of
 from cohortsplit.study.models.transfer import transfer_notices
 from cohortsplit.study.stages import stage_named
 from cohortsplit.study.store.formats import csv_file
@@ -42,26 +46,40 @@ class Applied:
     models: Sequence[SavedModel]
     ids: pd.Index
     predicted: dict[str, Predicted]
+    ranking: dict[str, Floats]
+    cutoffs: dict[str, float | None]
+    withheld: dict[str, Withholding]
     transfer: dict[str, Transfer]
     notes: list[Notice]
     warnings: list[Notice]
 
+    @property
+    def stops(self) -> list[Notice]:
+        """What keeps `predict` from going on. With outcomes to measure the models by, nothing does."""
+        return list(dict.fromkeys(stop for one in self.withheld.values() for stop in one.stops))
+
+    @property
+    def n_withheld(self) -> int:
+        return int(np.any([one.reasons != "" for one in self.withheld.values()], axis=0).sum())
+
     def n_called_positive(self, name: str) -> int | None:
-        called = self.predicted[name].called
-        return None if called is None or len(self.models[0]._kind.calls) != 2 else int(called.sum())
+        called, given = self.predicted[name].called, (self.withheld[name].reasons == "").to_numpy()
+        if called is None or len(self.models[0]._kind.calls) != 2 or not given.any():
+            return None
+        return int(called[given].sum())
 
     def csv(self, seen: Mapping[str, str]) -> bytes:
         """Samples that trained the models are marked, so that a copy of the file still says so."""
         marks = {SEEN_COLUMN: [seen.get(sample, "") for sample in self.ids]} if seen else {}
         kind, primary = self.models[0]._kind, {model.name for model in self.models if model.primary}
-        table = pd.concat(
-            pd.DataFrame(
-                {"sample_id": self.ids, "classifier": name}
-                | kind.tabulate(predicted, "true" if name in primary else "false")
-                | marks
-            )
-            for name, predicted in self.predicted.items()
-        )
+        parts = []
+        for name, predicted in self.predicted.items():
+            columns = kind.tabulate(predicted, "true" if name in primary else "false")
+            if self.n_withheld:
+                reasons = self.withheld[name].reasons
+                columns = without_withheld(columns, reasons, self.ranking[name], self.cutoffs[name])
+            parts.append(pd.DataFrame({"sample_id": self.ids, "classifier": name} | columns | marks))
+        table = pd.concat(parts)
         return csv_file(list(table.columns), table.itertuples(index=False))
 
 
@@ -105,24 +123,49 @@ def samples_to_predict(work: Workspace, model: SavedModel) -> Samples:
     return Samples(X, "own_matrix" if settings.models else "training_set", cohort.groups, tuple(renamed))
 
 
-def apply_models(models: Sequence[SavedModel], X: pd.DataFrame, settings: Settings) -> Applied:
-    """No label is read here."""
+def is_training_matrix(work: Workspace, model: SavedModel) -> bool:
+    """Whether the samples to predict come from the very file that the model was trained from."""
+    assert model._folder
+    given = work.sha256(work.paths("new_expression") or work.paths("expression"))
+    with suppress(InputError):
+        record = Workspace(model._folder.parent.parent).record(stage_named("train"))
+        return record is not None and record.provenance.inputs.get("expression") == given
+    return False
+
+
+def apply_models(
+    models: Sequence[SavedModel], X: pd.DataFrame, settings: Settings, *, is_own: bool = False
+) -> Applied:
+    """No label is read here. ``is_own`` says that the samples are of the training matrix."""
     idle = [model for model in models if model._lacks and not model.primary]
     models = [model for model in models if model not in idle] or models
     how = settings.align, settings.missing_genes
     results = dict(map_on_started(lambda model: (model.name, model._apply(X, *how)), models, threads=True))
-    transfer = {name: result.transfer for name, result in results.items()}
-    lead = next((model.name for model in models if model.primary), models[0].name)
-    notes, warnings = transfer_notices(transfer, lead)
-    warnings += _left_out(idle)
-    other_scale = {result.other_scale for result in results.values() if result.other_scale}
+    transfer, withheld = {}, {}
+    for alike in by_training(models):  # Such models get one verdict, so that their rows agree.
+        found = alike[0]._mismatch(X)
+        left = (
+            replace(found, other_scale=False, moved=False, rescaled=False)
+            if settings.align == "genes"
+            else found
+        )
+        answer = withholding(left, X.index, settings.accept, is_own=is_own)
+        for model in alike:
+            own = results[model.name].transfer
+            shift = own.shift and replace(own.shift, moved=found.moved, rescaled=found.rescaled)
+            transfer[model.name], withheld[model.name] = replace(own, shift=shift), answer
+    notes, warnings = transfer_notices(transfer, next(iter(transfer)))
+    mismatches = dict.fromkeys(notice for one in withheld.values() for notice in one.notices)
     return Applied(
         models,
         X.index,
         {name: result.predicted for name, result in results.items()},
-        transfer,
+        {name: result.ranking for name, result in results.items()},
+        {model.name: model.cutoff for model in models},
+        withheld,
+        {name: transfer[name] for name in results},
         notes,
-        [*warnings, *sorted(other_scale, key=str)],
+        [*mismatches, *warnings, *_left_out(idle)],
     )
 
 
@@ -154,6 +197,11 @@ def with_combined(applied: Applied, work: Workspace) -> Applied:
         raise InputError(
             f"The combined model builds on {combined._genes.name}.\nName {folder.parent} with --models."
         )
+    predicted, under = combined._apply(genes, applied.ids, sheet.frame), combined._genes
     return replace(
-        applied, predicted={**applied.predicted, COMBINED: combined._apply(genes, applied.ids, sheet.frame)}
+        applied,
+        predicted={**applied.predicted, COMBINED: predicted},
+        ranking={**applied.ranking, COMBINED: ranking_of(under._kind, predicted)},
+        cutoffs={**applied.cutoffs, COMBINED: combined._regression.cutoff},
+        withheld={**applied.withheld, COMBINED: applied.withheld[under.name]},
     )

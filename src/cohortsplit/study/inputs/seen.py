@@ -9,7 +9,7 @@ from cohortsplit.errors import InputError, Notice, counted, naming
 from cohortsplit.features.fingerprints import Fingerprints, Seen
 from cohortsplit.records.scoring import TrainingCheck
 from cohortsplit.study.inputs.sides import read_assignment
-from cohortsplit.study.models.saved import SavedModel
+from cohortsplit.study.models.saved import SavedModel, by_training
 from cohortsplit.study.stages import stage_named
 from cohortsplit.study.store.provenance import status
 from cohortsplit.study.workspace import Workspace
@@ -27,9 +27,8 @@ def check_against_training(
     models: Sequence[SavedModel], X: pd.DataFrame, patients: pd.Series | None
 ) -> TrainingCheck:
     """Check once for each training set among the models."""
-    by_training = {model._training or model.name: model for model in sorted(models, key=lambda m: m.primary)}
     checks = []
-    for model in by_training.values():
+    for model, *_ in by_training(models):
         if (fingerprints := model._fingerprints or _from_its_study(model)) is None:
             checks.append(
                 TrainingCheck(doubt="the model came without its study, which alone has a record of them")

@@ -6,13 +6,18 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logsumexp
 
 from cohortsplit.arrays import Flags, Floats
-from cohortsplit.errors import InputError, counted, name_some
+from cohortsplit.errors import InputError, Notice, counted, name_some
+from cohortsplit.outcomes.kind import OutcomeKind
+from cohortsplit.outcomes.target import Predicted
 from cohortsplit.readers import find_column, parse_numbers, read_table
 from cohortsplit.study.inputs.predicting import SEEN_COLUMN
+from cohortsplit.study.inputs.withholding import CUTOFF, PROBABILITY, SCORE, WITHHELD
 
 _TRUE = ("true", "1", "1.0", "yes", "t", "y")
+_EMPTY = ("", "na", "nan", "false")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +41,34 @@ class Submission:
     @property
     def marked_as_seen(self) -> dict[str, str]:
         marks = self.rows.get(SEEN_COLUMN, {})
-        return {
-            sample: mark for sample, mark in marks.items() if mark.lower() not in ("", "na", "nan", "false")
-        }
+        return {sample: mark for sample, mark in marks.items() if mark.lower() not in _EMPTY}
+
+    @property
+    def withheld(self) -> Flags:
+        """The samples for which `predict` gave only a score."""
+        reasons = self.rows.get(WITHHELD, pd.Series("", self.rows.index))
+        return np.asarray(~reasons.str.lower().isin(_EMPTY))
+
+    @property
+    def warnings(self) -> list[Notice]:
+        """What a scoring must say of withheld cells."""
+        if not self.withheld.any():
+            return []
+        message = (
+            f"Probabilities and calls were withheld for {counted(int(self.withheld.sum()), 'sample')}, not "
+            "measured as the training set was. They are scored all the same, by what follows from their "
+            "scores, so the figures show how the model does on such data."
+        )
+        if (self.rows[WITHHELD] == "other_scale").any():
+            return [Notice("other_scale", message)]
+        return [Notice("cohort_shifted", message)]
+
+    def read(self, kind: OutcomeKind) -> Predicted:
+        """The predictions. Withheld calls are made by the model's own cut-off."""
+        predicted = kind.read_predictions(self)
+        if self.withheld.any() and self.text(CUTOFF) is not None:
+            return kind.with_cutoff(predicted, float(self.numbers(CUTOFF)[0]))
+        return predicted
 
     def on(self, ids: pd.Index, *, ours: bool, cutoff: str | None) -> "Submission":
         """The rows of these samples. ``cutoff`` is the rule that the study's hand-off states."""
@@ -50,7 +80,8 @@ class Submission:
             cells = self.rows[find_column(self.rows, column, option="")]
         except InputError:
             return None
-        return cells if (cells != "").all() else None
+        lacking = (cells == "") | (self.withheld & cells.str.lower().isin(("na", "nan")))
+        return None if lacking.any() else cells
 
     def numbers(self, column: str) -> Floats:
         values = self._parsed(column)
@@ -63,12 +94,22 @@ class Submission:
 
     def probabilities(self, column: str) -> Floats:
         values = self._parsed(column)
+        if (withheld := self.withheld & np.isnan(values)).any():
+            values = np.where(withheld, self._from_scores(column.replace(PROBABILITY, SCORE, 1)), values)
         if (bad := ~((values >= 0) & (values <= 1))).any():
             raise InputError(
                 f"{self.path} has {counted(int(bad.sum()), 'probability', 'probabilities')} not between 0 "
                 f"and 1: {self._named(bad, column)}.\nUnder '{column}', give no percentage or raw score."
             )
         return values
+
+    def _from_scores(self, column: str) -> Floats:
+        """The probability that goes with this column of log odds, or with this one of several."""
+        own = self.numbers(column)
+        if column == SCORE:
+            return np.asarray(expit(own))
+        others = [name for name in self.rows if name.startswith(f"{SCORE}_")]
+        return np.asarray(np.exp(own - logsumexp([self.numbers(name) for name in others], axis=0)))
 
     def _cells(self, column: str) -> pd.Series:
         try:

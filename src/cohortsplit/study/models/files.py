@@ -50,10 +50,13 @@ def saved_models(
     """The fitted pipelines as they will be stored. All have the same fitted transforms."""
     cohort, settings, kind = training.cohort, training.settings, training.truth.kind
     X, transformer = cohort.X, pipelines[primary][0]
-    scale, transformed = TrainingScale.measure(X, transformer), transformer.transform(X)
+    scale, transformed = (
+        TrainingScale.measure(X, transformer, training.truth.target.strata),
+        transformer.transform(X),
+    )
     sources, code = by_name(settings.estimator), by_name(settings.estimator_code)
     # A digest of the samples themselves would confirm a guess of them. This one adds nothing to the model.
-    models, same_training = {}, digest(scale.mean.tobytes() + scale.sd.tobytes())[:16]
+    models, same_training = {}, digest(scale.genes.mean.tobytes() + scale.genes.sd.tobytes())[:16]
     panels = [X.columns[pipeline[-1].support_] for pipeline in pipelines.values()]
     prints = Fingerprints.of_each(X, cohort.groups, panels)
     for (name, pipeline), fingerprints in zip(pipelines.items(), prints, strict=True):
@@ -90,8 +93,7 @@ def model_files(models: Mapping[str, SavedModel], folder: str) -> dict[str, byte
 def _files(model: SavedModel, folder: str) -> dict[str, bytes]:
     assert model._summary
     arrays: dict[str, Any] = {
-        "scale.mean": model._scale.mean,
-        "scale.sd": model._scale.sd,
+        **model._scale.arrays(),
         "panel.mean": model._summary.mean,
         "panel.sd": model._summary.sd,
     }
@@ -200,7 +202,7 @@ def _rebuild(record: Stored, kind: OutcomeKind, arrays: dict[str, Any], folder: 
         estimator = put_together(made, "classify", record, arrays, features, whole=whole)
     transformer = put_together(ExpressionTransformer, "transform", record, arrays, features)
     pipeline = Pipeline([("transform", transformer), ("classify", estimator)])
-    scale = TrainingScale(arrays["scale.mean"], arrays["scale.sd"], record["scale"])
+    scale = TrainingScale.restored(arrays, record["scale"], record["n_train"])
     prints = {key.removeprefix(FINGERPRINTS): a for key, a in arrays.items() if key.startswith(FINGERPRINTS)}
     return SavedModel(
         record["classifier"],
@@ -230,5 +232,5 @@ def _panel_summary(
         mean, sd = (arrays[f"panel.{name}"].reshape(panel.shape) for name in ("mean", "sd"))
         return GeneSummary(mean, sd, n_train)
     if transformer.needs_all_genes or (transformer.method == "none" and transformer.floor is None):
-        return GeneSummary(scale.mean[panel].astype(float), scale.sd[panel].astype(float), n_train)
+        return GeneSummary(scale.genes.mean[panel], scale.genes.sd[panel], n_train)
     return None

@@ -1,6 +1,7 @@
 """A fitted model, applied to new samples whose genes are found by name."""
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from cohortsplit.arrays import Floats
-from cohortsplit.errors import CohortWarning, InputError, Notice, counted, name_some
+from cohortsplit.errors import CohortWarning, InputError, counted, name_some
 from cohortsplit.evaluation.shift import GeneSummary, align_genes, measure_shift
 from cohortsplit.features.fingerprints import Fingerprints
 from cohortsplit.features.gene_versions import under_names
@@ -18,8 +19,8 @@ from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.target import Predicted
 from cohortsplit.records.scoring import LockedCutoff, Transfer
 from cohortsplit.study.inputs.estimators import how_to_give
-from cohortsplit.study.models.scale import TrainingScale
-from cohortsplit.study.models.transfer import share_lost
+from cohortsplit.study.models.scale import Mismatch, TrainingScale
+from cohortsplit.study.models.transfer import mismatch_notices, share_lost
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ class OwnSource:
 class Application:
     predicted: Predicted
     transfer: Transfer
-    other_scale: Notice | None
+    ranking: Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -127,8 +128,8 @@ class SavedModel:
         """Each sample's probability of each class: of two, the negative and then the positive one.
 
         For survival the second column is the risk of the event by the horizon. ``X`` is a frame of samples
-        by genes, or one sample as a series. Data that look to be on another scale than the training set
-        raise a `CohortWarning`.
+        by genes, or one sample as a series. Data that are shifted, or on another scale than the training
+        set, raise a `CohortWarning`. ``cohortsplit predict`` would withhold what this then returns.
         """
         return by_class(self._warned(X))
 
@@ -143,14 +144,20 @@ class SavedModel:
         )
 
     def _warned(self, X: pd.DataFrame | pd.Series) -> Predicted:
-        result = self._apply(X)
-        if result.other_scale:
-            warnings.warn(result.other_scale.message, CohortWarning, stacklevel=3)
-        return result.predicted
+        X = X.to_frame().T if isinstance(X, pd.Series) else X
+        predicted = self._apply(X).predicted
+        for notice in mismatch_notices(
+            self._mismatch(X), X.index, "Do not use these probabilities or calls."
+        ):
+            warnings.warn(notice.message, CohortWarning, stacklevel=3)
+        return predicted
 
-    def _apply(
-        self, X: pd.DataFrame | pd.Series, align: str = "none", missing: str = "refuse"
-    ) -> Application:
+    def _mismatch(self, X: pd.DataFrame) -> Mismatch:
+        """How these samples, which `_apply` has accepted, differ from the training set."""
+        known = self._known_genes(X, may_lack=True)[0]
+        return self._scale.mismatch(known, self._pipeline[0], self._pipeline[-1].support_)
+
+    def _apply(self, X: pd.DataFrame, align: str = "none", missing: str = "refuse") -> Application:
         (_, transformer), (_, estimator) = self._pipeline.steps
         if self._lacks:
             raise InputError(self._lacks)
@@ -172,19 +179,18 @@ class SavedModel:
             panel = align_genes(summary, panel) if align == "genes" else panel
             values[:, estimator.support_] = np.where(lacking, summary.mean, panel)
             lost = share_lost(estimator, self._panel, lacking, summary)
-        predicted = self._kind.predict(
-            estimator, pd.DataFrame(values, known.index, self._features, copy=False)
-        )
+        frame = pd.DataFrame(values, known.index, self._features, copy=False)
+        predicted = self._kind.predict(estimator, frame)
+        # Under a shift probabilities can all round to 1, and the log odds behind them keep the order.
+        log_odds = getattr(estimator, "_log_odds", None)
         return Application(
             self._kind.with_cutoff(predicted, self.cutoff),
             Transfer(len(self._panel), list(absent), lost, shift, align == "genes"),
-            None if align == "genes" else self._scale.mismatch(known, transformer),
+            log_odds(estimator.decision_function(frame)) if log_odds else ranking_of(self._kind, predicted),
         )
 
-    def _known_genes(self, X: pd.DataFrame | pd.Series, *, may_lack: bool) -> tuple[pd.DataFrame, pd.Index]:
+    def _known_genes(self, X: pd.DataFrame, *, may_lack: bool) -> tuple[pd.DataFrame, pd.Index]:
         """``X`` with the training set's columns, NaN where it has none, and the needed ones it lacks."""
-        if isinstance(X, pd.Series):
-            X = X.to_frame().T
         if not isinstance(X, pd.DataFrame):
             raise InputError(
                 "Genes are matched by name, and an array has none.\nGive a data frame of samples by genes."
@@ -211,6 +217,21 @@ class SavedModel:
             return X.reindex(columns=self._features).astype(np.float64), absent
         except ValueError as error:
             raise InputError(f"Expression must be numbers ({error}).\nMend that value.") from None
+
+
+def by_training(models: Iterable[SavedModel]) -> list[list[SavedModel]]:
+    """The models of each training set, the primary first."""
+    sets: dict[str | bytes, list[SavedModel]] = {}
+    for model in sorted(models, key=lambda model: not model.primary):
+        sets.setdefault(model._training or model._scale.genes.mean.tobytes(), []).append(model)
+    return list(sets.values())
+
+
+def ranking_of(kind: OutcomeKind, predicted: Predicted) -> Floats:
+    """The score, or where that is itself the probability, its log odds."""
+    if predicted.score is not predicted.probability:
+        return predicted.score
+    return kind.link(predicted).reshape(predicted.score.shape)
 
 
 def by_class(predicted: Predicted) -> Floats:

@@ -1,78 +1,133 @@
-"""Notice when new samples are on another scale than the ones a model was fitted on."""
+"""Find new samples that are not measured as the ones that a model was fitted on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from cohortsplit.errors import Notice, counted, name_some
+from cohortsplit.arrays import Flags, Floats, Ints
+from cohortsplit.evaluation.shift import ENOUGH_GENES, GeneSummary, find_shift
 from cohortsplit.features.transforms import ExpressionTransformer
+from cohortsplit.study.store.formats import Stored
 
-MAX_REFERENCE_SAMPLES = 200
-ENOUGH_GENES = 30  # Fewer may all be informative, and then an ordinary patient can lie far from the mean.
+_MARGIN = 1.25
+# The share of training samples within each set of limits, and the least distance and ratio of sizes.
+_LIMITS = {"": (0.99, 2.0, 2.2), "lone_": (1.0, 2.5, 3.0)}
+_FEWEST_IN_FORMAT_2 = 100  # Its means and sds are of 100 to 200 of the training samples.
+
+
+class _Measures(NamedTuple):
+    """Of each sample, across its genes. ``size`` and ``spread`` are multiples of the training set's."""
+
+    distance: Floats  # the median absolute z-score, which shows a missing log
+    size: Floats  # the root mean square, which shows other units on centred data
+    spread: Floats  # the sd, which a mere shift leaves as it is
+    n_genes: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Mismatch:
+    """How a batch differs from the training set. ``odd`` marks samples on another scale than the rest."""
+
+    other_scale: bool
+    moved: bool
+    rescaled: bool
+    odd: Flags
+    distance: float
+    size: float
+
+    @property
+    def shifted(self) -> bool:
+        return self.moved or self.rescaled
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingScale:
-    """Each gene's training mean and sd, and how far from them a sample may lie before it is flagged.
+    """A summary of every training gene, and how far from it a sample may lie.
 
-    A sample's *distance* is its median absolute z-score, which catches a shift or a missing log. Its *size*
-    is its root mean square over the training set's, which catches a change of units on centred data.
+    One set of ``limits`` holds 99% of the training samples, and judges a batch. Those named ``lone_`` hold
+    them all, and judge single samples.
     """
 
-    mean: NDArray[np.float32]
-    sd: NDArray[np.float32]
+    genes: GeneSummary
     limits: dict[str, float]
 
     @classmethod
-    def measure(cls, X: pd.DataFrame, transformer: ExpressionTransformer) -> "TrainingScale":
-        step = -(-len(X) // MAX_REFERENCE_SAMPLES)
-        values = _comparable(X.iloc[::step], transformer)
-        genes = pd.DataFrame(values, copy=False)
-        mean, sd = genes.mean().to_numpy(np.float32), genes.std(ddof=0).to_numpy(np.float32)
-        distance, size, _ = cls(mean, sd, {})._measures(values)
-        limits = {
-            "max_distance": max(2.0, 1.25 * np.quantile(distance, 0.99)),
-            "min_size": min(0.45, np.quantile(size, 0.01) / 1.25),
-            "max_size": max(2.2, 1.25 * np.quantile(size, 0.99)),
-        }
-        return cls(mean, sd, {name: float(limit) for name, limit in limits.items()})
+    def measure(cls, X: pd.DataFrame, transformer: ExpressionTransformer, classes: Ints) -> Self:
+        values = _comparable(X, transformer)
+        frame = pd.DataFrame(values, copy=False)
+        mean, sd = frame.mean().to_numpy(np.float32), frame.std(ddof=0).to_numpy(np.float32)
+        genes = _summary(mean, sd, len(X)).with_classes(values, classes)
+        found = _measures(genes, values)
+        limits: dict[str, Any] = {}
+        for prefix, (share, distance, ratio) in _LIMITS.items():
+            limits |= {
+                f"{prefix}max_distance": max(distance, _MARGIN * np.quantile(found.distance, share)),
+                f"{prefix}min_size": min(1 / ratio, np.quantile(found.size, 1 - share) / _MARGIN),
+                f"{prefix}max_size": max(ratio, _MARGIN * np.quantile(found.size, share)),
+            }
+        return cls(genes, {name: float(f"{limit:.2g}") for name, limit in limits.items()})
 
-    def mismatch(self, X: pd.DataFrame, transformer: ExpressionTransformer) -> Notice | None:
-        """A warning that names the samples on another scale. ``X`` has NaN for genes that it lacks."""
-        distance, size, n_genes = self._measures(_comparable(X, transformer))
-        limits = self.limits
-        odd_size = (size < limits["min_size"]) | (size > limits["max_size"])
-        far = np.where(
-            n_genes >= ENOUGH_GENES,
-            (distance > limits["max_distance"]) | odd_size,
-            distance > 2.5 * limits["max_distance"],
+    def arrays(self) -> dict[str, Any]:
+        stored = {name: getattr(self.genes, name) for name in ("mean", "sd", "contrasts", "level_sd")}
+        return {f"scale.{name}": np.asarray(value, np.float32) for name, value in stored.items()}
+
+    @classmethod
+    def restored(cls, arrays: Stored, limits: dict[str, float], n_train: int) -> Self:
+        """The reverse of `arrays`. Formats 1 and 2 know nothing of the classes."""
+        genes = _summary(arrays["scale.mean"], arrays["scale.sd"], n_train)
+        if "scale.contrasts" not in arrays:
+            return cls(replace(genes, n=min(n_train, _FEWEST_IN_FORMAT_2)), limits)
+        contrasts, level_sd = arrays["scale.contrasts"].astype(float), float(arrays["scale.level_sd"])
+        return cls(replace(genes, contrasts=contrasts, level_sd=level_sd), limits)
+
+    def mismatch(self, X: pd.DataFrame, transformer: ExpressionTransformer, panel: Ints) -> Mismatch:
+        """``X`` has NaN for genes that it lacks, and ``panel`` holds the positions of the model's own."""
+        genes, values = self.genes, _comparable(X, transformer)
+        found = _measures(genes, values)
+        limits = "" if len(X) > 2 else "lone_"
+        far, odd = self._beyond(found, limits), self._beyond(found, "lone_")
+        if (rows := np.flatnonzero(far)).size:  # A rare class lies far from the mean too.
+            classless = _measures(
+                genes, values[rows] - genes.sd * genes.class_part(genes.z_scores(values[rows]))
+            )
+            far[rows] = self._beyond(classless, limits)
+        distance, size, spread = (float(np.median(measure)) for measure in found[:3])
+        odd &= far & ((found.distance > 1.5 * distance) | (found.size > 2 * size) | (2 * found.size < size))
+        moved, rescaled = find_shift(genes, values[~odd], np.isin(np.arange(X.shape[1]), panel))
+        mostly_far = bool(2 * far.sum() > len(X))
+        only_moved = 1 / _MARGIN < spread < _MARGIN
+        return Mismatch(mostly_far and not only_moved, moved or mostly_far, rescaled, odd, distance, size)
+
+    def _beyond(self, found: _Measures, prefix: str) -> Flags:
+        distance, least, most = (
+            self.limits.get(prefix + name, self.limits[name])
+            for name in ("max_distance", "min_size", "max_size")
         )
-        if not far.any():
-            return None
-        return Notice(
-            "other_scale",
-            f"The expression of {far.sum():,} of {counted(len(X), 'sample')} looks to be on another scale "
-            f"than the training data: {name_some(X.index[far])}. Their genes typically lie "
-            f"{np.median(distance[far]):.2g} standard deviations from the training mean, at "
-            f"{np.median(size[far]):.2g} times the magnitude. Do not trust these predictions until you have "
-            "checked that the matrix has the training matrix's units, logarithm and normalisation.",
+        return np.where(
+            found.n_genes >= ENOUGH_GENES,
+            (found.distance > distance) | (found.size < least) | (found.size > most),
+            found.distance > 2.5 * distance,
         )
 
-    def _measures(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Rows of distance, size and the number of genes they rest on."""
-        mean, sd = self.mean.astype(np.float64), self.sd.astype(np.float64)
-        varies = sd > 1e-6 * np.abs(mean)
-        measures = np.tile([[0.0], [1.0], [0.0]], len(values))
-        for i, row in enumerate(np.ascontiguousarray(values)):
-            if (used := varies & np.isfinite(row)).any():
-                distance = np.median(np.abs(row[used] - mean[used]) / sd[used])
-                size = np.sqrt(np.sum(row[used] ** 2) / np.sum(mean[used] ** 2 + sd[used] ** 2))
-                measures[:, i] = distance, size, used.sum()
-        return measures
+
+def _summary(mean: Any, sd: Any, n: int) -> GeneSummary:
+    mean, sd = mean.astype(float), sd.astype(float)
+    return GeneSummary(mean, np.where(sd > 1e-6 * np.abs(mean), sd, 0.0), n)
 
 
-def _comparable(X: pd.DataFrame, transformer: ExpressionTransformer) -> NDArray[np.float64]:
+def _measures(genes: GeneSummary, values: Floats) -> _Measures:
+    measures = np.tile([[0.0], [1.0], [1.0], [0.0]], len(values))
+    for i, row in enumerate(values):
+        if (used := (genes.sd > 0) & np.isfinite(row)).any():
+            own, mean, sd = row[used], genes.mean[used], genes.sd[used]
+            size = np.sqrt(np.sum(own**2) / np.sum(mean**2 + sd**2))
+            spread = np.sqrt(own.var() / (mean.var() + np.mean(sd**2)))
+            measures[:, i] = np.median(np.abs(own - mean) / sd), size, spread, used.sum()
+    return _Measures(*measures)
+
+
+def _comparable(X: pd.DataFrame, transformer: ExpressionTransformer) -> Floats:
     """Median-centring and log-CPM undo a sample's overall level, so there only what they leave matters."""
     return np.asarray(transformer.transform(X) if transformer.needs_all_genes else X, dtype=np.float64)

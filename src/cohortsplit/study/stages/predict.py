@@ -2,21 +2,21 @@
 
 from collections.abc import Iterable
 
-from cohortsplit.errors import Notice
+from cohortsplit.errors import counted, past_stops
 from cohortsplit.options.settings import Settings
 from cohortsplit.records.scoring import PredictRecord
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.sections.scoring import predicted
-from cohortsplit.study.inputs.predicting import apply_models, read_models, samples_to_predict, with_combined
+from cohortsplit.study.inputs.predicting import (
+    apply_models,
+    is_training_matrix,
+    read_models,
+    samples_to_predict,
+    with_combined,
+)
 from cohortsplit.study.inputs.seen import check_against_training, seen_notice, unchecked_notices
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.workspace import Workspace
-
-_OWN_TRAINING_SET = Notice(
-    "predicted_training_set",
-    "The study has no split, so these are the samples that the models were fitted on. Their predictions say "
-    "nothing about performance: use the cross-validated figures.",
-)
 
 
 class Predict(Stage[PredictRecord]):
@@ -26,13 +26,13 @@ class Predict(Stage[PredictRecord]):
     def make(self, work: Workspace) -> Product[PredictRecord]:
         models = read_models(work)
         matrix = samples_to_predict(work, models[0])
-        applied = with_combined(apply_models(models, matrix.X, work.settings), work)
+        applied = apply_models(models, matrix.X, work.settings, is_own=is_training_matrix(work, models[0]))
+        past_stops(applied.stops, work.settings.accept)
+        applied = with_combined(applied, work)
         found = check_against_training(models, matrix.X, matrix.patients)
         warnings = [*applied.warnings, *matrix.warnings]
-        if matrix.covers == "training_set":
-            warnings.append(_OWN_TRAINING_SET)
-        elif found.seen:
-            warnings.append(seen_notice(found.seen, "Their predictions will not be scored."))
+        if found.seen:
+            warnings.append(seen_notice(found.seen, "Their predictions flatter, and will not be scored."))
         if not all(model._fingerprints for model in models):
             warnings += unchecked_notices(found)
         primary = next((model.name for model in models if model.primary), None)
@@ -44,6 +44,7 @@ class Predict(Stage[PredictRecord]):
             classifiers=list(applied.predicted),
             primary=primary,
             n_called_positive=None if primary is None else applied.n_called_positive(primary),
+            n_withheld=applied.n_withheld,
             training_check=found,
             transfer=applied.transfer,
             cutoffs={model.name: model._cutoff for model in models if model._cutoff},
@@ -58,3 +59,5 @@ class Predict(Stage[PredictRecord]):
 
     def summary(self, record: PredictRecord) -> Lines:
         yield predicted(record)
+        if record.n_withheld:
+            yield f"It has only a score for {counted(record.n_withheld, 'sample')}: see 'withheld'."

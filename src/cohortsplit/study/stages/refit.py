@@ -70,11 +70,19 @@ class Refit(Stage[RefitRecord]):
         return Product(record, files, follows=("score",))
 
     def summary(self, record: RefitRecord) -> Lines:
+        outside = any(warning.code == _MADE_OUTSIDE.code for warning in record.warnings)
+        its = "If the scored model was made in the same way, its" if outside else "Its"
         yield (
             f"final-models/ holds {titled(record.primary, record.kind)}, refitted on all "
-            f"{record.n_samples:,} samples. Its estimate is the test result: "
+            f"{record.n_samples:,} samples. {its} estimate is the test result: "
             f"{figure(record.kind.headline, record.test)}."
         )
+
+
+def _as_typed(option: str, value: object) -> str:
+    if isinstance(value, bool):
+        return flag(option) if value else flag(f"no_{option}")
+    return f"{flag(option)} {repr('') if value is None else value}"
 
 
 def _require_the_scored_recipe(work: Workspace, name: str) -> None:
@@ -85,11 +93,12 @@ def _require_the_scored_recipe(work: Workspace, name: str) -> None:
     trained = status(origin.work, stage_named("train")).current
     if trained is None or name not in trained.classifiers:
         return
-    for option in ("max_genes", "cutoff"):
-        if (then := made_with(trained.provenance, option)) != getattr(work.settings, option):
+    for option in ("max_genes", "cutoff", "transform", "floor", "median_center", "impute"):
+        then, now = made_with(trained.provenance, option), getattr(work.settings, option)
+        if then != now and not {then, now} <= {None, "none"}:
             raise InputError(
                 f"The scored model was trained with another {flag(option)}, so its test result would not "
-                f"describe this refit.\nGive {flag(option)} {then or repr('')}."
+                f"describe this refit.\nGive {_as_typed(option, then)}."
             )
     if name in work.estimators:
         refitted(load_model(origin.work.folder / "models" / name), work.estimators[name], work)
