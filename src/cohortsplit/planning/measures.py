@@ -11,7 +11,7 @@ import numpy as np
 
 from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.jit import compiled
-from cohortsplit.outcomes.stratified import call_credits, each_batch
+from cohortsplit.outcomes.stratified import call_credits
 from cohortsplit.planning.outcome import Outcome
 
 
@@ -89,15 +89,15 @@ class Tested:
 
     @cached_property
     def _ranking(self) -> tuple[Floats, Floats]:
-        """Each test set's share of pairs in the right order, or a half if it has none, and the influences."""
-        shares, influences = _shares_of_pairs(*self._pair_counts())
+        outcome, n_samples = self.outcome, self.test.shape[2]
+        held_out = np.where(self.test, self.predictions.scores, np.inf).reshape(-1, n_samples)
+        if (batches := outcome.batches) is None:
+            order, batches = np.argsort(held_out, axis=1), np.zeros(n_samples, dtype=np.intp)
+        else:
+            order = np.lexsort((held_out, np.where(self.test, batches, n_samples).reshape(held_out.shape)))
+        n_held = self.held.sum(axis=0).ravel()
+        shares, influences = _rank_pairs(held_out, order, n_held, outcome.stage, outcome.case, batches)
         return shares.reshape(self.test.shape[:2]), influences.reshape(self.test.shape)
-
-    def _pair_counts(self, rows: Ints | slice = slice(None)) -> tuple[Floats, Floats]:
-        test, stage = self.test[..., rows], self.outcome.stage[rows]
-        held_out = np.where(test, self.predictions.scores[..., rows], np.inf).reshape(-1, len(stage))
-        order, n_held = np.argsort(held_out, axis=1), np.count_nonzero(test, axis=2).ravel()
-        return _count_pairs(held_out, order, n_held, stage, self.outcome.case[rows])
 
     def resampled_error(self, copies: Ints) -> Floats:
         """The error rate if each test sample counts so many times."""
@@ -159,12 +159,6 @@ class TestedWithinBatches(Tested):
         values = np.where(weights.any(axis=2), earned.sum(axis=2).clip(0, 1), 1 / n_classes)
         return values, earned - weights * rates[..., strata]
 
-    def _pair_counts(self, rows: Ints | slice = slice(None)) -> tuple[Floats, Floats]:
-        right, compared = np.zeros((2, self.test[..., 0].size, self.test.shape[2]))
-        for own in each_batch(np.asarray(self.outcome.batches)):
-            right[:, own], compared[:, own] = super()._pair_counts(own)
-        return right, compared
-
 
 def tested_on(outcome: Outcome, test: Flags, predictions: Predictions) -> Tested:
     return (Tested if outcome.batches is None else TestedWithinBatches)(outcome, test, predictions)
@@ -193,55 +187,62 @@ def _count_wins(negatives: Floats, positives: Floats, held: Ints, wins: Floats) 
 
 
 @compiled
-def _count_pairs(
-    scores: Floats, order: Ints, n_held: Ints, stage: Ints, case: Flags
+def _rank_pairs(
+    scores: Floats, order: Ints, n_held: Ints, stage: Ints, case: Flags, batches: Ints
 ) -> tuple[Floats, Floats]:
-    """For each row, each sample's pairs that are in the right order, and all its pairs.
+    """Each row's share of pairs in the right order, or a half if it has none, and the influences.
+
+    ``order`` has the held-out samples first, by batch and then by score.
+    """
+    shares, influences = np.full(len(scores), 0.5), np.zeros(scores.shape)
+    trees, compared = np.zeros((stage.max() + 2, 2), np.intp), np.zeros(scores.shape[1])
+    for row in range(len(scores)):
+        held, right, start = order[row, : n_held[row]], influences[row], 0
+        for stop in range(1, len(held) + 1):
+            if stop == len(held) or batches[held[stop]] != batches[held[start]]:
+                _count_pairs(scores[row], held[start:stop], stage, case, trees, right, compared)
+                start = stop
+        n_right, n_compared = 0.0, 0.0
+        for i in held:
+            n_right, n_compared = n_right + right[i], n_compared + compared[i]
+        if n_compared:
+            shares[row] = n_right / n_compared
+            for i in held:
+                right[i] = (right[i] - shares[row] * compared[i]) / (n_compared / 2)
+    return shares, influences
+
+
+@compiled
+def _count_pairs(
+    scores: Floats, held: Ints, stage: Ints, case: Flags, trees: Ints, right: Floats, compared: Floats
+) -> None:
+    """Fill in each of these samples' pairs that are in the right order, and all its pairs.
 
     Samples enter Fenwick trees over the stages from the lowest score up. Asking before and after a run of
     equal scores counts a tie as a half.
     """
-    rights, compared = np.zeros(scores.shape), np.zeros(scores.shape)
-    trees = np.zeros((stage.max() + 2, 2), np.intp)
-    for row in range(len(scores)):
-        trees.fill(0)
-        held, right, start = order[row, : n_held[row]], rights[row], 0
-        while start < len(held):
-            stop = start + 1
-            while stop < len(held) and scores[row, held[stop]] == scores[row, held[start]]:
-                stop += 1
-            for entered in (start, stop):
-                for place in range(start, entered):
-                    node = stage[held[place]] + 1
-                    while node < len(trees):
-                        trees[node, 0] += 1
-                        trees[node, 1] += case[held[place]]
-                        node += node & -node
-                for place in range(start, stop):
-                    i = held[place]
-                    later = entered - _up_to(trees, stage[i] + 1, 0)
-                    right[i] += (case[i] * later - _up_to(trees, stage[i], 1)) / 2
-            start = stop
-        for i in held:
-            earlier = _up_to(trees, stage[i], 1)
-            compared[row, i] = earlier + case[i] * (len(held) - _up_to(trees, stage[i] + 1, 0))
-            right[i] += earlier
-    return rights, compared
-
-
-@compiled
-def _shares_of_pairs(right: Floats, compared: Floats) -> tuple[Floats, Floats]:
-    """Each row's share, and the influences, which take the place of ``right``."""
-    shares = np.full(len(right), 0.5)
-    for row in range(len(right)):
-        n_right, n_compared = 0.0, 0.0
-        for i in range(right.shape[1]):
-            n_right, n_compared = n_right + right[row, i], n_compared + compared[row, i]
-        if n_compared:
-            shares[row] = n_right / n_compared
-            for i in range(right.shape[1]):
-                right[row, i] = (right[row, i] - shares[row] * compared[row, i]) / (n_compared / 2)
-    return shares, right
+    trees.fill(0)
+    start = 0
+    while start < len(held):
+        stop = start + 1
+        while stop < len(held) and scores[held[stop]] == scores[held[start]]:
+            stop += 1
+        for entered in (start, stop):
+            for place in range(start, entered):
+                node = stage[held[place]] + 1
+                while node < len(trees):
+                    trees[node, 0] += 1
+                    trees[node, 1] += case[held[place]]
+                    node += node & -node
+            for place in range(start, stop):
+                i = held[place]
+                later = entered - _up_to(trees, stage[i] + 1, 0)
+                right[i] += (case[i] * later - _up_to(trees, stage[i], 1)) / 2
+        start = stop
+    for i in held:
+        earlier = _up_to(trees, stage[i], 1)
+        compared[i] = earlier + case[i] * (len(held) - _up_to(trees, stage[i] + 1, 0))
+        right[i] += earlier
 
 
 @compiled
