@@ -83,7 +83,18 @@ class Cohort:
         """Each sample's batch, if samples are to be compared only within batches. Gaps form one more."""
         if self.batch is None:
             return None
-        return self.samples[self.batch].astype(object).fillna("(missing)").astype(str)
+        column = self.samples[self.batch]
+        return column.astype(str).where(column.notna(), "(missing)")
+
+    @property
+    def outcome_columns(self) -> tuple[str, ...]:
+        """The outcome's own column, and then any others that it is read from."""
+        others = self.kind.other_columns.values() if self.kind else ()
+        return () if self.outcome is None else (self.outcome, *others)
+
+    def with_column(self, name: str, values: pd.Series) -> "Cohort":
+        """The same cohort with one more column in its sheet."""
+        return replace(self, samples=self.samples.assign(**{name: values}))
 
     def subset(self, ids: Iterable[str]) -> "Cohort":
         """The same cohort with only these samples, still in the cohort's order."""

@@ -19,7 +19,8 @@ class Notice:
     """A danger or a note that a result keeps. Scripts may rely on ``code``, but not on ``message``.
 
     The message's first line names no sample, patient or folder, and is all that the report prints. A danger
-    that is more than a warning has an ``answer``: "mend", "stop", or "accepted" under ``--accept``.
+    that is more than a warning has an ``answer``: "mend", "stop", "accepted" under ``--accept``, or
+    "unanswered" in a result of format 1 or 2.
     """
 
     code: str
@@ -39,7 +40,7 @@ def past_stops(stops: Iterable[Notice], accepted: Collection[str]) -> list[Notic
     """The stops, marked as accepted. If any is not, all such are raised at once."""
     stops = list(stops)
     if unanswered := [stop for stop in stops if stop.code not in accepted]:
-        listing = "\n".join(f"{stop.message} [{stop.code}]" for stop in unanswered)
+        listing = "\n".join(f"{' '.join(stop.message.splitlines())} [{stop.code}]" for stop in unanswered)
         codes = ",".join(dict.fromkeys(stop.code for stop in unanswered))
         raise InputError(f"{listing}\nTo go on as things are, add --accept {codes}. The report will say so.")
     return [replace(stop, answer="accepted") for stop in stops]

@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from cohortsplit import ExpressionTransformer, check_cohort
+from cohortsplit import ExpressionTransformer
 from tests.checks.cohorts import arrays, cohort_of, pairs_in, warned
 
 COPIES = {
@@ -72,20 +72,18 @@ def test_duplicates_in_different_classes_are_named_as_such():
 
     assert warned(cohort_of(X, outcome="relapse", relapse=["no", "yes"] * 20)) == {
         "near_duplicates": (
-            "Profiles are nearly the same in 1 pair of samples: S0000 and S0001 (r = 1.00, classes "
-            "differ). One specimen on both sides of a split makes the test result flatter. Check where "
-            "they came from, then remove one of each pair, or give both one patient id and use --group."
+            "Profiles are nearly the same in 1 pair of samples, 1 of them with different outcomes. Such "
+            "copies stay on one side and in one fold, and count as one patient.\n"
+            "Pairs: S0000 and S0001 (r = 1.00)."
         ),
     }
 
 
-def test_duplicates_that_a_group_keeps_together_are_only_noted():
+def test_duplicates_that_a_group_keeps_together_are_no_danger():
     X = arrays()
     X.iloc[1] = X.iloc[0]
-    result = check_cohort(cohort_of(X, group="patient", patient=np.arange(40) // 2))
 
-    assert result.warnings == ()
-    assert [note.code for note in result.notes] == ["duplicates_within_patient"]
+    assert warned(cohort_of(X, group="patient", patient=np.arange(40) // 2)) == {}
 
 
 FAILURES = {
@@ -103,8 +101,9 @@ def test_a_failed_array_is_named_and_nothing_else(failure):
     X.loc["S0000"] = FAILURES[failure](X.loc["S0000"].to_numpy(), np.random.default_rng(1))
     found = warned(cohort_of(X))
 
-    assert list(found) == ["outlying_samples"]
-    assert found["outlying_samples"].startswith("The median profile is unusually far from 1 sample: S0000 (")
+    assert list(found) == [*["mixed_scales"] * (failure == "unlogged"), "outlying_samples"]
+    assert found["outlying_samples"].startswith("The median profile is unusually far from 1 sample.")
+    assert "\nSamples: S0000 (" in found["outlying_samples"]
 
 
 def test_a_level_that_the_transform_removes_makes_no_outlier():

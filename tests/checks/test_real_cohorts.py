@@ -4,16 +4,16 @@ import pytest
 from cohortsplit import ExpressionTransformer, read_cohort
 from tests.checks.cohorts import pairs_in, warned
 
-CONFOUNDED = "confounded_with_outcome"
+CONFOUNDED = "outcome_is_batch"
 # The outcome, the transform, and a text that each warning holds.
 COHORTS = {
-    "golub": ("class", "log2", {CONFOUNDED: "with 'source'"}),
-    "rosenwald": ("class", "none", {CONFOUNDED: "with 'subgroup'"}),
+    "golub": ("class", "log2", {CONFOUNDED: "of 'source'"}),
+    "rosenwald": ("class", "none", {}),
     "wang_286x300": ("relapse", "none", {}),
     "wang_121x966": ("relapse", "none", {}),
     "nki": ("metastasis", "none", {}),
-    "scanb": ("er_status", "none", {CONFOUNDED: "'endocrine_treated'"}),
-    "montpick_counts": ("population", "logcpm", {CONFOUNDED: "with 'study'"}),
+    "scanb": ("er_status", "none", {}),
+    "montpick_counts": ("population", "logcpm", {CONFOUNDED: "of 'study'"}),
     "khan_srbct": (
         "class",
         "none",
@@ -46,8 +46,8 @@ def test_a_real_cohort_raises_its_known_warnings_and_planted_copies_are_found(re
     assert pairs_in(X) >= set(zip(X.index[:3], X.index[-3:], strict=True))
 
 
-def test_a_patient_column_with_a_letter_for_each_specimen_is_a_warning(real_data):
+def test_a_patient_column_with_a_letter_for_each_specimen_is_mended(real_data):
     path = real_data / "formats" / "geo" / "GSE14520-GPL571_series_matrix.txt.gz"
 
-    assert "03-212A / 03-212B" in warned(read_cohort(expression=path, group="Individual"))["groups_of_one"]
-    assert "03-212A / 03-212B" in warned(read_cohort(expression=path))["repeated_patients"]
+    for group in (None, "Individual"):
+        assert "03-212," in warned(read_cohort(expression=path, group=group))["repeated_patients"]

@@ -15,71 +15,48 @@ from tests.checks.cohorts import arrays, cohort_of, warned
 RELAPSE = np.repeat(["no", "yes"], 60)
 
 
-def confounded(balance=(), **columns):
-    found = warned(cohort_of(outcome="relapse", relapse=RELAPSE, **columns), balance=balance)
-    return found.get("confounded_with_outcome", "").partition(", on a scale")[0]
-
-
 def agreeing(n_swapped):
     """Two levels that follow the outcome in all but this many samples of each class."""
     return np.repeat(["a", "b", "a", "b"], [60 - n_swapped, n_swapped, n_swapped, 60 - n_swapped])
 
 
-def test_a_confounded_column_is_named_whatever_it_is_called():
-    assert warned(cohort_of(outcome="relapse", relapse=RELAPSE, ward=agreeing(0), sex=["F", "M"] * 60)) == {
-        "confounded_with_outcome": (
-            "'relapse' is confounded with 'ward' (1.00), on a scale from 0 (unrelated) to 1 "
-            "(determined). No split removes that: a classifier that detects only such a column also does "
-            "well on the test set. If it is a batch, a site or a patient trait, confirm the result within "
-            "one of its levels or in another cohort. If it follows from the outcome, keep it out of "
-            "--clinical."
-        ),
-    }
-
-
-def test_a_moderate_association_matters_only_for_a_batch_or_a_balanced_column():
-    # phi = 0.4, and Bergsma's correction gives sqrt((0.16 - 1/119) / (1 - 1/119)) = 0.39.
-    assert confounded(grade=agreeing(18)) == ""
-    assert confounded(grade=agreeing(18), balance=["grade"]) == "'relapse' is confounded with 'grade' (0.39)"
-    assert confounded(grade=agreeing(0), ScanBatch=agreeing(18)) == (
-        "'relapse' is confounded with 'ScanBatch' (0.39), 'grade' (1.00)"
-    )
-
-
-def test_measurements_dates_and_gaps_can_be_confounded_too():
-    alternating_weeks = np.r_[0:24, 48:72, 96:108, 24:48, 72:96, 108:120]
-
-    assert "'rin'" in confounded(rin=np.linspace(5, 9, 120))
-    assert "'scanned'" in confounded(scanned=pd.Timestamp("2020") + pd.to_timedelta(alternating_weeks, "D"))
-    assert "the gaps in 'sex' (1.00)" in confounded(sex=[None] * 60 + ["F", "M"] * 30)
-
-
-def test_ids_and_many_unrelated_columns_are_not_confounded():
-    rng = np.random.default_rng(0)
-    noise = {f"batch {j}": rng.integers(2 + j % 9, size=120) for j in range(60)}
-
-    assert confounded(title=[f"biopsy of {i}" for i in range(120)], **noise) == ""
-
-
-def test_follow_up_is_a_note():
-    times = np.linspace(120, 1, 120)
-    result = check_cohort(cohort_of(outcome="relapse", relapse=RELAPSE, relapse_months=times, OS_time=times))
+def test_a_column_of_unknown_meaning_that_goes_with_the_outcome_is_only_noted():
+    result = check_cohort(cohort_of(outcome="relapse", relapse=RELAPSE, zone=agreeing(5), grade=agreeing(5)))
 
     assert result.warnings == ()
-    assert [note.code for note in result.notes] == ["follow_up_columns"]
+    assert [note.message for note in result.notes] == [
+        "'relapse' goes closely with 'zone'. If that is a batch, give --batch."
+    ]
+
+
+def test_a_moderate_association_matters_for_a_batch_and_a_slight_one_does_not():
+    assert list(warned(cohort_of(outcome="relapse", relapse=RELAPSE, ScanBatch=agreeing(20)))) == [
+        "confounded_with_outcome"
+    ]
+    assert warned(cohort_of(outcome="relapse", relapse=RELAPSE, ScanBatch=agreeing(26))) == {}
 
 
 @pytest.mark.parametrize("name", ["patient", "PatientID", "subject.id", "Individual", "donor no"])
-def test_a_repeated_patient_without_a_group_is_a_warning(name):
+def test_a_repeated_patient_without_a_group_is_mended(name):
     cohort = cohort_of(**{name: [1, 1, *range(2, 20)]})
 
     assert warned(cohort) == {
         "repeated_patients": (
-            f"'{name}' looks like a patient id, and repeats 1 value: 1. A patient with samples on "
-            "both sides of a split makes the test result flatter. If it names patients, give it to --group."
+            f"By '{name}', there are several samples of 1 patient. A patient's samples stay on one side and "
+            "in one fold, and count as one in every interval.\nPatients: 1."
         ),
     }
     assert warned(replace(cohort, group=name)) == {}
+
+
+def test_a_group_of_single_samples_is_mended_by_the_ids_that_are_one_patient():
+    found = warned(cohort_of(group="patient", patient=["03-212A", "03-212B", "03-356A"]))
+
+    assert found["repeated_patients"].endswith("Patients: 03-212.")
+
+
+def test_gaps_in_the_patient_column_are_named():
+    assert warned(cohort_of(group="who", who=["a", "a", "b", None]))["missing_patients"].endswith("S0003.")
 
 
 def test_repeated_codes_are_taken_for_patients_in_any_language():
@@ -102,20 +79,6 @@ def test_sample_ids_that_differ_only_in_the_specimen_are_a_warning(pattern):
     ids = [pattern.format(patient=i // 2, tissue="NT"[i % 2], code=11 - i % 2) for i in range(40)]
 
     assert list(warned(cohort_of(arrays().set_axis(ids)))) == ["repeated_patients"]
-
-
-def test_a_group_of_single_samples_shows_the_ids_that_may_be_one_patient():
-    assert warned(cohort_of(group="who", who=["03-212A", "03-212B", "03-356A", None])) == {
-        "missing_patients": (
-            "'who' (--group) is empty for 1 sample: S0003. A split needs every sample's patient. "
-            "Fill them in, or remove those samples."
-        ),
-        "groups_of_one": (
-            "Every group of 'who' has one sample, so --group keeps nothing together. Some ids differ "
-            "only in their ending: 03-212A / 03-212B. If patients have several samples, name a column that "
-            "is the same for all of a patient's samples. If not, leave --group out."
-        ),
-    }
 
 
 @pytest.mark.parametrize(

@@ -32,13 +32,13 @@ def test_what_was_read_is_counted(tmp_path):
     assert says(printed.out, "Excluded 2 samples", *sheet.index[:2]) and says(
         report.text, "2 samples left out"
     )
-    assert report.table("excluded")["Sample"].tolist() == list(sheet.index[:2])
+    assert report.table("excluded").to_numpy().tolist() == [["no value for 'relapse'", 2]]
     columns = report.table("columns", "Column")
     assert columns.loc[["er", "age"], ["Type", "Missing"]].to_numpy().tolist() == [
         ["categorical", 3],
         ["continuous", 0],
     ]
-    assert says(columns.loc["age", "Values"], f"{kept['age'].min():g} to {kept['age'].max():g}")
+    assert f"{kept['age'].max():g}" not in report.section("cohort")
     for level, count in kept["er"].value_counts().items():
         assert f"{level} ({count})" in columns.loc["er", "Values"]
     assert "Choose the outcome" not in printed.out
@@ -100,7 +100,7 @@ def test_undersampling_and_fixed_sides_are_declared(tmp_path):
     assert sheet.index[0] in test.index
     assert says(report.text, "14 of 42", 28) and says(report.text, "18 were excluded")
     assert says(out, "Excluded 18 samples")
-    assert sorted(report.table("excluded")["Sample"]) == sorted(side(tmp_path, "excluded"))
+    assert report.table("excluded")["Samples"].sum() == len(side(tmp_path, "excluded"))
     assert says(report.section("summary"), "fixed beforehand")
     assert says(report.section("methods"), "equal size", 42) and says(
         report.section("methods"), "fixed in advance"

@@ -152,37 +152,15 @@ def test_a_changed_setting_is_quoted_before_and_after(study):
         assert says(text, "--positive was yes and is now no", "train.json")
 
 
-def test_only_duplicates_on_opposite_sides_raise_the_alarm(tmp_path):
-    sheet, X = small_cohort(40, 300)
-    X.iloc[1], X.iloc[3] = X.iloc[0] + 0.001, X.iloc[2] + 0.001
-    (tmp_path / "train.txt").write_text("\n".join(sheet.index[[0, 2, 3]]))
-    (tmp_path / "test.txt").write_text(sheet.index[1])
-    command("check", *write_inputs(tmp_path, sheet, X), "--out", tmp_path)
-    assert Report(tmp_path).classed("alarm") == ""
-    command(
-        "split",
-        "--keep-train",
-        tmp_path / "train.txt",
-        "--keep-test",
-        tmp_path / "test.txt",
-        "--out",
-        tmp_path,
-    )
-    alarm = Report(tmp_path).classed("alarm")
-    assert says(alarm, "opposite sides", "1 pair", *sheet.index[:2]) and sheet.index[2] not in alarm
-
-
 @pytest.mark.parametrize(
     ("first", "later", "shown"),
     [
-        ("rare_class", "few_test_samples", "later"),
+        ("classes_too_small", "few_test_samples", "later"),
         ("small_test_class", "classes_too_small", "first"),
-        ("test_too_small", "rare_class", "first"),
-        ("confounded_with_outcome", "covariate_determines_outcome", "first"),
-        ("other_scale", "cohort_shifted", "later"),
+        ("test_too_small", "classes_too_small", "first"),
         ("class_on_one_side", "class_not_tested", "first"),
         *((code, code, "later") for code in ("few_events", "one_class", "seen_in_training")),
-        ("rare_class", "other_scale", "first later"),
+        ("one_class", "other_scale", "first later"),
     ],
 )
 def test_of_two_warnings_that_say_one_thing_the_more_telling_is_shown(study, first, later, shown):

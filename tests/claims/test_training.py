@@ -54,8 +54,7 @@ def test_a_named_primary_is_put_down_to_the_analyst(tmp_path, primary):
     assert says(report.section("methods"), TITLES[primary], "specified by the analyst")
     assert says(report.section("methods"), "all 40 samples", "20 features")
     assert says(report.section("cross-validation"), "the 40 samples")
-    assert says(report.text, "not been checked")
-    for absent in ("best of", "no part in", "looked at"):
+    for absent in ("best of", "no part in", "looked at", "not been checked"):
         assert absent not in report.text + out
 
 

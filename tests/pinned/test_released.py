@@ -13,6 +13,8 @@ from tests.pinned.studies import NOTICES, STUDIES
 
 # Patterns such as "plain/score.json/classifiers/*/auc/low", each with the reason why the release was wrong.
 CORRECTED = {
+    "plain/check.json/warnings": "a clinical variable that goes with the outcome is no danger",
+    "grouped/check.json/warnings": "gaps that --impute fills are only noted",
     "cohortsplit.plan_split/variance": "corrected lost to always training on half, on real genes",
     "cohortsplit.plan_split/n_splits": "None still means 1,000 for the released estimators",
     "cohortsplit.balanced_split/train_size": "None still means 2/3, unless every side is fixed",

@@ -77,10 +77,11 @@ def test_a_sheet_of_patients_groups_their_samples_and_is_an_input(cohort):
     patients.to_csv("patients.csv"), X.set_axis(samples).T.to_csv("m.csv")
     inputs = ["--expression", "m.csv", *OUTCOME]
     assert "--match-ids patient" in refusal("split", "--samples", "patients.csv", *inputs)
-    command("split", "--samples", "patients.csv", "--match-ids", "patient", *inputs, "--out", "both")
+    by_patient = ["split", "--samples", "patients.csv", "--match-ids", "patient", *inputs, "--out", "both"]
+    assert "[mixed_sample_types]" in refusal(*by_patient)
+    command(*by_patient, "--sample-type", "tumour,normal")
     test = side(Path("both"), "test")
     assert len(test) == 2 * len({sample[:12] for sample in test}) == 16
-    assert "mixed_sample_types" in codes("both", "split", "warnings")
 
     Path("s.csv").write_text("SAMPLE_ID,PATIENT_ID\n" + "".join(f"{s},{s[:12]}\n" for s in samples))
     inputs += ["--samples", "s.csv", "--patients", "patients.csv", "--sample-type", "tumour"]

@@ -27,7 +27,9 @@ def test_samples_are_joined_by_id_and_the_others_named(join):
     assert cohort.X["g"].to_dict() == {"A": 0, "B": 1, "C": 2}
     assert cohort.samples["n"].to_dict() == {"A": "row 1", "B": "row 2", "C": "row 0"}
     assert cohort.excluded == {"D": "not in the expression matrix"}
-    assert said(cohort.notes) == {"not_in_sheet": "The sheet has no row for 1 sample of m.csv: E."}
+    assert said(cohort.notes) == {
+        "not_in_sheet": "The sheet has no row for 1 sample of the matrix.\nSamples: E."
+    }
 
 
 @pytest.mark.parametrize("transposed", [False, True])

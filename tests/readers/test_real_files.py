@@ -67,7 +67,7 @@ def test_gse14520_gives_two_classes(read):
 
 def test_gse51280s_titles_show_its_repeated_patients(read):
     cohort = read(None, "geo/GSE51280_series_matrix.txt.gz", outcome="clinicalbenefit", positive="1")
-    assert "109-33/129046 and 109-33/129047" in said(check_cohort(cohort).warnings)["repeated_patients"]
+    assert "Patients: 106-09, 109-33." in said(check_cohort(cohort).warnings)["repeated_patients"]
 
 
 def test_cbioportals_patients_reach_their_samples_by_either_way(read, real_data):

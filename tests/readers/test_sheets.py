@@ -26,8 +26,8 @@ def test_spellings_of_a_level_are_one_level_with_a_note(column):
     cohort = column(["ER+", "er+ ", " ER+", "ER +", "ER-", "ER\u2212", "ER-"])
     assert cohort.samples["x"].tolist() == ["ER+"] * 4 + ["ER-"] * 3
     assert said(cohort.notes) == {
-        "levels_merged": "In 'x', spellings of one level were merged: 'ER +', 'er+' as 'ER+', 'ER\u2212' as "
-        "'ER-'."
+        "levels_merged": "In 'x', spellings of one level were merged.\nMerged: 'ER +', 'er+' as 'ER+', "
+        "'ER\u2212' as 'ER-'."
     }
 
 
@@ -65,10 +65,10 @@ def test_codes_and_doses_stay_levels(column, cells):
 
 
 @pytest.mark.parametrize(("unit", "odd"), [("", ">89"), (" cm", "8 mm")])
-def test_a_stray_cell_among_numbers_is_warned_of(column, unit, odd):
-    assert said(column([f"{i}{unit}" for i in range(1, 8)] + [odd]).warnings) == {
-        "text_among_numbers": f"'x' is mostly numbers, but is read as text because of '{odd}' (P7). "
-        "To use it as a number, correct these cells or leave them empty."
+def test_a_stray_cell_among_numbers_is_noted(column, unit, odd):
+    assert said(column([f"{i}{unit}" for i in range(1, 8)] + [odd]).notes) == {
+        "text_among_numbers": f"'x' is mostly numbers, but is read as text because of 1 cell. "
+        f"To use it as a number, correct or empty them.\nCells: '{odd}' (P7)."
     }
 
 
@@ -106,7 +106,7 @@ def test_a_spelling_that_shows_its_order_needs_no_other_cell(column, cell):
 def test_dates_that_fit_either_order_are_not_guessed(column):
     cohort = column(["01/02/2024", "03/04/2024"])
     assert cohort.samples["x"].tolist() == ["01/02/2024", "03/04/2024"]
-    assert list(said(cohort.warnings)) == ["ambiguous_dates"]
+    assert list(said(cohort.notes)) == ["ambiguous_dates"]
 
 
 @pytest.mark.parametrize(

@@ -106,20 +106,6 @@ def test_the_methods_follow_the_settings(tmp_path):
     assert "Breiman" not in text
 
 
-def test_near_duplicates_on_opposite_sides_stand_above_the_answer(tmp_path):
-    sheet, X = small_cohort(n_genes=400)
-    X.iloc[1] = X.iloc[0] + 0.01
-    (tmp_path / "train.txt").write_text(X.index[0])
-    (tmp_path / "test.txt").write_text(X.index[1])
-    command("check", *write_inputs(tmp_path, sheet, X), "--out", tmp_path)
-    sides = ["--keep-train", tmp_path / "train.txt", "--keep-test", tmp_path / "test.txt"]
-    outcome = command("split", *sides, "--out", tmp_path)
-
-    alarm, text = "lie on opposite sides of the split (1 pair): kqz000wv and kqz001wv", Page(tmp_path).text
-    assert alarm in outcome.err
-    assert text.index(alarm) < text.index("assigned to training")
-
-
 @pytest.mark.parametrize(
     ("sizes", "figure"), [("60", "simulation-error.svg"), ("60,100", "simulation-grid.svg")]
 )

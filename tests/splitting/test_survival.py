@@ -82,7 +82,7 @@ def test_a_sample_without_a_time_is_excluded_and_named():
     frame.loc["S3", "time"] = frame.loc["S4", "y"] = np.nan
     split = balanced_split(frame, outcome="y", time="time", method="random")
     assert split.excluded == {"S3": "no value for 'time'", "S4": "no value for 'y'"}
-    assert split.warnings[1].message == "Excluded 1 sample with no value for 'time': S3."
+    assert split.warnings[1].message == "Excluded 1 sample with no value for 'time'.\nSamples: S3."
 
 
 @pytest.mark.parametrize(

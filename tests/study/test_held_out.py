@@ -68,7 +68,7 @@ def test_seen_samples_are_named_and_left_out(noise, tmp_path):
     assert report.table("not-scored")["Samples"].astype(int).sum() == len(noise.train)
     assert says(report.classed("headline"), "20 held-out samples")
     assert says(report.section("methods"), "left out 40 test samples")
-    assert report.section("warnings").count("seen_in_training") == 1
+    assert report.section("summary").count("seen_in_training") == 1
 
 
 def test_a_copy_of_the_predictions_still_marks_them(noise, tmp_path):

@@ -296,7 +296,7 @@ def test_training_without_a_split_names_the_samples_that_it_leaves_out(tmp_path)
     printed = command("train", *write_inputs(tmp_path / "in", sheet, X), *QUICK, "--out", tmp_path).out
 
     assert f"Excluded 1 sample (no value for 'relapse'): {sheet.index[4]}" in printed
-    assert list(table(tmp_path / "report_files" / "excluded.csv")["Sample"]) == [sheet.index[4]]
+    assert list(table(tmp_path / "report_files" / "excluded.csv")["Samples"]) == ["1"]
 
 
 def test_a_column_with_a_comma_in_its_name_can_be_balanced(tmp_path):

@@ -185,8 +185,8 @@ def test_genes_in_reads_the_other_matrixs_names(study, tmp_path):
     assert all("g0005" <= gene < "g0030" for gene in trained["classifiers"]["ccp"]["selected_features"])
 
 
-def test_the_studys_own_test_set_is_no_new_cohort(whole, study):
-    result, _ = validate(study, *whole.cohorts["own"])
+def test_keeping_the_studys_own_test_set_in_a_cohort_is_a_look(whole, study):
+    result, _ = validate(study, *whole.cohorts["own"], "--accept", "test_set_in_cohort")
     assert result["n_samples"] == 30
     assert {"seen_in_training", "test_set_in_cohort"} <= set(codes(result))
     assert says(Report(study).section("summary"), "test set has been looked at twice")
@@ -255,4 +255,9 @@ def test_sites_that_cannot_count_are_named(sites):
 
 
 def test_a_site_given_as_the_patient_points_to_hold_out(sites, tmp_path):
-    assert "--hold-out site=" in command("split", *sites.inputs, "--group", "site", "--out", tmp_path).err
+    assert (
+        "--hold-out site="
+        in command(
+            "split", *sites.inputs, "--group", "site", "--accept", "near_duplicates", "--out", tmp_path
+        ).err
+    )

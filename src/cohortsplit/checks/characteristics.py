@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from cohortsplit.checks.patients import names_patients
 from cohortsplit.cohort import natural_key
 from cohortsplit.splitting.columns import MISSING, column_kind, read_factor
 
@@ -27,6 +28,8 @@ def characteristics(sheet: pd.DataFrame, columns: Iterable[str]) -> list[Charact
     found = []
     for name in columns:
         column = sheet[name]
+        if names_patients(name):
+            continue
         if column_kind(column) == "continuous" and pd.api.types.is_numeric_dtype(column):
             quartiles = tuple(np.nanpercentile(column.to_numpy(float), [25, 50, 75]).tolist())
             found.append(Characteristic(name, int(column.isna().sum()), quartiles=quartiles))
@@ -34,7 +37,7 @@ def characteristics(sheet: pd.DataFrame, columns: Iterable[str]) -> list[Charact
         factor = read_factor(name, column)
         counts = dict(zip(factor.labels, factor.totals.tolist(), strict=True))
         n_missing = counts.pop(MISSING, 0)
-        if len(counts) <= MOST_LEVELS:
+        if len(counts) <= min(MOST_LEVELS, max(2, len(column) / 2)):
             found.append(
                 Characteristic(name, n_missing, {k: counts[k] for k in sorted(counts, key=natural_key)})
             )

@@ -8,14 +8,15 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special
 
-from cohortsplit.cohort import Cohort
-from cohortsplit.errors import Notice, counted, name_some
+from cohortsplit.arrays import Floats, Ints
 
 FEWEST_GENES = 30  # With fewer, strangers' ranks agree by chance, so only identical rows count.
 FEWEST_DISTINCT_VALUES = 5
-NEIGHBOUR = 4  # The neighbour that shows how close strangers come. Nearer ones may be further copies.
+# The neighbour that shows how close strangers come, since nearer ones may be further copies, and the least
+# correlation of a copy. Many samples that are only alike may be a small subtype.
+RULES = {4: 0.7, 20: 0.95}
 CLOSER = 3.0
-LEAST_CORRELATION, CERTAIN_CORRELATION = 0.7, 0.999
+CERTAIN_CORRELATION = 0.999
 _BLOCK_ROWS = 256
 
 
@@ -28,9 +29,33 @@ class NearDuplicate:
     correlation: float
 
 
-def find_near_duplicates(panel: pd.DataFrame) -> list[NearDuplicate]:
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """Each sample's nearest others as row numbers, the nearest first, and its correlation with them."""
+
+    rows: Ints
+    correlation: Floats
+
+
+def nearest_neighbours(panel: pd.DataFrame) -> Neighbours | None:
+    """None if there are too few genes or samples to tell."""
+    if panel.shape[1] < FEWEST_GENES or len(panel) < 3:
+        return None
+    scores, k = _centred_scores(panel), min(max(RULES), len(panel) - 1)
+    nearest, correlation = np.empty((len(panel), k), np.intp), np.empty((len(panel), k))
+    for start in range(0, len(panel), _BLOCK_ROWS):
+        rows = slice(start, start + _BLOCK_ROWS)
+        block = scores[rows] @ scores.T
+        np.fill_diagonal(block[:, start:], -np.inf)
+        nearest[rows] = np.argpartition(block, -k, axis=1)[:, -k:]
+        correlation[rows] = np.take_along_axis(block, nearest[rows], axis=1)
+    order = np.argsort(-correlation, axis=1, kind="stable")
+    return Neighbours(np.take_along_axis(nearest, order, 1), np.take_along_axis(correlation, order, 1))
+
+
+def find_near_duplicates(panel: pd.DataFrame, neighbours: Neighbours | None) -> list[NearDuplicate]:
     """Pairs that are far more alike than either is to its other neighbours, most alike first."""
-    pairs = _close_pairs(_centred_scores(panel)) if panel.shape[1] >= FEWEST_GENES and len(panel) > 2 else {}
+    pairs = _close_pairs(neighbours, panel.shape[1]) if neighbours else {}
     pairs |= dict.fromkeys(_identical_pairs(panel), 1.0)
     ids = panel.index.astype(str)
     ordered = sorted((-round(correlation, 4), pair) for pair, correlation in pairs.items())
@@ -55,20 +80,15 @@ def _centred_scores(panel: pd.DataFrame) -> NDArray[np.float32]:
     return scores
 
 
-def _close_pairs(scores: NDArray[np.float32]) -> dict[tuple[int, int], float]:
-    n_samples = len(scores)
-    k = min(NEIGHBOUR, n_samples - 1)
-    nearest, correlation = np.empty((n_samples, k), np.intp), np.empty((n_samples, k))
-    for start in range(0, n_samples, _BLOCK_ROWS):
-        rows = slice(start, start + _BLOCK_ROWS)
-        block = scores[rows] @ scores.T
-        np.fill_diagonal(block[:, start:], -np.inf)
-        nearest[rows] = np.argpartition(block, -k, axis=1)[:, -k:]
-        correlation[rows] = np.take_along_axis(block, nearest[rows], axis=1)
-    stranger = correlation.min(axis=1)
-    margin = CLOSER * (1 + FEWEST_GENES / scores.shape[1])  # On few genes, strangers come closer by chance.
-    stands_out = margin * (1 - correlation) < 1 - np.maximum(stranger[:, None], stranger[nearest])
-    close = (stands_out & (correlation > LEAST_CORRELATION)) | (correlation > CERTAIN_CORRELATION)
+def _close_pairs(neighbours: Neighbours, n_genes: int) -> dict[tuple[int, int], float]:
+    nearest, correlation = neighbours.rows, neighbours.correlation
+    margin = CLOSER * (1 + FEWEST_GENES / n_genes)  # On few genes, strangers come closer by chance.
+    close = correlation > CERTAIN_CORRELATION
+    for neighbour, least in RULES.items():
+        stranger = correlation[:, :neighbour].min(axis=1)
+        stands_out = margin * (1 - correlation) < 1 - np.maximum(stranger[:, None], stranger[nearest])
+        close |= stands_out & (correlation > least)
+    close[:, min(RULES) :] = False  # A few pairs for each sample are enough to join all its copies.
     found = zip(
         np.nonzero(close)[0].tolist(), nearest[close].tolist(), correlation[close].tolist(), strict=True
     )
@@ -84,29 +104,3 @@ def _identical_pairs(panel: pd.DataFrame) -> list[tuple[int, int]]:
         if original != i and len(np.unique(row)) >= FEWEST_DISTINCT_VALUES:
             pairs.append((original, i))
     return pairs
-
-
-def duplicate_notices(pairs: list[NearDuplicate], cohort: Cohort) -> tuple[list[Notice], list[Notice]]:
-    """The warnings and the notes. A pair from one patient, in one class, stays together and is only noted."""
-    patients = {} if cohort.groups is None else cohort.groups.dropna().rename(str).to_dict()
-    classes = {} if cohort.labels is None else cohort.labels.rename(str).to_dict()
-    loose: list[str] = []
-    held: list[str] = []
-    for pair in pairs:
-        differ = classes.get(pair.first) != classes.get(pair.second)
-        together = pair.first in patients and patients[pair.first] == patients.get(pair.second)
-        aside = ", classes differ" if differ else ""
-        text = f"{pair.first} and {pair.second} (r = {pair.correlation:.2f}{aside})"
-        (held if together and not differ else loose).append(text)
-    warning = Notice(
-        "near_duplicates",
-        f"Profiles are nearly the same in {counted(len(loose), 'pair')} of samples: {name_some(loose)}. One "
-        "specimen on both sides of a split makes the test result flatter. Check where they came from, then "
-        "remove one of each pair, or give both one patient id and use --group.",
-    )
-    note = Notice(
-        "duplicates_within_patient",
-        f"Profiles are nearly the same in {counted(len(held), 'pair')} of samples that --group keeps "
-        f"together: {name_some(held)}.",
-    )
-    return [warning] if loose else [], [note] if held else []

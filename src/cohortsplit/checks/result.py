@@ -1,22 +1,28 @@
 """Run every check on a cohort."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from cohortsplit.checks.audit import Audit, audit
+from cohortsplit.checks.batches import close_columns
 from cohortsplit.checks.columns import ColumnSummary, summarise_column
-from cohortsplit.checks.confounding import confounding_notices
-from cohortsplit.checks.duplicates import NearDuplicate, duplicate_notices, find_near_duplicates
+from cohortsplit.checks.danger import Case, Stated
+from cohortsplit.checks.duplicates import NearDuplicate
 from cohortsplit.checks.outliers import outlier_warning
-from cohortsplit.checks.patients import patient_warning
-from cohortsplit.checks.values import gap_and_constant_warnings, scale_warning, survey
+from cohortsplit.checks.patients import missing_patients
+from cohortsplit.checks.values import constant_genes, gaps, transform_warning
 from cohortsplit.cohort import Cohort
 from cohortsplit.errors import InputError, Notice, counted, name_some
-from cohortsplit.features.transforms import ExpressionTransformer
 from cohortsplit.outcomes.class_sizes import class_counts, class_warnings
 from cohortsplit.results import plain_fields
+from cohortsplit.splitting.cautions import covariate_warnings
+from cohortsplit.splitting.columns import read_covariates
+
+if TYPE_CHECKING:
+    from cohortsplit.features.transforms import ExpressionTransformer
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,7 +35,8 @@ class CheckResult:
     classes : mapping of str to int
         Each class's number of samples. Empty without an outcome.
     warnings, notes : tuple of Notice
-        Each has a ``code`` and a ``message``. Those from reading the files are included.
+        Each has a ``code`` and a ``message``. Those from reading the files are included. A warning's
+        ``answer`` says what a study does about it: "mend", "stop", or None if it only warns.
     excluded : mapping of str to str
         The reason for each row of the sheet that was left out, by id.
     columns : tuple
@@ -67,9 +74,9 @@ class CheckResult:
 
 
 def check_cohort(
-    cohort: Cohort, *, transformer: ExpressionTransformer | None = None, balance: Iterable[str] = ()
+    cohort: Cohort, *, transformer: "ExpressionTransformer | None" = None, balance: Iterable[str] = ()
 ) -> CheckResult:
-    """Describe a cohort, and warn of what endangers a study of it. Nothing is changed or removed.
+    """Describe a cohort, and list what a study would mend, stop at or warn of. Nothing is changed.
 
     Parameters
     ----------
@@ -78,8 +85,7 @@ def check_cohort(
     transformer : ExpressionTransformer, optional
         The transforms that the study will apply, to be checked against the values. It is not fitted.
     balance : sequence of str
-        The covariates that the split will balance. Like batches, they are named at a weaker association
-        with the outcome than other columns are.
+        The covariates that the split will balance, to be checked for stray text and ids.
 
     Returns
     -------
@@ -91,8 +97,8 @@ def check_cohort(
     >>> from cohortsplit import Cohort
     >>> sheet = pd.DataFrame({"relapse": ["no", "yes"] * 20, "site": ["Oslo", "Lund"] * 20})
     >>> result = check_cohort(Cohort(sheet[[]], sheet, outcome="relapse"))
-    >>> result.classes, [warning.code for warning in result.warnings]
-    ({'no': 20, 'yes': 20}, ['confounded_with_outcome'])
+    >>> result.classes, [(warning.code, warning.answer) for warning in result.warnings]
+    ({'no': 20, 'yes': 20}, [('outcome_is_batch', 'stop')])
     """
     balance = [balance] if isinstance(balance, str) else list(balance)
     if absent := [name for name in balance if name not in cohort.samples.columns]:
@@ -100,34 +106,32 @@ def check_cohort(
             f"The sheet has no column {name_some(map(repr, absent))} to balance.\n"
             f"Choose from {name_some(cohort.samples.columns, 20)}."
         )
-    transformer = transformer or ExpressionTransformer()
-    confounded, notes = confounding_notices(cohort, balance)
-    warnings = [
-        *confounded,
-        *patient_warning(cohort),
-        *(cohort.kind.check if cohort.kind else class_warnings)(cohort),
-    ]
-    pairs: list[NearDuplicate] = []
-    if cohort.X.size:
-        matrix = survey(cohort.X)
-        pairs = find_near_duplicates(matrix.panel)
-        duplicated, together = duplicate_notices(pairs, cohort)
-        notes += together
-        warnings = [
-            *scale_warning(matrix, transformer),
-            *duplicated,
-            *warnings,
-            *outlier_warning(matrix, transformer),
-            *gap_and_constant_warnings(matrix, transformer),
-        ]
+    stated = Stated()
+    if transformer is not None:
+        stated = Stated(transformer.method, transformer.floor, transformer.median_center, transformer.impute)
+    return describe(case := Case(cohort, stated), audit(case), balance)
+
+
+def describe(as_read: Case, audited: Audit, balance: Iterable[str]) -> CheckResult:
+    """The dangers, and then whatever only needs care."""
+    cohort, stated = audited.cohort, as_read.stated
+    of_outcome = (cohort.kind.check if cohort.kind else class_warnings)(cohort)
+    covariates = read_covariates(cohort.samples, balance, list(stated.categorical), [])
+    warnings = [*missing_patients(cohort), *(notice for notice in of_outcome if not notice.answer)]
+    warnings += covariate_warnings(covariates)
+    notes = [*cohort.notes, *close_columns(cohort)]
+    if matrix := replace(as_read, cohort=cohort).matrix:
+        warnings += [*transform_warning(matrix, stated), *outlier_warning(matrix, cohort.samples, stated)]
+        (notes if stated.impute else warnings).extend(gaps(matrix, stated))
+        notes += constant_genes(matrix)
     return CheckResult(
         n_samples=len(cohort.samples),
         n_features=cohort.X.shape[1],
         classes=class_counts(cohort),
-        warnings=(*warnings, *cohort.warnings),
-        notes=(*cohort.notes, *notes),
+        warnings=(*audited.dangers, *warnings, *cohort.warnings),
+        notes=tuple(notes),
         excluded=dict(cohort.excluded),
-        columns=tuple(summarise_column(column) for _, column in cohort.samples.items()),
-        near_duplicates=tuple(pairs),
+        columns=tuple(summarise_column(column) for _, column in as_read.cohort.samples.items()),
+        near_duplicates=tuple(matrix.near_duplicates if matrix else ()),
         facts=cohort.kind.facts(cohort.y) if cohort.kind else {},
     )

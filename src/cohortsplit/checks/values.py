@@ -1,158 +1,123 @@
 """The matrix's values: their scale, their gaps, and genes that never vary."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from cohortsplit.arrays import Floats, Ints
-from cohortsplit.errors import Notice, counted, name_some
-from cohortsplit.features.matrix import as_expression
-from cohortsplit.features.transforms import ExpressionTransformer
+from cohortsplit.arrays import Ints
+from cohortsplit.checks.association import Outcome
+from cohortsplit.checks.danger import Case, Stated
+from cohortsplit.checks.survey import LARGEST_LOG, Survey
+from cohortsplit.errors import Notice, counted, name_some, naming
 
-PANEL_GENES, FEWEST_PANEL_GENES, PANEL_CELLS = 3000, 500, 8_000_000
-SURVEYED_SAMPLES, SCALE_SAMPLES = 200, 40
-LARGEST_LOG = 30  # No instrument reports 2**30, about a billion.
-_BLOCK_CELLS = 2_000_000
+UNLOGGED_BY = 10  # A sample is plainly unlogged once it reaches this many times the largest logarithm.
 
 
-@dataclass(frozen=True, eq=False)
-class Survey:
-    """What one pass over a matrix finds.
-
-    ``panel`` holds every sample's values for the genes on which samples are compared, with NaN for gaps.
-    ``low`` and ``high`` are NaN for a gene never seen. ``typical`` is a typical sample's 0.5th, 50th and
-    99.5th percentile, and ``whole`` says that the samples looked at hold only whole numbers.
-    """
-
-    samples: pd.Index
-    genes: pd.Index
-    low: Floats
-    high: Floats
-    gaps_by_gene: Ints
-    gaps_by_sample: Ints
-    typical: Floats
-    whole: bool
-    panel: pd.DataFrame
-
-    @property
-    def looks_unlogged(self) -> bool:
-        """Whether the values are too large for logarithms, and are not centred on zero."""
-        low, _, high = self.typical
-        return bool(high > max(LARGEST_LOG, -3 * low))
-
-    @property
-    def looks_logged(self) -> bool:
-        """Whether the values are small fractions, other than positive ratios that lie around 1."""
-        low, middle, high = self.typical
-        return bool(not self.whole and high <= LARGEST_LOG and (low <= 0 or middle > 2))
-
-
-def survey(X: pd.DataFrame) -> Survey:
-    """Read the matrix a block of genes at a time, so that it is never copied whole."""
-    values = as_expression(X).values
-    n_samples, n_genes = values.shape
-    low, high, spread = np.empty((3, n_genes))
-    by_gene, by_sample = np.zeros(n_genes, np.int64), np.zeros(n_samples, np.int64)
-    step, width = -(-n_samples // SURVEYED_SAMPLES), max(1, _BLOCK_CELLS // n_samples)
-    for start in range(0, n_genes, width):
-        genes = slice(start, start + width)
-        gaps = ~np.isfinite(values[:, genes])
-        block = np.where(gaps, np.nan, values[:, genes]) if gaps.any() else values[:, genes]
-        low[genes], high[genes] = np.fmin.reduce(block), np.fmax.reduce(block)
-        by_gene[genes] = gaps.sum(axis=0)
-        by_sample += gaps.sum(axis=1)
-        spread[genes] = _quartile_range(block[::step])
-    usable = np.flatnonzero((low < high) & (by_gene <= n_samples / 2))
-    size = int(np.clip(PANEL_CELLS // n_samples, FEWEST_PANEL_GENES, PANEL_GENES))
-    chosen = np.sort(usable[np.argsort(-spread[usable], kind="stable")[:size]])
-    panel = values[:, chosen]
-    panel[np.isinf(panel)] = np.nan
-    some = [row[np.isfinite(row)] for row in values[:: -(-n_samples // SCALE_SAMPLES)]]
-    percentiles = [np.quantile(row, [0.005, 0.5, 0.995]) for row in some if row.size]
-    typical = np.median(percentiles, axis=0) if percentiles else np.full(3, np.nan)
-    whole = all((row == np.rint(row)).all() for row in some)
-    frame = pd.DataFrame(panel, X.index, copy=False)
-    return Survey(X.index, X.columns, low, high, by_gene, by_sample, typical, whole, frame)
-
-
-def _quartile_range(block: Floats) -> Floats:
-    ordered = np.sort(block, axis=0)  # NaN sorts last.
-    quarter = np.maximum(np.count_nonzero(~np.isnan(block), axis=0) - 1, 0) / 4
-    lower, upper = np.take_along_axis(ordered, np.rint([quarter, 3 * quarter]).astype(int), axis=0)
-    return np.asarray(upper - lower)
-
-
-def scale_warning(matrix: Survey, transformer: ExpressionTransformer) -> Iterator[Notice]:
-    """Warn when the values do not look like what the declared transform expects."""
-    if np.isnan(matrix.typical).any():
+def wrong_scale(case: Case) -> Iterator[Notice]:
+    """On a raw scale a model learns each sample's overall level, which may go with the outcome."""
+    matrix, stated = case.matrix, case.stated
+    if matrix is None or np.isnan(matrix.typical).any():
         return
-    low, high = np.nanmin(matrix.low), np.nanmax(matrix.high)
-    span = f"The values run from {low:.6g} to {high:.6g}"
-    counts = matrix.whole and low == 0
-    method, floor = transformer.method, transformer.floor
-    lowest = low if floor is None else max(low, floor)
-    if method == "none" and matrix.looks_unlogged:
-        option = "logcpm" if counts else "log2" if lowest > 0 else "log2 with a positive --floor"
+    counts, floor = matrix.looks_like_counts and np.nanmin(matrix.low) == 0, stated.floor or 0
+    if not matrix.whole and len(raw := _unlogged_among_logged(matrix)):
+        yield Notice(
+            "mixed_scales",
+            f"The values of {counted(len(raw), 'sample')} look unlogged, and those of others look like "
+            f"logarithms. Put all samples on one scale in the matrix.{naming(raw, 'Unlogged')}",
+            "stop",
+        )
+    elif stated.transform == "none" and matrix.looks_unlogged:
+        positive = max(np.nanmin(matrix.low), floor) > 0
+        option = "logcpm" if counts else "log2" if positive else "log2 with a positive --floor"
         yield Notice(
             "looks_unlogged",
-            f"{span} and look like raw {'counts' if counts else 'intensities or abundances'}, but "
-            "--transform is none. A few large values would decide the classifiers. Use --transform "
-            f"{option}.",
+            f"The values look like raw {'counts' if counts else 'intensities or abundances'}, so a model may "
+            f"learn each sample's overall level and not its biology. Give --transform {option}, or "
+            "--transform none to use them as they are.",
+            "stop",
         )
-    elif method != "none" and matrix.looks_logged:
-        yield Notice(
-            "looks_logged",
-            f"{span} and look like logarithms already, so --transform {method} would take the logarithm "
-            "twice. If they are, use --transform none.",
-        )
-    elif method == "logcpm" and lowest < 0:
-        yield Notice(
-            "not_counts",
-            f"{span}, but --transform logcpm needs counts, which are never negative. "
-            "For array intensities use --transform log2 with a positive --floor.",
-        )
-    elif method == "log2" and counts:
+    elif stated.transform == "log2" and counts and not stated.median_center and _depth_matters(case):
         yield Notice(
             "looks_like_counts",
-            f"{span} and look like raw counts. --transform log2 does not correct for sequencing depth. "
-            "If they are counts, use --transform logcpm.",
+            f"The values look like raw counts, and sequencing depth goes with '{case.cohort.outcome}'. "
+            "--transform log2 leaves depth in, for a model to learn. Give --transform logcpm.",
+            "stop",
         )
-    elif method == "log2" and lowest <= 0:
+
+
+def _unlogged_among_logged(matrix: Survey) -> pd.Index:
+    highest = matrix.panel.max(axis=1)
+    logged = highest.between(0, LARGEST_LOG, inclusive="right")
+    return highest.index[(highest > UNLOGGED_BY * LARGEST_LOG) & logged.any() & _is_parted(highest)]
+
+
+def _is_parted(highest: pd.Series) -> bool:
+    """Raw samples of unequal depth fill the range between the two scales."""
+    return not highest.between(LARGEST_LOG, 3 * LARGEST_LOG, inclusive="right").any()
+
+
+def _depth_matters(case: Case) -> bool:
+    outcome, depth = Outcome.of(case.cohort), case.cohort.X.sum(axis=1)
+    return outcome is not None and outcome.association((depth > depth.median()).to_numpy()).is_clear
+
+
+def transform_warning(matrix: Survey, stated: Stated) -> Iterator[Notice]:
+    """Warn when the declared transform would refuse the values, or only weaken the model."""
+    if stated.transform == "none" or np.isnan(matrix.typical).any():
+        return
+    low = np.nanmin(matrix.low)
+    lowest = low if stated.floor is None else max(low, stated.floor)
+    if matrix.looks_logged:
+        yield Notice(
+            "looks_logged",
+            f"The values look like logarithms already, so --transform {stated.transform} would take the "
+            "logarithm twice. If they are, use --transform none.",
+        )
+    elif stated.transform == "logcpm" and lowest < 0:
+        yield Notice(
+            "not_counts",
+            "Some values are negative, but --transform logcpm needs counts. For array intensities use "
+            "--transform log2 with a positive --floor.",
+        )
+    elif stated.transform == "log2" and lowest <= 0:
         genes = matrix.genes[matrix.low <= 0]
+        step = "use --transform logcpm" if matrix.looks_like_counts else "give a positive --floor"
         yield Notice(
             "needs_floor",
             f"--transform log2 needs positive values, but there are some of 0 or less in "
-            f"{counted(len(genes), 'gene')}: {name_some(genes)}. Give a positive --floor to raise them to.",
+            f"{counted(len(genes), 'gene')}: {name_some(genes)}. To go on, {step}.",
         )
 
 
-def gap_and_constant_warnings(matrix: Survey, transformer: ExpressionTransformer) -> Iterator[Notice]:
-    """Warn of missing values, and of genes with one value in every sample."""
+def gaps(matrix: Survey, stated: Stated) -> Iterator[Notice]:
+    """Say how many values are missing, and where most are."""
     if n_gaps := int(matrix.gaps_by_gene.sum()):
+        genes, samples = (
+            _worst(matrix.genes, matrix.gaps_by_gene),
+            _worst(matrix.samples, matrix.gaps_by_sample),
+        )
         step = (
-            "--impute fills each with its gene's training median. Remove samples and genes that are mostly "
-            "gaps."
-            if transformer.impute
+            "--impute fills each with its gene's training median."
+            if stated.impute
             else "Classifiers refuse gaps. Remove those genes or samples, or fill the gaps with --impute."
         )
         yield Notice(
             "missing_values",
-            f"The matrix lacks {counted(n_gaps, 'value')}, in "
-            f"{_most_gaps(matrix.genes, matrix.gaps_by_gene, 'gene')} and "
-            f"{_most_gaps(matrix.samples, matrix.gaps_by_sample, 'sample')}. {step}",
+            f"The matrix lacks {counted(n_gaps, 'value')}, in {counted(len(genes), 'gene')} "
+            f"({name_some(genes)}) and {counted(len(samples), 'sample')}. {step}{naming(samples)}",
         )
+
+
+def constant_genes(matrix: Survey) -> Iterator[Notice]:
     constant = matrix.genes[matrix.low == matrix.high]
     if len(constant) and len(matrix.samples) > 1:
         yield Notice(
             "constant_genes",
             f"Every sample has the same value in {len(constant):,} of {counted(len(matrix.genes), 'gene')}: "
-            f"{name_some(constant)}. The classifiers ignore such genes. Genes that are never expressed need "
-            "no action; otherwise check how the matrix was exported.",
+            f"{name_some(constant)}. The models ignore such genes.",
         )
 
 
-def _most_gaps(names: pd.Index, gaps: Ints, noun: str) -> str:
-    worst = np.argsort(-gaps, kind="stable")[: np.count_nonzero(gaps)]
-    return f"{counted(len(worst), noun)} ({name_some(names[worst])})"
+def _worst(names: pd.Index, gaps: Ints) -> pd.Index:
+    return names[np.argsort(-gaps, kind="stable")[: np.count_nonzero(gaps)]]

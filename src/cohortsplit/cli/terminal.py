@@ -13,6 +13,8 @@ from cohortsplit.errors import Notice
 from cohortsplit.parallel import Observer
 from cohortsplit.report.blocks import Table
 
+_LEADS = {None: "Warning", "mend": "Mended", "stop": "Stop", "accepted": "Accepted", "unanswered": "Danger"}
+
 
 class Terminal(Observer):
     """Progress bars on a terminal, a short summary of each stage, and each warning once."""
@@ -45,8 +47,8 @@ class Terminal(Observer):
                 say_table(item.header, [[str(cell) for cell in row] for row in item.rows])
             else:
                 say(f"  {item}")
-        for message in self._unsaid(record.notes):
-            say(f"  Note: {message}")
+        for note in self._unsaid(record.notes):
+            say(_line("Note", note))
         self._warn(record.warnings)
 
     def report_drawn(self, path: Path, alarms: Sequence[Notice]) -> None:
@@ -54,11 +56,17 @@ class Terminal(Observer):
         say(f"Report: {path}", style="bold")
 
     def _warn(self, notices: Sequence[Notice]) -> None:
-        for message in self._unsaid(notices):
-            complain(f"  Warning: {message}", style="yellow")
+        for notice in self._unsaid(notices):
+            complain(
+                _line(_LEADS[notice.answer], notice), style="red" if notice.answer == "stop" else "yellow"
+            )
 
-    def _unsaid(self, notices: Sequence[Notice]) -> Iterator[str]:
+    def _unsaid(self, notices: Sequence[Notice]) -> Iterator[Notice]:
         for notice in notices:
             if notice.message not in self._said:
                 self._said.add(notice.message)
-                yield f"{notice.message} [{notice.code}]"
+                yield notice
+
+
+def _line(lead: str, notice: Notice) -> str:
+    return f"  {lead}: {' '.join(notice.message.splitlines())} [{notice.code}]"

@@ -64,7 +64,8 @@ def pool(members: Iterable[tuple[Estimate, Precision]], *, scale: Scale = "logit
 
     centres, own, sizes = np.array([(one.estimate, own.variance, own.size) for one, own in usable]).T
     unit = float(np.average(own * sizes, weights=sizes))
-    if scale == "logit" and not unit > _NO_VARIANCE and not np.ptp(centres):  # Such as all perfect.
+    is_exact = not np.ptp(centres) and (centres[0] in (0, 1) or not unit > _NO_VARIANCE)
+    if scale == "logit" and is_exact:  # Such as all perfect.
         exact = clopper_pearson(centres[0], sizes.sum())
         new = exact if k > 2 else Estimate(exact.estimate, math.nan, math.nan)
         return Pooled(exact, new, 0.0, 0.0, k, left_out, scale)

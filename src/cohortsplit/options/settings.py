@@ -11,6 +11,7 @@ from cohortsplit.options.option import Option, flag
 from cohortsplit.options.values import (
     OneOf,
     above_zero,
+    joined,
     listed,
     number,
     path,
@@ -85,12 +86,13 @@ class Settings:
 
     outcome: str | None = _outcome(
         str, "The sheet's column that holds the classes, or the event.", basis=_input.basis, choice="")
-    positive: str | None = _outcome(str, "Two classes: the positive level. With --time: the event.")
-    negative: str | None = _outcome(str, "The other level. Default: all the rest.")
-    classes: str | None = _outcome(
-        lambda value: value if isinstance(value, str) else ",".join(map(str, value)),
-        "Several classes: 'all', or the levels to keep, as A,B,C.")
-    time: str | None = _outcome(str, "Survival: the column of follow-up times.")
+    positive: str | None = _outcome(
+        joined, "Two classes: the positive level, or several as A,B. With --time: the event.")
+    negative: str | None = _outcome(
+        joined, "If there are more levels: the negative ones, as A,B, or 'rest'. Others are left out.")
+    classes: str | None = _outcome(joined, "Several classes: 'all', or the levels to keep, as A,B,C.")
+    time: str | None = _outcome(
+        joined, "Survival: the column of follow-up times. Of several, as A,B, the first that is filled.")
     horizon: float | None = _outcome(
         above_zero, "Survival: the time by which risks are given. Default: a round one that enough reach.",
         basis="train refit", choice="check seal score")
@@ -112,8 +114,8 @@ class Settings:
     orientation: str | None = _reading(_orientation, "How the matrix lies. Default: told from the ids.")
 
     transform: str = _transform(
-        OneOf("none", "log2", "logcpm"), "log2 for raw intensities, logcpm (with TMM) for RNA-seq counts.",
-        "none")
+        OneOf("none", "log2", "logcpm"),
+        "log2 for raw intensities, logcpm (with TMM) for RNA-seq counts. Raw values need one stated.", "none")
     floor: float | None = _transform(number, "First raise every lower value to this one.")
     median_center: bool = _transform(switch, "Subtract each sample's median.", False)
     impute: bool = _transform(
@@ -255,9 +257,10 @@ class Settings:
 
     def updated(self, given: Mapping[str, Any]) -> "Settings":
         """These settings under the given ones. None keeps a setting, and an empty text resets it."""
-        return replace(
-            self, **{name: _convert(name, value) for name, value in given.items() if value is not None}
-        )
+        new = replace(self, **{name: _convert(name, v) for name, v in given.items() if v is not None})
+        if given.get("transform") and new.transform == "none":  # To state it is to accept raw values.
+            return replace(new, accept=tuple(dict.fromkeys((*new.accept, "looks_unlogged"))))
+        return new
 
     def pick(self, names: Iterable[str]) -> dict[str, Any]:
         """The named settings, as they are."""

@@ -69,6 +69,13 @@ def items(value: Any) -> Iterable[Any]:
     return [value] if isinstance(value, str | Path | Real) else value
 
 
+def joined(value: Any) -> str:
+    """One name or several, as one text. Only the sheet can tell which commas belong to a name."""
+    return ",".join(
+        map(str, value if isinstance(value, Iterable) and not isinstance(value, str) else [value])
+    )
+
+
 def texts(value: Any) -> tuple[str, ...]:
     """One text or several, which may hold commas."""
     return tuple(text for item in items(value) if (text := str(item).strip()))

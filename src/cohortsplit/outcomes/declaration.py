@@ -39,8 +39,12 @@ class OutcomeSheet(Protocol):
     def levels(self) -> list[str]:
         """Its levels, sorted."""
 
-    def find_level(self, wanted: object, option: str) -> str:
-        """The level that the user means, or an error that lists them."""
+    @property
+    def columns(self) -> list[str]:
+        """The names of all the sheet's columns."""
+
+    def find_levels(self, wanted: object, option: str) -> list[str]:
+        """The levels that the user means by one name or a list, or an error that lists them all."""
 
     def text(self, column: str, option: str) -> pd.Series:
         """Another column's cells as the file has them, and NaN where one is missing."""
@@ -58,3 +62,4 @@ class Reading:
     excluded: dict[str, str] = field(default_factory=dict)
     notes: list[Notice] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
+    columns: dict[str, pd.Series] = field(default_factory=dict)  # made from several, for the sheet

@@ -113,6 +113,10 @@ class OutcomeKind(ABC):
         """What about the outcome endangers a study."""
         return class_warnings(cohort)
 
+    def as_numbers(self, y: Any) -> Floats:
+        """Columns whose means differ between two sets of samples if their outcomes do."""
+        return indicators(self.label(y))
+
     def facts(self, y: Any) -> dict[str, float]:
         """What `check` tells of the outcome, besides the size of each stratum."""
         return {}
@@ -259,6 +263,11 @@ class OutcomeKind(ABC):
                 "Give the options that declare it as it was for training."
             )
         return Reading(self, cohort.y)
+
+
+def indicators(labels: pd.Series) -> Floats:
+    """A column of 0 and 1 for each class."""
+    return pd.get_dummies(labels).to_numpy(float)
 
 
 @dataclass(frozen=True, eq=False)

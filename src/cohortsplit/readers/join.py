@@ -17,6 +17,7 @@ from cohortsplit.readers.request import Request
 from cohortsplit.readers.sheet.column_types import Typist
 from cohortsplit.readers.sheet.reading import read_records
 from cohortsplit.readers.sheet.records import find_column
+from cohortsplit.readers.sheet.sample_types import mixed_types
 from cohortsplit.readers.text.numbers import decimal_option
 
 
@@ -25,8 +26,8 @@ def read_cohort(
     expression: FilePath | None = None,
     *,
     outcome: str | None = None,
-    positive: str | None = None,
-    negative: str | None = None,
+    positive: str | Sequence[str] | None = None,
+    negative: str | Sequence[str] | None = None,
     id_column: str | None = None,
     group: str | None = None,
     sheet: str | None = None,
@@ -54,9 +55,10 @@ def read_cohort(
         ExpressionSet) needs only ``expression``, which may also be a folder or a glob of per-sample files.
     outcome : str, optional
         The column of classes. Rows with no value are excluded.
-    positive, negative : str, optional
-        The two classes, in any letter case. Without ``negative`` all other levels are pooled; with it they
-        are excluded. Without ``positive`` the cohort has no ``y``.
+    positive, negative : str or sequence of str, optional
+        The levels of each class, in any letter case. Others are excluded. With ``negative="rest"`` they are
+        pooled, and so they are, with a warning, if it is not given. Without ``positive`` the cohort has no
+        ``y``.
     id_column : str, optional
         The column of sample ids. By default the one that matches the matrix, else the first.
     group : str, optional
@@ -76,7 +78,8 @@ def read_cohort(
     classes : "all" or sequence of str, optional
         Declares several classes, in place of ``positive``. Rows of other levels are excluded.
     time : str, optional
-        Declares survival: the column of follow-up times. ``positive`` then names the event.
+        Declares survival: the column of follow-up times, or several as ``"A,B"``, of which the first that is
+        filled counts. ``positive`` then names the event.
     horizon : float, optional
         For survival, the time by which risks are given, in that column's unit.
     patients : path, optional
@@ -125,14 +128,14 @@ def read_cohort(
     joined = Joined.of(given, profiles, id_column, group, match_ids)
     if patients is not None:
         joined.add_patients(read_records(load(patients), Request()))
-    joined.choose_types(sample_type, outcome)
+    joined.choose_types(sample_type)
     records, text, key, group = joined.records, joined.kept(), joined.id_column, joined.group
     outcome = None if outcome is None else find_column(text, outcome, option="--outcome")
     group = None if group is None else find_column(text, group, option="--group")
 
     typist = Typist(records.name, records.delimiter, decimal)
     text, found = read_outcome(text, outcome, declaration, typist)
-    frame = typist.convert(text, as_levels=(outcome, group))
+    frame = typist.convert(text, as_levels=(outcome, group)).assign(**found.columns)
     excluded = joined.excluded | found.excluded
     X = pd.DataFrame(np.empty((len(frame), 0)), frame.index)
     if profiles:
@@ -159,7 +162,7 @@ def read_cohort(
             *records.warnings,
             *(profiles.warnings() if profiles else ()),
             *joined.warnings,
-            *typist.warnings,
             *found.warnings,
+            *(() if sample_type else mixed_types(text, outcome, found.kind and found.kind.label(found.y))),
         ),
     )

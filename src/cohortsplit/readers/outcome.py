@@ -1,12 +1,15 @@
 """Tidy the outcome's column, and hand it to the kind of outcome that was declared."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
 from cohortsplit.cohort import natural_key
 from cohortsplit.errors import InputError, Notice, name_some
+from cohortsplit.outcomes.column_names import split_at_commas
 from cohortsplit.outcomes.declaration import Declaration, Reading
 from cohortsplit.outcomes.kinds import declared_kind
 from cohortsplit.readers.sheet.column_types import Typist, level_key
@@ -60,13 +63,20 @@ class _Sheet:
     _spellings: dict[str, str]
     _typist: Typist
 
-    def find_level(self, wanted: object, option: str) -> str:
-        if (level := self._spellings.get(level_key(as_text(wanted)))) is None:
-            raise InputError(
-                f"{option} is '{wanted}', but no sample has that for '{self.labels.name}'.\n"
-                f"Its levels are: {quoted(self.levels, 20)}."
-            )
-        return level
+    @property
+    def columns(self) -> list[str]:
+        return list(self._cells.columns)
+
+    def find_levels(self, wanted: object, option: str) -> list[str]:
+        found = []
+        for name in _listed(wanted, self._spellings):
+            if (level := self._spellings.get(level_key(name))) is None:
+                raise InputError(
+                    f"{option} is '{name}', but no sample has that for '{self.labels.name}'.\n"
+                    f"Its levels are: {quoted(self.levels, 20)}."
+                )
+            found.append(level)
+        return list(dict.fromkeys(found))
 
     def text(self, column: str, option: str) -> pd.Series:
         cells = self._cells[find_column(self._cells, column, option=option)]
@@ -75,7 +85,7 @@ class _Sheet:
     def typed(self, column: str, option: str) -> pd.Series:
         cells = self.text(column, option).fillna("")
         # The whole sheet is typed later, and that gives the notes.
-        return replace(self._typist, notes=[], warnings=[]).convert(cells.to_frame())[cells.name]
+        return replace(self._typist, notes=[]).convert(cells.to_frame())[cells.name]
 
 
 def read_outcome(
@@ -86,7 +96,7 @@ def read_outcome(
         return text, Reading()
     labels = typist.levels(text[column])
     excluded = dict.fromkeys(labels.index[labels.isna()], f"no value for '{column}'")
-    named = _named_levels(declaration)
+    named = _named_levels(declaration, labels.dropna().unique())
     unknown = [level for level in _without_answer(set(labels.dropna())) if level_key(level) not in named]
     for sample, level in labels[labels.isin(unknown)].items():
         excluded[sample] = f"no value for '{column}', which is '{level}'"
@@ -127,11 +137,18 @@ def _said_twice(levels: set[str]) -> dict[str, str]:
     return {level: group[0] for group in groups for level in group[1:]}
 
 
-def _named_levels(declaration: Declaration) -> set[str]:
+def _named_levels(declaration: Declaration, levels: Iterable[str]) -> set[str]:
     """A level that the user names is meant, whatever it is called."""
-    classes = declaration.classes
-    listed = classes.split(",") if isinstance(classes, str) else () if classes is None else classes
-    return {level_key(as_text(level)) for level in (declaration.positive, declaration.negative, *listed)}
+    known = set(map(level_key, levels))
+    named = (declaration.positive, declaration.negative, declaration.classes)
+    return {level_key(name) for wanted in named if wanted is not None for name in _listed(wanted, known)}
+
+
+def _listed(wanted: Any, known: Iterable[str]) -> list[str]:
+    """The names in a list or a text, which is cut at its commas but not at those inside a level's name."""
+    if not isinstance(wanted, str):
+        return [as_text(name) for name in (wanted if isinstance(wanted, Iterable) else [wanted])]
+    return split_at_commas(wanted, known) or [wanted]
 
 
 def _coded_twice(levels: set[str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cohortsplit.cohort import natural_key
-from cohortsplit.errors import InputError, Notice, counted, name_some
+from cohortsplit.errors import InputError, Notice, counted, naming
 from cohortsplit.readers.barcodes import tcga_patient
 from cohortsplit.readers.files import FilePath
 from cohortsplit.readers.formats.known import load, load_matrix
@@ -18,8 +18,8 @@ from cohortsplit.readers.request import Request
 from cohortsplit.readers.sheet.patients import names_patients, patient_rows
 from cohortsplit.readers.sheet.reading import read_records
 from cohortsplit.readers.sheet.records import Records
-from cohortsplit.readers.sheet.sample_types import mixed_types, other_types, with_sample_types
-from cohortsplit.readers.text.cells import fold, letters
+from cohortsplit.readers.sheet.sample_types import other_types, with_sample_types
+from cohortsplit.readers.text.cells import fold
 
 
 def read_files(
@@ -74,8 +74,9 @@ def take_design_columns(profiles: Profiles, names: tuple[str | None, str | None]
             levels = np.unique(values[~np.isnan(values)])
             if len(levels) <= most_levels and (levels == levels.round()).all():
                 profiles.annotate_with(j)
-    for j in reversed(range(len(profiles.features)) if time else ()):
-        if fold(profiles.features[j]) == fold(str(time)):
+    times = {fold(name) for name in (time, *time.split(","))} if time else set()
+    for j in reversed(range(len(profiles.features)) if times else ()):
+        if fold(profiles.features[j]) in times:
             profiles.annotate_with(j)
 
 
@@ -91,7 +92,7 @@ class Joined:
     excluded: dict[str, str] = field(default_factory=dict)
     notes: list[Notice] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
-    patient_columns: list[str] | None = None  # those that came from a sheet of patients
+    has_patients: bool = False
 
     @classmethod
     def of(
@@ -131,13 +132,10 @@ class Joined:
         """Add the columns of a sheet of patients. Unless a group is named, the patient becomes the group."""
         rows = patient_rows(self.text, records, id_column, self.group)
         self.notes += rows.notes
-        self.warnings += rows.warnings
         orphans = sorted(self.text.index.difference(rows.text.index), key=natural_key)
         if orphans:
-            message = (
-                f"{records.name} has no patient for {counted(len(orphans), 'sample')}: {name_some(orphans)}."
-            )
-            self.notes.append(Notice("not_in_sheet", message))
+            message = f"The sheet of patients has no row for {counted(len(orphans), 'sample')}."
+            self.notes.append(Notice("not_in_sheet", message + naming(orphans)))
         added = rows.text.reindex(self.text.index, fill_value="")
         # A patient may have no row, and is a patient all the same.
         own = self.text[rows.link] if rows.link else [tcga_patient(sample) or "" for sample in added.index]
@@ -155,18 +153,15 @@ class Joined:
             self.notes += records.notes
             self.warnings += records.warnings
             self.text = _beside(self.text.drop(columns=name, errors="ignore"), added)
-        self.patient_columns = list(added.columns)
+        self.has_patients = True
         self.group = self.group or name
 
-    def choose_types(self, wanted: str | None, outcome: str | None) -> None:
-        """Keep the wanted types of sample, and warn if normal tissue would carry a patient's outcome."""
-        if wanted is None and self.patient_columns is None:
-            return
-        self.text, column = with_sample_types(self.text)
+    def choose_types(self, wanted: str | None) -> None:
+        """Keep the wanted types of sample. Beside a sheet of patients, the types may be the outcome."""
+        if wanted is not None or self.has_patients:
+            self.text, column = with_sample_types(self.text)
         if wanted is not None:
             self.excluded = other_types(self.text, column, wanted) | self.excluded
-        elif column and (outcome is None or letters(outcome) in map(letters, self.patient_columns or ())):
-            self.warnings += mixed_types(self.kept()[column])
 
     def _use_own_ids(self, profiles: Profiles) -> None:
         """The sheet is the matrix's own annotation, row for row, though --id may name the samples anew."""
@@ -185,11 +180,8 @@ class Joined:
         self.excluded = {sample: "not in the expression matrix" for sample in ids if sample not in self.pairs}
         self._exclude_blank(profiles)
         if extra := sorted(set(profiles.samples) - set(self.pairs.values()), key=natural_key):
-            message = (
-                f"The sheet has no row for {counted(len(extra), 'sample')} of {profiles.name}: "
-                f"{name_some(extra)}."
-            )
-            self.notes.append(Notice("not_in_sheet", message))
+            message = f"The sheet has no row for {counted(len(extra), 'sample')} of the matrix."
+            self.notes.append(Notice("not_in_sheet", message + naming(extra)))
         if profiles.annotations is not None:
             added = profiles.annotations.reindex([self.pairs.get(sample) for sample in ids], fill_value="")
             self.text = _beside(self.text, added.set_axis(self.text.index))

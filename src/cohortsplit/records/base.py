@@ -35,6 +35,8 @@ class Provenance:
     outputs: dict[str, str] = field(default_factory=dict)
     follows: tuple[str, ...] = ()
     versions: dict[str, str] = field(default_factory=dict)
+    accept: tuple[str, ...] = ()
+    audited: bool = False  # Before format 3, dangers were at most warned of.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -282,10 +282,12 @@ def _final_model(contents: Contents) -> str:
     figures = (
         figure(metric, refit.test) for metric in kind.metrics if metric.key in (kind.headline.key, "accuracy")
     )
+    outside = any(warning.code == "refit_of_outside_predictions" for warning in refit.warnings)
+    condition = ", if the scored model was made in the same way," * outside
     text = (
         f"The primary {wording(kind).model} was refitted on all {refit.n_samples:,} training and test "
-        "samples (final-models/). It has no test set of its own, so the test result is its estimate: "
-        f"{', '.join(figures)}."
+        f"samples (final-models/). It has no test set of its own, so{condition} the test result is its "
+        f"estimate: {', '.join(figures)}."
     )
     if not (plan and n_train):
         return (

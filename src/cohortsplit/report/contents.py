@@ -1,7 +1,7 @@
 """What a report is drawn from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from cohortsplit.errors import Notice
@@ -20,9 +20,7 @@ if TYPE_CHECKING:
 
 # Codes that say one thing, the most telling first. Of one code, the latest stage has the last word.
 _SAME_THING = (
-    ("small_test_class", "few_test_samples", "test_too_small", "classes_too_small", "rare_class"),
-    ("confounded_with_outcome", "covariate_determines_outcome"),
-    ("cohort_shifted", "other_scale"),
+    ("small_test_class", "few_test_samples", "test_too_small", "classes_too_small"),
     ("class_on_one_side", "class_not_tested"),
     ("few_events",),
     ("one_class",),
@@ -93,21 +91,22 @@ class Contents:
 
     @property
     def warnings(self) -> list[Notice]:
-        """Every stage's warnings, with each thing said once."""
+        """Every stage's dangers and warnings, with each thing said once. An alarm is not said again."""
         own = _said_once([notice for record in self.records.values() for notice in record.warnings])
         theirs = [
-            Notice(w.code, f"{one.name}: {w.message}")
+            replace(w, message=f"{one.name}: {w.message}")
             for one in self.validations
             for w in _said_once(one.warnings)
         ]
-        return [*own, *theirs]
+        alarmed = {alarm.code for alarm in self.alarms}
+        return [notice for notice in (*own, *theirs) if notice.code not in alarmed]
 
     def notes(self, *stages: str) -> list[str]:
         """The notes that these stages were the first to make."""
         first_by: dict[str, str] = {}
         for stage, record in self.records.items():
             for note in record.notes:
-                first_by.setdefault(note.message, stage)
+                first_by.setdefault(note.shared, stage)
         return [message for message, stage in first_by.items() if stage in stages]
 
 
@@ -119,4 +118,4 @@ def _said_once(notices: Sequence[Notice]) -> list[Notice]:
         for code in codes
         if code in last
     }
-    return list({(one := kept.get(notice.code, notice)).message: one for notice in notices}.values())
+    return list({(one := kept.get(notice.code, notice)).shared: one for notice in notices}.values())

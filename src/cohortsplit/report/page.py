@@ -37,7 +37,9 @@ def draw_report(contents: Contents) -> dict[str, bytes]:
     files["report.html"] = environment.get_template("report.html").render(
         answer=answer.summarise(contents),
         alarms=contents.alarms,
-        warnings=contents.warnings,
+        dangers=[notice for notice in contents.warnings if notice.answer in ("stop", "accepted")],
+        mends=[notice for notice in contents.warnings if notice.answer == "mend"],
+        warnings=[notice for notice in contents.warnings if notice.answer in (None, "unanswered")],
         simulated=contents.simulated,
         sections=shown,
         pictures=pictures,

@@ -1,17 +1,16 @@
 """Warnings and notes about a split and the columns that it balances."""
 
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 
 import numpy as np
 import pandas as pd
 
-from cohortsplit.errors import Notice, counted, name_some
+from cohortsplit.errors import Notice, counted, name_some, naming
 from cohortsplit.splitting.columns import MISSING, Covariate, Factor, Measure, as_numbers, factor_of
 from cohortsplit.splitting.measures import Sides
 from cohortsplit.splitting.sheet import Sheet
 
-# A covariate nearly determines the outcome when it avoids this share of the errors of a blind guess.
-DETERMINES = 0.8
 FEWEST_TO_JUDGE = 12
 FEWEST_TEST_SAMPLES = 3
 RARE_CLASS_CHOICES = "Pool such a class with another, leave it out with --classes, or add samples."
@@ -19,7 +18,7 @@ RARE_CLASS_CHOICES = "Pool such a class with another, leave it out with --classe
 FEW_GROUPS, LARGE_GROUP = 5, 5
 
 
-def covariate_warnings(covariates: Sequence[Covariate], classes: Factor) -> Iterator[Notice]:
+def covariate_warnings(covariates: Sequence[Covariate]) -> Iterator[Notice]:
     """Warn of columns that are probably not what the user means to balance."""
     for covariate in covariates:
         name = covariate.name
@@ -31,22 +30,15 @@ def covariate_warnings(covariates: Sequence[Covariate], classes: Factor) -> Iter
         if isinstance(covariate, Factor) and (text := _text_among_numbers(covariate)):
             yield Notice(
                 "text_among_numbers",
-                f"'{name}' is balanced as {len(covariate.labels):,} separate levels because it holds text: "
-                f"{name_some(text)}. Replace the text with numbers or empty cells to balance it as "
-                "continuous.",
+                f"'{name}' is balanced as {len(covariate.labels):,} separate levels because it holds text. "
+                "Replace the text with numbers or empty cells to balance it as continuous."
+                + naming(text, "Text"),
             )
         elif _looks_like_id(covariate):
             yield Notice(
                 "covariate_like_id",
                 f"'{name}' looks like an id: few samples share a value. Balancing it does little. Leave it "
                 "out of --balance, and name it with --group if it identifies patients.",
-            )
-        elif len(classes.codes) >= FEWEST_TO_JUDGE and _errors_avoided(covariate, classes) >= DETERMINES:
-            yield Notice(
-                "covariate_determines_outcome",
-                f"'{name}' nearly determines '{classes.name}'. No split removes that: a classifier that "
-                f"detects only '{name}' will also do well on the test set. Check whether it is a batch or a "
-                "consequence of the outcome.",
             )
 
 
@@ -55,7 +47,7 @@ def exclusion_warnings(sheet: Sheet) -> Iterator[Notice]:
     for reason in dict.fromkeys(sheet.excluded.values()):
         names = [name for name, own in sheet.excluded.items() if own == reason]
         yield Notice(
-            "missing_outcome", f"Excluded {counted(len(names), 'sample')} with {reason}: {name_some(names)}."
+            "missing_outcome", f"Excluded {counted(len(names), 'sample')} with {reason}.{naming(names)}"
         )
 
 
@@ -136,7 +128,7 @@ def level_warning(sides: Sides, factors: Sequence[Factor], cause: str) -> Iterat
 def one_sided_note(sides: Sides, covariates: Sequence[Covariate]) -> Iterator[Notice]:
     """Name the levels that one side lacks."""
     names = []
-    for factor in filter(None, map(factor_of, covariates)):
+    for factor in filter(None, map(factor_of, filterfalse(_looks_like_id, covariates))):
         totals, counts = factor.totals, factor.count(sides.train)
         for code in np.flatnonzero((counts == 0) | (counts == totals)):
             side = "training" if counts[code] else "test"
@@ -166,29 +158,12 @@ def _text_among_numbers(factor: Factor) -> list[str]:
     return sorted(labels[is_text]) if (~is_text).sum() > max(10, 2 * is_text.sum()) else []
 
 
+def is_like_id(n_levels: int, n_samples: int) -> bool:
+    return n_levels > max(10, n_samples / 3)
+
+
 def _looks_like_id(covariate: Covariate) -> bool:
     if isinstance(covariate, Factor):
-        return len(covariate.labels) > max(10, len(covariate.codes) / 3)
+        return is_like_id(len(covariate.labels), len(covariate.codes))
     values = np.sort(covariate.values[covariate.observed])
     return not covariate.is_date and len(values) >= FEWEST_TO_JUDGE and bool((np.diff(values) == 1).all())
-
-
-def _errors_avoided(covariate: Covariate, classes: Factor) -> float:
-    """Goodman and Kruskal's lambda. A continuous column is cut at the classes' sizes from each end."""
-    n_samples, totals = len(classes.codes), classes.totals
-    if totals.max() == n_samples:
-        return 0.0
-    if isinstance(covariate, Factor):
-        codes = covariate.codes
-    elif covariate.observed.any():
-        shares = np.concatenate([totals, n_samples - totals]) / n_samples
-        cuts = np.unique(np.nanquantile(covariate.values, shares))
-        codes = np.where(covariate.observed, np.searchsorted(cuts, covariate.values), -1)
-    else:
-        return 0.0
-    cells, counts = np.unique((codes + 1) * len(totals) + classes.codes, return_counts=True)
-    best = np.zeros(codes.max() + 2, dtype=np.int64)
-    np.maximum.at(best, cells // len(totals), counts)
-    # A level with one sample always looks pure, so it is no evidence.
-    right = best[best > 1].sum()
-    return float((right - totals.max()) / (n_samples - totals.max()))

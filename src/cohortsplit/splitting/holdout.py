@@ -136,7 +136,7 @@ def balanced_split(
         method, choice = "hold_out", _Choice(Sides(train, classes, sheet.unit), n_fixed=len(train))
 
     sides = choice.sides
-    warnings += [*unused, *cautions.covariate_warnings(covariates, classes)]
+    warnings += [*unused, *cautions.covariate_warnings(covariates)]
     warnings += [*cautions.class_warnings(sheet, sides), *cautions.group_warning(sheet, sides)]
     return Split(
         **_assignment(sheet, sides),

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cohortsplit.cohort import natural_key
-from cohortsplit.errors import InputError, Notice, counted, name_some
+from cohortsplit.errors import InputError, Notice, counted, name_some, naming
 from cohortsplit.splitting.columns import Factor, Ints, Mask, is_blank, read_factor
 
 
@@ -205,7 +205,6 @@ def _keep_patients_whole(sheet: Sheet, no_outcome: Mask) -> Sheet:
         )
     notes = []
     if (followed := (in_train | in_test) & ~sheet.named & ~no_outcome).any():
-        names = name_some(patients.index[followed])
-        message = f"Kept on the same side as a listed sample of their patient: {names}."
-        notes.append(Notice("kept_with_patient", message))
+        message = f"{counted(int(followed.sum()), 'sample')} followed a listed sample of the same patient."
+        notes.append(Notice("kept_with_patient", message + naming(patients.index[followed])))
     return replace(sheet, in_train=in_train, in_test=in_test, notes=tuple(notes))

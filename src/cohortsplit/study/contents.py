@@ -5,11 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from cohortsplit.errors import InputError, Notice, counted, name_some
+from cohortsplit.errors import InputError, Notice
 from cohortsplit.options.settings import OPTIONS
 from cohortsplit.records.base import Record
 from cohortsplit.report.contents import Contents, InputFile
-from cohortsplit.study.inputs.sides import read_assignment
 from cohortsplit.study.stages import RECORDS, stage_named
 from cohortsplit.study.stages.stage import Stage
 from cohortsplit.study.store.provenance import status
@@ -20,6 +19,10 @@ def gather_contents(work: Workspace) -> Contents:
     """The study as it stands."""
     found = {stage: status(work, stage) for stage in map(stage_named, filter(work.holds, RECORDS))}
     records: dict[str, Any] = {stage.name: state.current for stage, state in found.items() if state.current}
+    if (train := records.get("train")) and train.formula and train.formula.sample is not None:
+        from cohortsplit.study.models.files import on_training_mean
+
+        records["train"] = on_training_mean(train, work.folder)
     if work.validations:
         from cohortsplit.study.stages.validate import stored_validations
 
@@ -32,7 +35,7 @@ def gather_contents(work: Workspace) -> Contents:
         if state.stale and not (state.record and stage.is_draft(state.record))
     }
     contents = Contents(**records, looks=work.looks(), simulated=work.settings.simulated)
-    contents.alarms = [*_out_of_date(stale), *_duplicates_across_split(work, contents)]
+    contents.alarms = [*_out_of_date(stale), *_unanswered(work, contents)]
     contents.inputs = _inputs(work, contents.records.values())
     for one in contents.validations:
         theirs = _inputs(work.changed(samples="", expression="").changed(**work.validations[one.name]), [one])
@@ -56,27 +59,27 @@ def _out_of_date(stale: dict[Stage[Any], str]) -> list[Notice]:
     return notices
 
 
-def _duplicates_across_split(work: Workspace, contents: Contents) -> list[Notice]:
-    """Pairs that a scoring has not already left out."""
-    pairs, sets = contents.check.result.near_duplicates if contents.check else (), None
-    if pairs:
-        with suppress(InputError):  # The stages that need the split say what is wrong with it.
-            sets = read_assignment(work)
-    if sets is None:
+def _unanswered(work: Workspace, contents: Contents) -> list[Notice]:
+    """The dangers to figures that were made before dangers were answered, as far as they can be found."""
+    old = [one for one in (contents.train, contents.score) if one and not one.provenance.audited]
+    found = [notice for one in contents.records.values() for notice in one.warnings] if old else []
+    with suppress(InputError):  # Without the inputs, what was warned of at the time has to do.
+        found = list(work.audit().dangers) if old else []
+    for stage, record in zip(_current_validations(work), contents.validations, strict=True):
+        if not record.provenance.audited:
+            theirs = record.warnings
+            with suppress(InputError):
+                theirs = (*stage.dangers(stage.view(work)), *theirs)
+            found += [replace(notice, message=f"{record.name}: {notice.message}") for notice in theirs]
+    return list({n.shared: replace(n, answer="unanswered") for n in found if n.answer}.values())
+
+
+def _current_validations(work: Workspace) -> list[Stage[Any]]:
+    if not work.validations:
         return []
-    if contents.score and contents.score.training_check:
-        sets = sets.drop(list(contents.score.training_check.seen), errors="ignore")
-    across = [
-        f"{pair.first} and {pair.second}"
-        for pair in pairs
-        if {sets.get(pair.first), sets.get(pair.second)} == {"train", "test"}
-    ]
-    message = (
-        f"Near-duplicate profiles lie on opposite sides of the split ({counted(len(across), 'pair')}): "
-        f"{name_some(across)}. A classifier has in effect seen those test samples, so the test result may "
-        "flatter. Remove one of each pair, or give both one patient id and split again with --group."
-    )
-    return [Notice("duplicates_across_split", message)] if across else []
+    from cohortsplit.study.stages.validate import stored_validations
+
+    return [stage for stage in stored_validations(work) if status(work, stage).current]
 
 
 def _inputs(work: Workspace, records: Iterable[Record]) -> list[InputFile]:

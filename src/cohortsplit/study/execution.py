@@ -29,7 +29,7 @@ _WHOLE_STUDY = ("check", "plan", "split", "train", "predict", "score")
 def execute(work: Workspace, stage: Stage[Any], *, force: bool) -> Stored:
     """Run one stage, unless the folder already holds the very result that is asked for."""
     _place(work, stage)
-    finished = None if force or stage.always_redone else _finished(work, stage)
+    finished = None if force or stage.needs_no_force(work) else _finished(work, stage)
     return _make(work, stage, latest=work) if finished is None else _done(work, stage, finished, kept=True)
 
 
@@ -43,6 +43,8 @@ def run_all(work: Workspace, stages: Sequence[Stage[Any]] = (), *, force: bool) 
     views = {stage: work.changed(**work.pins.get(stage.name, {})) for stage in stages}
     finished = {} if force else _finished_stages(views)
     to_do = [stage for stage in stages if stage not in finished]
+    for stage in to_do:
+        stage.answered(stage.view(views[stage]))
     for stage in to_do:
         stage.rehearse(views[stage])
 
@@ -84,7 +86,7 @@ def _finished_stages(views: dict[Stage[Any], Workspace]) -> dict[Stage[Any], Rec
             if record := _finished(view, stage):
                 finished[stage] = record
         except _FinishedError:
-            if not (stage.decides_nothing or stage.always_redone):
+            if not (stage.decides_nothing or stage.needs_no_force(view)):
                 raise
     return finished
 
@@ -118,8 +120,11 @@ def _make(study: Workspace, stage: Stage[Any], *, latest: Workspace) -> Stored:
     provenance.status(study, stage)  # Even --force must not replace a result of a newer format.
     work = stage.view(study)
     asked = provenance.request(work, stage)
-    product = stage.make(replace(work, expected=asked.inputs))
-    content = json_file(replace(product.record, provenance=provenance.stamp(asked, stage, product)).to_dict())
+    work = replace(work, expected=asked.inputs)
+    dangers, product = stage.answered(work), stage.make(work)
+    warnings = tuple(dict.fromkeys((*dangers, *product.record.warnings)))
+    stamp = provenance.stamp(asked, stage, product)
+    content = json_file(replace(product.record, warnings=warnings, provenance=stamp).to_dict())
     record = read_record(content, work.folder / stage.file, stage.record_type)
     text = partial(
         settings_file.settings_text, latest.settings, _pins(latest, stage, record), latest.validations

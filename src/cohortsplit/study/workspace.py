@@ -3,15 +3,27 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from cohortsplit.checks.audit import Audit, audit, dangers_to
+from cohortsplit.checks.danger import Case, Stated
 from cohortsplit.cohort import Cohort
 from cohortsplit.errors import InputError, name_some
 from cohortsplit.options.option import flag
-from cohortsplit.options.settings import COHORT_FILES, COVARIATES, OPTIONS, OUTCOME, READING, Settings
+from cohortsplit.options.settings import (
+    COHORT_FILES,
+    COVARIATES,
+    OPTIONS,
+    OUTCOME,
+    READING,
+    TRANSFORMS,
+    Settings,
+)
+from cohortsplit.outcomes.column_names import split_at_commas
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.readers import find_column, input_files, read_cohort, read_gene_map
 from cohortsplit.records.looks import Look
@@ -37,8 +49,8 @@ class Workspace:
     """The folder and settings of one command. Each input is read and hashed once.
 
     ``expected`` holds the hashes that the running stage's result will carry, ``coming`` the stages that this
-    command is to make, and ``repeats`` the study whose settings ``--config`` gave. ``estimators`` are the
-    user's own that this very call was given.
+    command is to make, ``stage`` the one at work, and ``repeats`` the study whose settings ``--config`` gave.
+    ``estimators`` are the user's own that this very call was given.
     """
 
     folder: Path
@@ -49,6 +61,7 @@ class Workspace:
     expected: Mapping[str, str | None] = field(default_factory=dict)
     coming: tuple[str, ...] = ()
     repeats: Path | None = None
+    stage: str = ""
     estimators: Mapping[str, Any] = field(default_factory=dict)
     _cache: dict[tuple[Any, ...], Any] = field(default_factory=dict)
 
@@ -88,6 +101,28 @@ class Workspace:
         return next((self.read(partial(reader, path), role) for path in self.paths(role)), None)
 
     def cohort(self) -> Cohort:
+        """The cohort with its dangers mended."""
+        return self.audit().cohort
+
+    def audit(self, cohort: Cohort | None = None) -> Audit:
+        """The dangers to the stage at work, in the cohort as read or else in this form of it."""
+        case, dangers = self.case(cohort), dangers_to(self.stage)
+        key = (id(case.cohort.X), case.cohort.group, case.cohort.batch, case.stated, dangers)
+        if key not in self._cache:
+            self._cache[key] = audit(case, dangers)
+        return self._cache[key]
+
+    def case(self, cohort: Cohort | None = None) -> Case:
+        """What the checks are given. Another cohort may lack some of the study's columns."""
+        cohort = cohort or self.as_read()
+        columns: dict[str, Any] = {
+            name: tuple(filter(None, (column_like(cohort, one) for one in self._names(name, cohort))))
+            for name in ("clinical", "categorical")
+        }
+        stated = Stated(**self.settings.pick((*TRANSFORMS, "accept")), **columns)
+        return Case(cohort, stated, self._cache.setdefault((id(cohort.X),), {}))
+
+    def as_read(self) -> Cohort:
         """The sheet and the matrix, joined."""
         options = self.settings.pick((*COHORT_FILES, "group", "id", *READING, *OUTCOME))
         if options["samples"] is None and options["expression"] is None:
@@ -113,7 +148,7 @@ class Workspace:
     def kind(self) -> OutcomeKind:
         """The declared kind of outcome."""
         self.require("outcome")
-        if (cohort := self.cohort()).kind is None:
+        if (cohort := self.as_read()).kind is None:
             levels = sorted(set(cohort.samples[cohort.outcome]))
             several = ", or model them all with --classes all" if len(levels) > 2 else ""
             raise InputError(
@@ -130,18 +165,13 @@ class Workspace:
 
     def columns(self, name: str) -> list[str]:
         """The sheet's own names for the columns that a list option such as ``balance`` names."""
-        frame, pieces = self.cohort().samples, list(getattr(self.settings, name))
-        # The option was cut at commas, but a column's name may hold some.
-        with_commas = {_squeezed(column): column for column in frame.columns if "," in column}
-        found = []
-        while pieces:
-            spans = [n for n in range(2, len(pieces) + 1) if _squeezed(",".join(pieces[:n])) in with_commas]
-            if spans:
-                found.append(with_commas[_squeezed(",".join(pieces[: spans[-1]]))])
-            else:
-                found.append(find_column(frame, pieces[0], option=flag(name)))
-            del pieces[: spans[-1] if spans else 1]
+        cohort = self.cohort()
+        found = (find_column(cohort.samples, one, option=flag(name)) for one in self._names(name, cohort))
         return list(dict.fromkeys(found))
+
+    def _names(self, name: str, cohort: Cohort) -> list[str]:
+        """The option was cut at commas, but a column's name may hold some."""
+        return split_at_commas(",".join(getattr(self.settings, name)), cohort.samples.columns)
 
     def covariates(self) -> dict[str, Any]:
         """The columns to balance and their declared types, as `balanced_split` takes them."""
@@ -209,5 +239,8 @@ class Workspace:
         return self._cache[key]
 
 
-def _squeezed(name: str) -> str:
-    return "".join(name.split()).casefold()
+def column_like(cohort: Cohort, name: str | None) -> str | None:
+    """This sheet's spelling of a column's name, if it has the column."""
+    with suppress(InputError):
+        return None if name is None else find_column(cohort.samples, name, option="")
+    return None

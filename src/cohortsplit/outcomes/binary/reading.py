@@ -9,35 +9,42 @@ from cohortsplit.errors import InputError, Notice, name_some
 from cohortsplit.outcomes.columns import Columns
 from cohortsplit.outcomes.declaration import Declaration, OutcomeSheet, Reading
 
+REST = "rest"
 
-def read_two_classes(sheet: OutcomeSheet, declaration: Declaration) -> tuple[str, str, Reading]:
-    """The positive class, the negative one, and ``y`` as 1 and 0."""
-    labels, reading = sheet.labels, Reading()
-    positive = sheet.find_level(declaration.positive, "--positive")
-    others = [level for level in sheet.levels if level != positive]
-    if declaration.negative is not None:
-        negative = sheet.find_level(declaration.negative, "--negative")
-        if negative == positive:
-            raise InputError(f"--positive and --negative are both '{positive}'.\nName two different levels.")
-        for sample, level in labels[~labels.isin([positive, negative])].items():
+
+def read_two_classes(
+    sheet: OutcomeSheet, declaration: Declaration, role: str = "negative"
+) -> tuple[str, str, Reading]:
+    """The positive class, the negative one, and ``y`` as 1 and 0. ``role`` is what the others count as."""
+    labels, reading, wanted = sheet.labels, Reading(), declaration.negative
+    positives = sheet.find_levels(declaration.positive, "--positive")
+    negatives = [level for level in sheet.levels if level not in positives]
+    positive = " or ".join(positives)
+    is_rest = str(wanted).strip().lower() == REST and REST not in map(str.lower, sheet.levels)
+    if wanted is not None and not is_rest:
+        negatives = sheet.find_levels(wanted, "--negative")
+        negative = " or ".join(negatives)
+        if both := [level for level in negatives if level in positives]:
+            raise InputError(f"--positive and --negative are both '{both[0]}'.\nName two different levels.")
+        for sample, level in labels[~labels.isin([*positives, *negatives])].items():
             reading.excluded[str(sample)] = (
                 f"'{labels.name}' is '{level}', neither the positive nor the negative class"
             )
-    elif not others:
+    elif not negatives:
         raise InputError(
             f"Every sample has '{positive}' for '{labels.name}', and a study needs two classes.\n"
             "Check --outcome, and that the samples of the other class are in both files."
         )
-    elif len(others) == 1:
-        negative = others[0]
     else:
-        negative = f"not {positive}"
+        negative = negatives[0] if len(negatives) == 1 else f"not {positive}"
+    if wanted is None and len(negatives) > 1:
         message = (
-            f"The levels {name_some(map(repr, others), 10)} of '{labels.name}' were pooled as '{negative}'. "
-            "To compare with one of them alone, name it with --negative."
+            f"Besides '{positive}', '{labels.name}' has the levels {name_some(map(repr, negatives), 10)}, "
+            f"which may not all be {role}. Name those that are with --negative A,B, which leaves out the "
+            "others, or give --negative rest. --positive takes a list too."
         )
-        reading.warnings.append(Notice("levels_pooled", message))
-    reading.y = (labels.drop(list(reading.excluded)) == positive).astype(np.int64)
+        reading.warnings.append(Notice("levels_pooled", message, "stop"))
+    reading.y = labels.drop(list(reading.excluded)).isin(positives).astype(np.int64)
     return positive, negative, reading
 
 

@@ -17,8 +17,7 @@ def read_several_classes(sheet: OutcomeSheet, wanted: Any) -> tuple[tuple[str, .
     if isinstance(wanted, str) and wanted.strip().lower() == "all":
         classes = tuple(sheet.levels)
     else:
-        named = _pieces(wanted, sheet.levels) if isinstance(wanted, str) else wanted
-        classes = tuple(dict.fromkeys(sheet.find_level(level, "--classes") for level in named))
+        classes = tuple(sheet.find_levels(wanted, "--classes"))
     if len(classes) < 2:
         raise InputError(
             f"--classes leaves one class of '{labels.name}', and a study needs two or more.\n"
@@ -54,17 +53,3 @@ def in_known_classes(labels: pd.Series, classes: Sequence[str]) -> Reading:
         )
         reading.warnings.append(Notice("class_not_trained", message))
     return reading
-
-
-def _pieces(text: str, levels: Sequence[str]) -> list[str]:
-    """Cut at the commas, but not at those inside a level's own name."""
-
-    def squeezed(name: str) -> str:
-        return "".join(name.split()).casefold()
-
-    known, pieces, found = {squeezed(level): level for level in levels}, text.split(","), []
-    while pieces:
-        spans = [n for n in range(2, len(pieces) + 1) if squeezed(",".join(pieces[:n])) in known]
-        found.append(known[squeezed(",".join(pieces[: spans[-1]]))] if spans else pieces[0].strip())
-        del pieces[: spans[-1] if spans else 1]
-    return [piece for piece in found if piece]

@@ -104,6 +104,9 @@ class Survival(OutcomeKind):
                 "Consider cross-validation on all samples, and a test in another cohort.",
             )
 
+    def as_numbers(self, y: pd.DataFrame) -> Floats:
+        return _excess_events(as_times(y))[:, None]
+
     def facts(self, y: pd.DataFrame) -> dict[str, float]:
         times = as_times(y)
         return {"n_events": times.n_events, "median_follow_up": median_follow_up(times)}

@@ -3,9 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from cohortsplit.errors import InputError, Notice, counted, name_some
+from cohortsplit.errors import InputError, counted, name_some
 from cohortsplit.outcomes.binary.reading import read_two_classes
+from cohortsplit.outcomes.column_names import split_at_commas
 from cohortsplit.outcomes.declaration import Declaration, OutcomeSheet, Reading
+from cohortsplit.outcomes.survival.dangers import censoring_as_event, gaps_follow_status, other_event_times
+from cohortsplit.outcomes.survival.units import unit_of
 
 
 def read_follow_up(sheet: OutcomeSheet, declaration: Declaration) -> tuple[str, str, str, Reading]:
@@ -17,30 +20,39 @@ def read_follow_up(sheet: OutcomeSheet, declaration: Declaration) -> tuple[str, 
         )
     event, censored, reading = _events(sheet, declaration)
     assert reading.y is not None
-    times = _times(sheet, str(declaration.time), reading.y.index)
-    if times.name == sheet.labels.name:
+    names = split_at_commas(str(declaration.time), sheet.columns) or [str(declaration.time)]
+    columns = [_times(sheet, name, reading.y.index) for name in names]
+    times, events = _first_filled(columns), reading.y == 1
+    if sheet.labels.name in (column.name for column in columns):
         raise InputError("--time and --outcome name the same column.\nGive the event's column as --outcome.")
-    reading.excluded |= dict.fromkeys(times.index[times.isna()], f"no value for '{times.name}'")
-    reading.y = pd.DataFrame({"event": reading.y == 1, "time": times}).dropna()
-    if reading.y.empty:
+    if times.isna().all():
         raise InputError(f"No sample has a value for '{times.name}'.\nFill it in, or name another --time.")
+    reading.warnings += [
+        *censoring_as_event(str(sheet.labels.name), event, censored),
+        *gaps_follow_status(sheet, events, times),
+        *other_event_times(sheet, event, events, times),
+    ]
+    reading.excluded |= dict.fromkeys(times.index[times.isna()], f"no value for '{times.name}'")
+    reading.y = pd.DataFrame({"event": events, "time": times}).dropna()
+    reading.columns = {str(times.name): times} if len(columns) > 1 else {}
     return event, censored, str(times.name), reading
 
 
 def _events(sheet: OutcomeSheet, declaration: Declaration) -> tuple[str, str, Reading]:
-    event = sheet.find_level(declaration.positive, "--positive")
-    if sheet.levels == [event]:
-        return event, f"not {event}", Reading(y=pd.Series(1, sheet.labels.index))
-    event, censored, reading = read_two_classes(sheet, declaration)
-    if censored not in sheet.levels:
-        others = name_some((repr(level) for level in sheet.levels if level != event), 10)
-        message = (
-            f"The levels {others} of '{sheet.labels.name}' all count as censored. If one of them is the "
-            "event too, give it the event's name in the sheet. To leave one out, name the other with "
-            "--negative."
+    levels = sheet.find_levels(declaration.positive, "--positive")
+    if set(levels) == set(sheet.levels):
+        return (event := " or ".join(levels)), f"not {event}", Reading(y=pd.Series(1, sheet.labels.index))
+    return read_two_classes(sheet, declaration, "censored")
+
+
+def _first_filled(columns: list[pd.Series]) -> pd.Series:
+    names = [str(column.name) for column in columns]
+    if len(set(map(unit_of, names)) - {None}) > 1:
+        raise InputError(
+            f"--time names {name_some(map(repr, names))}, which seem to be in different units.\n"
+            "Put them in one unit in the sheet."
         )
-        reading.warnings = [Notice("levels_pooled", message)]
-    return event, censored, reading
+    return pd.concat(columns, axis=1).bfill(axis=1).iloc[:, 0].rename(",".join(names))
 
 
 def _times(sheet: OutcomeSheet, column: str, ids: pd.Index) -> pd.Series:

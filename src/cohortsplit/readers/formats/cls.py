@@ -81,14 +81,14 @@ def _labels(source: Source) -> tuple[list[str], list[Notice]]:
             f"The labels of {file} do not appear in order, and programs differ on what that means. "
             f"They were read so: {pairs}. To be sure, write the class names in place of the numbers."
         )
-        warnings.append(Notice("cls_order", message))
+        warnings.append(Notice("cls_order", message, "stop"))
     elif sum(not label.isdecimal() and not _likeness(label, meaning[label]) for label in used) > 1:
         pairs = name_some(f"'{label}' as '{meaning[label]}'" for label in used)
         message = (
             f"The labels of {file} are not its class names, so they were read by their order of "
             f"appearance: {pairs}. If that is wrong, write the class names as the labels."
         )
-        warnings.append(Notice("cls_order", message))
+        warnings.append(Notice("cls_order", message, "stop"))
     return [meaning[label] for label in labels], warnings
 
 

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from cohortsplit.cohort import natural_key
 from cohortsplit.errors import InputError, Notice, counted, name_some
+from cohortsplit.outcomes.column_names import names_no_gene
 from cohortsplit.readers import limits
 from cohortsplit.readers.matrix.counters import COUNTER, counters_note
 from cohortsplit.readers.sheet.records import Records
 from cohortsplit.readers.text.cells import as_text, file_name, is_missing, quoted, whole_ids
 from cohortsplit.readers.text.delimited import no_rows
 from cohortsplit.readers.text.grid import Table
-from cohortsplit.readers.text.names import names_clinical
 from cohortsplit.readers.text.values import no_values, not_numbers, read_values
 
 _MONTH = "(jan|feb|mar|mrz|mär|apr|may|jun|jul|aug|sep|sept|oct|okt|nov|dec|dez)"
@@ -132,7 +132,7 @@ class Profiles:
 
     def warnings(self) -> list[Notice]:
         found, file = list(self.file_warnings), file_name(self.name)
-        if clinical := [name for name in dict.fromkeys(self.features) if names_clinical(name)]:
+        if clinical := [name for name in dict.fromkeys(self.features) if names_no_gene(name)]:
             message = (
                 f"{file} has {quoted(clinical)} among its genes, and a classifier would use "
                 f"{'them' if len(clinical) > 1 else 'it'}. Move clinical columns to the sample sheet."

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from cohortsplit.errors import Notice, name_some
+from cohortsplit.errors import Notice, counted, naming
 from cohortsplit.readers.text.cells import NO_ANSWER, SPREADSHEET_ERRORS, as_text, fold, is_missing, quoted
 from cohortsplit.readers.text.dates import FIRST_YEAR, date_readings, lacks_century
 from cohortsplit.readers.text.numbers import has_ambiguous, proven_mark, settle_mark, to_number
@@ -36,7 +36,6 @@ class Typist:
     delimiter: str
     decimal: str | None
     notes: list[Notice] = field(default_factory=list)
-    warnings: list[Notice] = field(default_factory=list)
 
     def convert(self, frame: pd.DataFrame, *, as_levels: Collection[str | None] = ()) -> pd.DataFrame:
         cells = {name: self._present(frame[name]) for name in frame.columns}
@@ -85,7 +84,7 @@ class Typist:
             if len(cells) > 1:
                 merged.append(f"{quoted(cell for cell in cells if cell != level)} as '{level}'")
         if merged:
-            message = f"In '{column.name}', spellings of one level were merged: {name_some(merged)}."
+            message = f"In '{column.name}', spellings of one level were merged.{naming(merged, 'Merged')}"
             self.notes.append(Notice("levels_merged", message))
         return pd.Series([chosen.get(cell, np.nan) for cell in column], column.index, object, column.name)
 
@@ -114,19 +113,20 @@ class Typist:
             self._note_missing(column, words)
             if short := sorted(cell for cell in cells if lacks_century(cell, readings[0][cell])):
                 message = (
-                    f"The dates in '{column.name}', such as {short[0]}, have no century, and are read as "
-                    f"{FIRST_YEAR} to {FIRST_YEAR + 99}. If that is wrong, write the years in full."
+                    f"The dates in '{column.name}' have no century, and are read as {FIRST_YEAR} to "
+                    f"{FIRST_YEAR + 99}. If that is wrong, write the years in full."
+                    + naming(short[:1], "For example")
                 )
                 self.notes.append(Notice("two_digit_years", message))
             return pd.Series([readings[0].get(cell) for cell in column], column.index, "datetime64[ns]")
         if readings:
             example = min(cell for cell in cells if readings[0][cell] != readings[1][cell])
             message = (
-                f"The dates in '{column.name}', such as {example}, do not show whether the day or the month "
-                "comes first, so each is kept as a level of its own. To use them as dates, write them as "
-                "year-month-day."
+                f"The dates in '{column.name}' do not show whether the day or the month comes first, so each "
+                "is kept as a level of its own. To use them as dates, write them as year-month-day."
+                + naming([example], "For example")
             )
-            self.warnings.append(Notice("ambiguous_dates", message))
+            self.notes.append(Notice("ambiguous_dates", message))
         return None
 
     def _warn_of_stray_text(self, column: pd.Series, cells: set[str]) -> None:
@@ -138,10 +138,11 @@ class Typist:
         if words and len(cells) - len(words) >= max(_MANY, 2 * len(words)):
             found = sorted(f"{quoted([cell])} ({sample})" for sample, cell in column.items() if cell in words)
             message = (
-                f"'{column.name}' is mostly numbers, but is read as text because of {name_some(found)}. "
-                "To use it as a number, correct these cells or leave them empty."
+                f"'{column.name}' is mostly numbers, but is read as text because of "
+                f"{counted(len(found), 'cell')}. To use it as a number, correct or empty them."
+                + naming(found, "Cells")
             )
-            self.warnings.append(Notice("text_among_numbers", message))
+            self.notes.append(Notice("text_among_numbers", message))
 
 
 def _quantity(cell: str) -> tuple[str, str]:

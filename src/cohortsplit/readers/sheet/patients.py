@@ -31,7 +31,6 @@ class PatientRows:
     link: str | None  # the samples' own column of patients, if they were joined by one
     without_samples: list[str]
     notes: list[Notice]
-    warnings: Sequence[Notice] = ()
 
 
 def patient_rows(

@@ -44,7 +44,7 @@ def read_sheet(
     text = records.by_id(key)
     typist = Typist(records.name, records.delimiter, decimal_option(decimal))
     frame = typist.convert(text.loc[sorted(text.index, key=natural_key)])
-    return Sheet(frame, key, (*records.notes, *typist.notes), (*records.warnings, *typist.warnings))
+    return Sheet(frame, key, (*records.notes, *typist.notes), tuple(records.warnings))
 
 
 def read_records(source: Source, request: Request) -> Records:

@@ -4,25 +4,40 @@ import re
 
 import pandas as pd
 
-from cohortsplit.errors import InputError, Notice, counted, name_some
+from cohortsplit.errors import InputError, Notice, counted, naming
 from cohortsplit.readers.barcodes import tcga_code, tcga_type
-from cohortsplit.readers.text.cells import fold, letters, quoted
+from cohortsplit.readers.text.cells import fold, is_missing, letters, quoted
 
 _ENDING = re.compile(r".*(?:[-._/ ]|\d)(?:(t|tumou?r)|n|normal)\d?", re.IGNORECASE)
-_NORMAL = re.compile(r"normal|non-?tumou?r")
-_TUMOUR = re.compile(r"tumou?r|metasta|cancer|primary|recurren")
+_NORMAL = re.compile(r"normal|non[-_ ]?(tumou?r|cancer|malignant)|adjacent|healthy|^n$|^nat$")
+_TUMOUR = re.compile(r"tumou?r|metasta|cancer|carcinoma|malignant|primary|recurren|^t$")
+_SUFFIX = re.compile(r"[-._/ ]?(n|normal)\d?$", re.IGNORECASE)
+_MOST_TYPES = 8
 
 
 def with_sample_types(text: pd.DataFrame) -> tuple[pd.DataFrame, str | None]:
     """The sheet with a column of sample types, from the ids if it has none, and that column's name."""
-    for key in ("sampletype", "tissuetype"):
-        for name in text.columns:
-            if letters(name) == key:
-                return text, name
-    types = list(map(_type_in_id, text.index))
+    named = (name for key in ("sampletype", "tissuetype") for name in text.columns if letters(name) == key)
+    told = (name for name in text.columns if _tells_tissues(set(text[name])))
+    if column := next(named, None) or next(told, None):
+        return text, column
+    types, ids = list(map(_type_in_id, text.index)), set(text.index)
+    if any(
+        kind == "Normal" and _SUFFIX.sub("", name) in ids
+        for name, kind in zip(text.index, types, strict=True)
+    ):
+        types = [kind or "Tumor" for kind in types]  # P1 beside P1_N
     if 2 * sum(map(bool, types)) <= len(types):
         return text, None
     return text.assign(sample_type=pd.Series(types, text.index, dtype=object)), "sample_type"
+
+
+def _tells_tissues(cells: set[str]) -> bool:
+    """Whether a column of any name says tumour or normal, and little else."""
+    tissues = (
+        [_tissue("", cell) for cell in cells if not is_missing(cell)] if len(cells) <= _MOST_TYPES else []
+    )
+    return {"normal", "tumour"} <= set(tissues) and 2 * tissues.count("") < len(tissues)
 
 
 def _type_in_id(sample: str) -> str:
@@ -41,7 +56,8 @@ def other_types(text: pd.DataFrame, column: str | None, wanted: str) -> dict[str
     """The reason to leave out each sample that is not of a wanted type."""
     if column is None:
         raise InputError(
-            "--sample-type needs TCGA barcodes, or a column 'sample_type', and there is neither.\n"
+            "--sample-type needs TCGA barcodes, or a column that says tumour or normal, and there is "
+            "neither.\n"
             "Leave it out."
         )
     answers = {
@@ -63,12 +79,17 @@ def other_types(text: pd.DataFrame, column: str | None, wanted: str) -> dict[str
     }
 
 
-def mixed_types(types: pd.Series) -> list[Notice]:
-    normal = [sample for sample, level in types.items() if _tissue(sample, level) == "normal"]
-    if not 0 < len(normal) < len(types):
+def mixed_types(text: pd.DataFrame, outcome: str | None, labels: pd.Series | None) -> list[Notice]:
+    """Stop if normal tissue and tumours share an outcome, which is then the patient's."""
+    text, column = with_sample_types(text)
+    if column is None or outcome is None:
         return []
+    labels = text[outcome] if labels is None else labels
+    tissues = pd.Series([_tissue(sample, level) for sample, level in text[column].items()], text.index)
+    normal = tissues.index[(tissues == "normal") & labels.isin(labels[tissues == "tumour"])]
     message = (
-        f"Among the tumours the cohort has {counted(len(normal), 'sample')} of normal tissue, each with its "
-        f"patient's clinical data: {name_some(normal)}. To leave them out, pass --sample-type tumour."
+        f"Among the tumours the cohort has {counted(len(normal), 'sample')} of normal tissue with a tumour's "
+        "outcome, so a model could learn who gave normal tissue. Give --sample-type tumour, or --sample-type "
+        f"tumour,normal to keep both.{naming(normal)}"
     )
-    return [Notice("mixed_sample_types", message)]
+    return [Notice("mixed_sample_types", message, "stop")] if len(normal) and column != outcome else []

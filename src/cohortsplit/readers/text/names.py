@@ -20,10 +20,6 @@ _DETAIL = re.compile(
     r"|transcriptids|eff(ective)?length"
 )
 _TOTAL = re.compile(r"(grand|row|column)?(totals?|sum)|mean|median|average|summe|gesamt")
-_CLINICAL = re.compile(
-    r"age|sex|gender|class|labels?|outcome|status|group|batch|stage|grade|time|event|response|target|relapse|y",
-    re.IGNORECASE,
-)
 _UNNAMED = re.compile(r"|x|x1|v1|unnamed0|index|row|rownames|no|nr|n|1")
 
 
@@ -51,8 +47,3 @@ def is_row_numbers(name: str, cells: Sequence[str]) -> bool:
 
 def names_total(name: str) -> bool:
     return bool(_TOTAL.fullmatch(letters(name)))
-
-
-def names_clinical(name: str) -> bool:
-    """A usual column of a sample sheet. No human gene has one of these names."""
-    return bool(_CLINICAL.fullmatch(name))

@@ -3,9 +3,10 @@
 import re
 
 from cohortsplit.errors import InputError, Notice
+from cohortsplit.outcomes.column_names import names_no_gene
 from cohortsplit.readers.text.cells import file_name
 from cohortsplit.readers.text.grid import Table
-from cohortsplit.readers.text.names import names_clinical, names_detail, names_ids
+from cohortsplit.readers.text.names import names_detail, names_ids
 from cohortsplit.readers.text.numbers import mostly_numbers
 
 
@@ -30,7 +31,7 @@ def settle_sheet_header(table: Table) -> None:
     ids, last = table.columns([0, position])
     if not all(last) or len(set(ids)) < len(ids):
         return
-    if names_clinical(table.header[0]):
+    if names_no_gene(table.header[0]):
         _shift(table)
         return
     message = (
@@ -38,7 +39,7 @@ def settle_sheet_header(table: Table) -> None:
         "may head the first column or the second. If each name belongs one column to the right, as R writes "
         "them, remove the separator at the end of the header. If not, name the last column."
     )
-    table.warnings.append(Notice("unnamed_column", message))
+    table.warnings.append(Notice("unnamed_column", message, "stop"))
 
 
 def _unnamed_last(table: Table) -> int | None:

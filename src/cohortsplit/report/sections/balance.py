@@ -1,11 +1,13 @@
 """Which ones were held out, and how alike the two sides are."""
 
+from collections import Counter
 from datetime import date, timedelta
 
 from cohortsplit.errors import counted
 from cohortsplit.records.splitting import SealRecord
 from cohortsplit.report.blocks import Block, Cell, Number, Picture, Section, Table
 from cohortsplit.report.contents import Contents
+from cohortsplit.splitting.cautions import is_like_id
 from cohortsplit.splitting.measures import Summary
 from cohortsplit.splitting.result import Balance
 
@@ -62,12 +64,14 @@ def handoff(seal: SealRecord) -> str:
 
 def balance_tables(split: Balance) -> list[Table]:
     """Counts on each side, like Table 1 of Thakur et al., then the continuous variables."""
+    n_levels = Counter(row.column for row in split.levels)
     counts: list[list[Cell]] = [
         [
             *(row.column, row.level, row.train, row.test),
             *(Number(row.train_percent, ".1f"), Number(row.test_percent, ".1f")),
         ]
         for row in split.levels
+        if not is_like_id(n_levels[row.column], split.n_samples)
     ]
     header: tuple[str, ...] = ("Variable", "Level", "Training", "Test", "Training %", "Test %")
     tables = [

@@ -1,8 +1,10 @@
 """What was read."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from cohortsplit.checks.patients import names_patients
 from cohortsplit.errors import counted, name_some
 from cohortsplit.report.blocks import Block, Cell, Lines, Number, Section, Table
 from cohortsplit.report.contents import Contents
@@ -15,22 +17,25 @@ if TYPE_CHECKING:
     from cohortsplit.records.checking import CheckRecord
 
 
+_FEWEST_TO_A_LEVEL = 4  # on average
+
+
 def cohort(contents: Contents) -> Section | None:
     check, excluded = contents.check, contents.excluded
     blocks: list[Block] = []
     if check:
         blocks += [
             what_was_read(check),
-            *filter(None, [columns_table(check, folded=bool(check.result.classes))]),
+            *filter(None, [columns_table(check, shared=True)]),
         ]
-    elif contents.train:
+    elif contents.train and not contents.train.provenance.audited:
         blocks.append(
             "The inputs have not been checked for duplicates, outliers or confounding: run cohortsplit check."
         )
     if excluded:
         caption = f"{counted(len(excluded), 'sample')} left out, and why."
         blocks.append(
-            Table("excluded", caption, ("Sample", "Reason"), list(excluded.items()), folded=len(excluded) > 8)
+            Table("excluded", caption, ("Reason", "Samples"), Counter(excluded.values()).most_common())
         )
     return Section("cohort", "Cohort", blocks) if blocks else None
 
@@ -62,13 +67,23 @@ def exclusions(excluded: Mapping[str, str]) -> Lines:
         yield f"Excluded {counted(len(samples), 'sample')} ({reason}): {name_some(samples)}."
 
 
-def columns_table(check: "CheckRecord", *, folded: bool = False) -> Table | None:
-    """The sheet's columns with their types and levels."""
+def columns_table(check: "CheckRecord", *, shared: bool = False) -> Table | None:
+    """The sheet's columns with their types and levels. A ``shared`` table has no id and no extreme value."""
     rows: list[list[Cell]] = [
-        [column.name, column.kind, column.n_missing, _values(column)] for column in check.result.columns
+        [column.name, column.kind, column.n_missing, (_common_values if shared else _values)(column)]
+        for column in check.result.columns
     ]
     header = ("Column", "Type", "Missing", "Values")
+    folded = shared and bool(check.result.classes)
     return Table("columns", "The sample sheet’s columns.", header, rows, folded=folded) if rows else None
+
+
+def _common_values(column: "ColumnSummary") -> str:
+    if not column.levels:
+        return ""
+    listed_all = column.n_levels == len(column.levels) and not names_patients(column.name)
+    common = sum(column.levels.values()) >= _FEWEST_TO_A_LEVEL * column.n_levels
+    return _values(column) if listed_all and common else counted(column.n_levels, "level")
 
 
 def _values(column: "ColumnSummary") -> str:

@@ -1,7 +1,6 @@
 """Judge predictions against a cohort's outcomes: what `score` and `validate` share."""
 
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,13 +14,12 @@ from cohortsplit.outcomes.column_names import words_of
 from cohortsplit.outcomes.kind import OutcomeKind, Truth
 from cohortsplit.outcomes.scored import Scored
 from cohortsplit.outcomes.target import Predicted
-from cohortsplit.readers import find_column
 from cohortsplit.records.looks import Look
 from cohortsplit.records.scoring import ScoreRecord, Subgroup
 from cohortsplit.splitting import column_kind
 from cohortsplit.study.inputs.clinical import against_clinical, out_of_fold_scores
 from cohortsplit.study.store.looks import fingerprint
-from cohortsplit.study.workspace import Workspace
+from cohortsplit.study.workspace import Workspace, column_like
 
 MAX_SUBGROUPS, MOST_DESCRIBED = 8, 30
 _GENERIC_WORDS = {"status", "class", "label", "outcome", "group", "type", "y", "ihc", "event", "truth"}
@@ -134,13 +132,6 @@ def side_by_side(study: Workspace, training: Cohort | None, test: Cohort) -> dic
         "characteristics": characteristics(sheet, shared),
         "training_characteristics": characteristics(labelled_sheet(training), shared),
     }
-
-
-def column_like(cohort: Cohort, name: str | None) -> str | None:
-    """This sheet's spelling of a column's name, if it has the column."""
-    with suppress(InputError):
-        return None if name is None else find_column(cohort.samples, name, option="")
-    return None
 
 
 def look_at(record: ScoreRecord, command: str, **details: Any) -> Look:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cohortsplit.cohort import natural_key
-from cohortsplit.errors import Notice, counted, name_some
+from cohortsplit.errors import Notice, counted, naming
 from cohortsplit.readers import read_table
 
 KEY_COLUMNS = ("sample_id", "set", "sealed_id")
@@ -22,7 +22,7 @@ class Key:
 def read_keys(folder: Path) -> list[Key]:
     """The key of every hand-off ever made here, oldest first."""
     keys = []
-    for path in sorted((folder / "broker").glob("key-*.csv"), key=natural_key):
+    for path in sorted((folder / "broker").glob("key-[0-9]*.csv"), key=natural_key):
         table = read_table(path, required=KEY_COLUMNS)
         test = table[table["set"] == "test"]
         real_ids = dict(zip(test["sealed_id"], test["sample_id"], strict=True))
@@ -36,7 +36,7 @@ def already_released(keys: list[Key], test: list[str]) -> list[Notice]:
     if not (known := [sample for sample in test if sample in released]):
         return []
     message = (
-        f"Another hand-off from this folder holds the labels of {counted(len(known), 'test sample')}: "
-        f"{name_some(known)}. Analysts who received it are not blind to them."
+        f"Another hand-off from this folder holds the labels of {counted(len(known), 'test sample')}. "
+        f"Analysts who received it are not blind to them.{naming(known)}"
     )
     return [Notice("labels_released", message)]

@@ -63,7 +63,10 @@ def seen_notice(seen: Mapping[str, str], consequence: str) -> Notice:
     by_reason: dict[str, list[str]] = {}
     for sample, reason in seen.items():
         by_reason.setdefault(_REASONS.get(reason, "marked in the predictions"), []).append(sample)
-    counts = "; ".join(f"{len(samples):,} ({reason})" for reason, samples in by_reason.items())
+    counts = "; ".join(
+        f"{len(samples):,}, each {reason}" if len(by_reason) > 1 else f"each is {reason}"
+        for reason, samples in by_reason.items()
+    )
     message = f"The model has seen {counted(len(seen), 'sample')} in training: {counts}. {consequence}"
     return Notice("seen_in_training", message + naming(seen), "mend")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from cohortsplit.cohort import Cohort, natural_key
-from cohortsplit.errors import InputError, Notice, counted, name_some
+from cohortsplit.errors import InputError, Notice, counted, name_some, naming
 from cohortsplit.readers import read_table
 from cohortsplit.study.workspace import Workspace
 
@@ -14,11 +14,15 @@ SETS = ("train", "test", "excluded")
 
 @dataclass(frozen=True)
 class Sides:
-    """The ids on each side of a split, in the cohort's order."""
+    """The ids on each side of a split, in the cohort's order.
+
+    ``seen`` are the test samples with a copy or a patient on the training side, which no figure may use.
+    """
 
     train: list[str]
     test: list[str]
     warnings: tuple[Notice, ...] = ()
+    seen: tuple[str, ...] = ()
 
 
 def read_assignment(work: Workspace) -> pd.Series | None:
@@ -40,7 +44,7 @@ def read_assignment(work: Workspace) -> pd.Series | None:
 
 
 def checked_sides(work: Workspace, cohort: Cohort) -> Sides | None:
-    """The split's two sides. Refused if the cohort lacks one of their samples, or a patient is on both."""
+    """The split's two sides. Refused if the cohort lacks one of their samples, or it parts a --group."""
     if (sets := read_assignment(work)) is None:
         return None
     train, test = list(sets.index[sets == "train"]), list(sets.index[sets == "test"])
@@ -50,18 +54,28 @@ def checked_sides(work: Workspace, cohort: Cohort) -> Sides | None:
             "Make a new split with `cohortsplit split --force`."
         )
     refuse_absent(cohort, [*train, *test])
-    if cohort.groups is not None and (both := set(cohort.groups.loc[train]) & set(cohort.groups.loc[test])):
+    stated = work.as_read()
+    if stated.groups is not None and (both := set(stated.groups.loc[train]) & set(stated.groups.loc[test])):
         raise InputError(
             f"The split has samples of {counted(len(both), 'patient')} on both sides: "
             f"{name_some(sorted(both, key=natural_key))}.\n"
-            f"Make a new one with `cohortsplit split --group {cohort.group} --force`."
+            f"Make a new one with `cohortsplit split --group {stated.group} --force`."
         )
     unassigned = cohort.samples.index.difference(sets.index, sort=False)
     message = (
-        f"The split does not list {counted(len(unassigned), 'sample')} of the inputs, which are not used: "
-        f"{name_some(unassigned)}. To include them, make a new split."
+        f"The split does not list {counted(len(unassigned), 'sample')} of the inputs, which are not used. "
+        f"To include them, make a new split.{naming(unassigned)}"
     )
-    return Sides(train, test, (Notice("not_in_split", message),) if len(unassigned) else ())
+    warnings = (Notice("not_in_split", message),) if len(unassigned) else ()
+    return Sides(train, test, warnings, shared_with(cohort, train, test))
+
+
+def shared_with(cohort: Cohort, train: list[str], test: list[str]) -> tuple[str, ...]:
+    """The test samples whose patient has a training sample."""
+    if (patients := cohort.groups) is None:
+        return ()
+    theirs = patients[patients.index.isin(test)]
+    return tuple(theirs.index[theirs.isin(patients[patients.index.isin(train)].dropna())])
 
 
 def refuse_absent(cohort: Cohort, ids: list[str]) -> None:

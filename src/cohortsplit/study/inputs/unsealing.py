@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cohortsplit.cohort import Cohort, natural_key
-from cohortsplit.errors import InputError, Notice, counted, name_some
+from cohortsplit.errors import InputError, Notice, counted, naming
 from cohortsplit.study.inputs.keys import Key
-from cohortsplit.study.inputs.sides import Sides, refuse_absent
+from cohortsplit.study.inputs.sides import Sides, refuse_absent, shared_with
 from cohortsplit.study.inputs.submissions import Submission, refuse_other_ids
 
 LARGEST_HELD_OUT_SHARE = 2 / 3
@@ -21,11 +21,8 @@ def unsealed(
     if sides is None:
         sides = _without_a_split(submissions[0], cohort)
         if unlabelled:
-            named = name_some(f"{sample} ({cohort.excluded[sample]})" for sample in unlabelled)
-            message = (
-                f"The sheet gives no outcome to score for {counted(len(unlabelled), 'predicted sample')}: "
-                f"{named}."
-            )
+            named = naming(f"{sample} ({cohort.excluded[sample]})" for sample in unlabelled)
+            message = f"The sheet has no outcome for {counted(len(unlabelled), 'predicted sample')}.{named}"
             sides = replace(sides, warnings=(*sides.warnings, Notice("not_scored", message)))
         advice = (
             "The folder has no split. Predict every sample of the sheet, or name the test set with --split."
@@ -36,7 +33,7 @@ def unsealed(
         if key is None and not sides.train:
             submission = replace(submission, rows=submission.rows.drop(unlabelled, errors="ignore"))
         refuse_other_ids(submission, sides.test if key is None else sorted(key.real_ids), advice)
-        targets.append(sides if key is None else _sides_of(key, sides))
+        targets.append(sides if key is None else _sides_of(key, sides, cohort))
         if key is not None:
             submission = replace(submission, rows=submission.rows.rename(key.real_ids), real_ids=key.real_ids)
         opened.append(submission)
@@ -54,14 +51,13 @@ def _without_a_split(submission: Submission, cohort: Cohort) -> Sides:
         return Sides([], list(ids))
     message = (
         f"The folder has no split, so the {counted(int(predicted.sum()), 'predicted sample')} were taken as "
-        f"the test set. The other {(~predicted).sum():,} of the sheet were not scored: "
-        f"{name_some(ids[~predicted])}. Name the split with --split to make sure that no test sample is "
-        "missing."
+        f"the test set. The other {(~predicted).sum():,} of the sheet were not scored. Name the split with "
+        f"--split to make sure that no test sample is missing.{naming(ids[~predicted], 'Not scored')}"
     )
     return Sides([], list(ids[predicted]), (Notice("test_set_assumed", message),))
 
 
-def _sides_of(key: Key, current: Sides) -> Sides:
+def _sides_of(key: Key, current: Sides, cohort: Cohort) -> Sides:
     test = sorted(key.real_ids.values(), key=natural_key)
     if test == current.test:
         return current
@@ -69,4 +65,4 @@ def _sides_of(key: Key, current: Sides) -> Sides:
         f"The predictions are for an earlier hand-off (broker/{key.name}). They were scored on that "
         "hand-off's test set, which is not the test set of the folder's present split."
     )
-    return Sides(key.train, test, (Notice("earlier_handoff", message),))
+    return Sides(key.train, test, (Notice("earlier_handoff", message),), shared_with(cohort, key.train, test))

@@ -32,8 +32,8 @@ def signature_file(signature: pd.DataFrame) -> bytes:
     return csv_file(["term", "weight", "direction", *["class"] * several], rows)
 
 
-def worked_formula(model: SavedModel, X: pd.DataFrame | None = None) -> Formula | None:
-    """The formula, worked through for the training mean, which the model knows without ``X``."""
+def worked_formula(model: SavedModel) -> Formula | None:
+    """The formula, worked through for the training mean."""
     if (signature := signature_of(model)) is None:
         return None
     assert model._summary

@@ -1,11 +1,12 @@
 """What was read, and what endangers the study."""
 
-from cohortsplit.checks import check_cohort
+from cohortsplit.checks.result import describe
+from cohortsplit.errors import Notice
 from cohortsplit.readers import read_gene_sets
 from cohortsplit.records.checking import CheckRecord
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.sections.cohort import columns_table, exclusions, what_was_read
-from cohortsplit.study.inputs.training import matched_gene_sets, new_transformer
+from cohortsplit.study.inputs.training import matched_gene_sets
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.workspace import Workspace
 
@@ -15,12 +16,12 @@ class Check(Stage[CheckRecord]):
     decides_nothing = True
 
     def make(self, work: Workspace) -> Product[CheckRecord]:
-        cohort, transformer = work.cohort(), new_transformer(work.settings)
+        cohort = work.cohort()
         match = matched_gene_sets(work, cohort) if work.settings.gene_sets and cohort.X.size else None
         if match is None:
             work.read_file("gene_sets", read_gene_sets)
             work.gene_map(cohort.X.columns)
-        result = check_cohort(cohort, transformer=transformer, balance=work.columns("balance"))
+        result = describe(work.case(), work.audit(), work.columns("balance"))
         return Product(
             CheckRecord(
                 result=result,
@@ -31,6 +32,10 @@ class Check(Stage[CheckRecord]):
                 warnings=result.warnings,
             )
         )
+
+    def answered(self, work: Workspace) -> list[Notice]:
+        """It lists the stops, and goes on."""
+        return []
 
     def is_draft(self, record: CheckRecord) -> bool:
         """Without an outcome it only lists the columns to choose one from."""

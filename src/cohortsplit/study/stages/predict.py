@@ -27,10 +27,11 @@ class Predict(Stage[PredictRecord]):
         models = read_models(work)
         matrix = samples_to_predict(work, models[0])
         applied = apply_models(models, matrix.X, work.settings, is_own=is_training_matrix(work, models[0]))
-        past_stops(applied.stops, work.settings.accept)
+        of_reading = [notice for notice in matrix.warnings if notice.answer]
+        accepted = past_stops([*of_reading, *applied.stops], work.settings.accept)[: len(of_reading)]
         applied = with_combined(applied, work)
         found = check_against_training(models, matrix.X, matrix.patients)
-        warnings = [*applied.warnings, *matrix.warnings]
+        warnings = [*accepted, *applied.warnings, *(one for one in matrix.warnings if not one.answer)]
         if found.seen:
             warnings.append(seen_notice(found.seen, "Their predictions flatter, and will not be scored."))
         if not all(model._fingerprints for model in models):

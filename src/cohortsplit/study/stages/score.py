@@ -3,21 +3,22 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from cohortsplit.cohort import Cohort
-from cohortsplit.errors import InputError, Notice, name_some
+from cohortsplit.errors import InputError, Notice, name_some, past_stops
 from cohortsplit.options.settings import Settings
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.kinds import truth_of
 from cohortsplit.readers import read_sheet
-from cohortsplit.records.scoring import LockedCutoff, ScoreRecord
+from cohortsplit.records.scoring import LockedCutoff, ScoreRecord, TrainingCheck
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.sections.scoring import score_lines
 from cohortsplit.report.wording import times
 from cohortsplit.study.inputs.judging import Judged, look_at, received, side_by_side
 from cohortsplit.study.inputs.keys import already_released, read_keys
 from cohortsplit.study.inputs.origins import Origin, check_submissions, origin_of
-from cohortsplit.study.inputs.seen import unseen_ids
+from cohortsplit.study.inputs.seen import together, unseen_ids
 from cohortsplit.study.inputs.sides import Sides, checked_sides, read_assignment
 from cohortsplit.study.inputs.submissions import Submission, choose_primary, read_submissions
 from cohortsplit.study.inputs.unsealing import unsealed
@@ -30,13 +31,12 @@ from cohortsplit.study.workspace import Workspace
 
 class Score(Stage[ScoreRecord]):
     record_type = ScoreRecord
-    always_redone = True
 
     def make(self, work: Workspace) -> Product[ScoreRecord]:
         settings, paths, keys = work.settings, work.paths("predictions"), read_keys(work.folder)
         submissions = _read_predictions(work)
         primary = choose_primary(submissions, settings.primary)
-        labelled = _with_id_column(work, submissions[0])
+        changed, labelled = _primary_changed(work, submissions, primary), _with_id_column(work)
         declared, whole = labelled.kind(), labelled.cohort()
         submissions, sides = unsealed(submissions, keys, checked_sides(work, whole), whole)
         if settings.clinical and not sides.train:
@@ -55,6 +55,7 @@ class Score(Stage[ScoreRecord]):
         origin = origins[next(one.path for one in submissions if one.name == primary)]
         released = already_released(keys, sides.test)
         found = check_submissions(submissions, origins, whole, sides, blind=not released)
+        found = together([TrainingCheck(dict.fromkeys(sides.seen, "patient")), found])
         unseen, cautions = unseen_ids(sides.test, found)
         kind = _kind_to_score(declared, origin, whole, sides)
         test = received(
@@ -66,10 +67,11 @@ class Score(Stage[ScoreRecord]):
         rows = {
             one.name: one.on(test.samples.index, ours=one.path in ours, cutoff=rule) for one in submissions
         }
-        predicted = {name: truth.kind.read_predictions(one) for name, one in rows.items()}
+        predicted = {name: one.read(truth.kind) for name, one in rows.items()}
         asked = LockedCutoff(str(rule), math.nan) if rows[primary].asked_for_cutoff else None
 
-        judged = Judged(test, truth, predicted, primary)
+        stated = ["horizon_assumed"] * bool(sealed)  # A hand-off states its horizon.
+        judged = Judged(test, truth, predicted, primary, accept=(*settings.accept, *stated))
         fields, training = judged.fields(settings.prevalence), whole.subset(sides.train)
         trained_in = origin.work if origin and "train" in origin.record.provenance.follows else None
         clinical, doubts = (
@@ -92,16 +94,25 @@ class Score(Stage[ScoreRecord]):
             notes=test.notes,
             warnings=(
                 *cautions,
+                *rows[primary].warnings,
                 *sides.warnings,
                 *test.warnings,
                 *fields["classifiers"][primary].warnings,
                 *released,
                 *doubts,
-                *_primary_changed(submissions, primary),
+                *changed,
             ),
         )
         look = look_at(record, self.name, sha256=work.sha256(paths), files=[path.name for path in paths])
         return Product(record, follows=("predict",) if _as_predicted(work) else (), looks=[look])
+
+    def needs_no_force(self, work: Workspace) -> bool:
+        return True
+
+    def dangers(self, work: Workspace) -> Sequence[Notice]:
+        if not work.settings.expression:  # Else `run` may be about to make them.
+            _require_predictions(work)
+        return super().dangers(_with_id_column(work))
 
     def unused(self, settings: Settings) -> Iterable[str]:
         return ["expression"] if settings.samples else []
@@ -119,12 +130,17 @@ def _as_predicted(work: Workspace) -> bool:
     )
 
 
-def _read_predictions(work: Workspace) -> list[Submission]:
+def _require_predictions(work: Workspace) -> list[Path]:
     if not (paths := work.paths("predictions")):
         raise InputError(
             f"There are no predictions in {work.folder}.\n"
             "Run `cohortsplit predict`, or name a file with --predictions."
         )
+    return paths
+
+
+def _read_predictions(work: Workspace) -> list[Submission]:
+    paths = _require_predictions(work)
     if _as_predicted(work):
         made = require_current(work, Predict())
         if made and made.covers == "training_set":
@@ -136,13 +152,13 @@ def _read_predictions(work: Workspace) -> list[Submission]:
     return work.read(lambda: read_submissions(paths), "predictions")
 
 
-def _with_id_column(work: Workspace, submission: Submission) -> Workspace:
+def _with_id_column(work: Workspace) -> Workspace:
     """Without a matrix, the sheet's id column is the one that matches the split or the predictions."""
     settings = work.settings
     if settings.id or settings.expression or not settings.samples:
         return work
     sets = read_assignment(work)
-    known = list((submission.rows if sets is None else sets).index)
+    known = list((_read_predictions(work)[0].rows if sets is None else sets).index)
     sheet = read_sheet(settings.samples, known_ids=known, **settings.pick(("sheet", "decimal", "header_row")))
     return work.changed(id=sheet.id_column)
 
@@ -155,12 +171,18 @@ def _kind_to_score(declared: OutcomeKind, origin: Origin | None, whole: Cohort, 
     return truth_of(training.samples, training.y, None, declared).kind
 
 
-def _primary_changed(submissions: Sequence[Submission], primary: str) -> list[Notice]:
+def _primary_changed(work: Workspace, submissions: Sequence[Submission], primary: str) -> list[Notice]:
+    """Before any look the analyst may choose. After one, the choice may be the best of the test results."""
     marked = [submission.name for submission in submissions if submission.primary]
-    if not marked or primary in marked:
+    if not marked or primary in marked or not _follows_a_look(work, primary):
         return []
     message = (
-        f"The predictions mark {name_some(marked)} as primary, but --primary names {primary}. "
-        "If that choice followed a look at the test set, the result is optimistic."
+        f"The predictions mark {name_some(marked)} as primary, but --primary names {primary}, after a look "
+        "at the test set. The best of several test results is optimistic. Leave --primary out."
     )
-    return [Notice("primary_changed", message)]
+    return past_stops([Notice("primary_changed", message, "stop")], work.settings.accept)
+
+
+def _follows_a_look(work: Workspace, primary: str) -> bool:
+    first = next((look for look in work.looks() if look.cohort is None and look.primary), None)
+    return first is not None and first.primary != primary

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from cohortsplit.cohort import Cohort
+from cohortsplit.cohort import Cohort, labelled_sheet
 from cohortsplit.errors import InputError
 from cohortsplit.options.option import flag
 from cohortsplit.options.settings import OPTIONS, Settings
@@ -109,9 +109,9 @@ def _new_key(folder: Path, sides: Sides) -> Key:
 
 def _training_sheet(work: Workspace, cohort: Cohort, kind: OutcomeKind, sides: Sides) -> pd.DataFrame:
     """Only the columns that the study names: another, such as a matched sample's id, could leak."""
-    named = [cohort.outcome, *kind.other_columns.values(), cohort.group]
+    named = [cohort.outcome, *kind.other_columns.values(), cohort.group, cohort.batch]
     named += [*work.columns("balance"), *work.columns("clinical")]
-    sheet = cohort.samples.loc[sides.train, [column for column in dict.fromkeys(named) if column]]
+    sheet = labelled_sheet(cohort).loc[sides.train, [column for column in dict.fromkeys(named) if column]]
     return sheet.rename_axis("sample_id" if "sample_id" not in sheet.columns else cohort.id_column)
 
 
@@ -131,6 +131,8 @@ def _readme(settings: Settings, cohort: Cohort, kind: OutcomeKind, sheet: pd.Dat
         **vars(kind.declaration(str(cohort.outcome))),
         "group": cohort.group,
         **{name: value for name, value in passed_on.items() if value != OPTIONS[name].default},
+        "batch": cohort.batch,
+        "accept": settings.accept or None,
     }
     words = ["--samples train_samples.csv --expression train_expression.csv.gz"]
     for name, value in options.items():

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
+from cohortsplit.checks.batches import SMALLEST_LEVELS
 from cohortsplit.cohort import Cohort, labelled_sheet, natural_key
 from cohortsplit.errors import InputError
 from cohortsplit.options.settings import Settings
@@ -88,17 +89,24 @@ def samples_to_split(work: Workspace, cohort: Cohort) -> Cohort:
 
 
 def _draw(work: Workspace, cohort: Cohort, size: Size) -> Drawn:
-    settings = work.settings
+    settings, sheet, covariates = work.settings, labelled_sheet(cohort), work.covariates()
+    design, batches = _design(work, cohort), None if settings.hold_out else cohort.batches
+    if batches is not None and len(batches) >= SMALLEST_LEVELS * batches.nunique():
+        # Each side needs the few samples that can be compared within a batch.
+        sheet[name := f"{cohort.batch} and {cohort.outcome}"] = batches + ", " + cohort.labels
+        covariates["balance"] = [*covariates["balance"], name]
+    elif batches is not None and design["group"] is None:  # Matched sets are of use only whole.
+        sheet[cohort.batch], design["group"] = batches, cohort.batch
     return balanced_split(
-        labelled_sheet(cohort),
+        sheet,
         train_size=size,
         method=settings.method,
         undersample=settings.undersample,
         hold_out=_held_out(settings.hold_out, cohort),
         **{
-            **work.covariates(),
+            **covariates,
             **(cohort.kind.other_columns if cohort.kind else {}),
-            **_design(work, cohort),
+            **design,
         },
     )
 
@@ -119,9 +127,14 @@ def _held_out(text: str | None, cohort: Cohort) -> tuple[str, list[str]] | None:
 def _design(work: Workspace, cohort: Cohort) -> dict[str, Any]:
     """The arguments that decide which samples undersampling keeps."""
     fixed = {name: work.read_file(name, read_id_list) or [] for name in ("keep_train", "keep_test")}
+    patients = [
+        set() if cohort.groups is None else set(cohort.groups.reindex(ids).dropna()) for ids in fixed.values()
+    ]
+    # The user's sides outrank patients that were only inferred. One whom they part leaves the figures.
+    is_parted = work.settings.hold_out or set.intersection(*patients)
     return {
         "outcome": cohort.outcome,
-        "group": cohort.group,
+        "group": work.as_read().group if is_parted else cohort.group,
         "per_class": work.settings.per_class,
         "rng": work.settings.seed,
         # A row that reading has already excluded, and reported, has no side to keep.

@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
+from cohortsplit.errors import Notice, past_stops
 from cohortsplit.options.settings import OPTIONS, Settings
 from cohortsplit.records.base import Record
 from cohortsplit.records.looks import Look
@@ -32,7 +33,6 @@ class Stage(ABC, Generic[Result]):
 
     record_type: type[Result]
     products: ClassVar[tuple[str, ...]] = ()
-    always_redone: ClassVar[bool] = False  # Asking again is logged as another look, and needs no --force.
     decides_nothing: ClassVar[bool] = False  # `run` replaces it without --force.
     if_stale: ClassVar[str] = ""  # What still holds when it is out of date.
 
@@ -58,7 +58,21 @@ class Stage(ABC, Generic[Result]):
 
     def view(self, work: "Workspace") -> "Workspace":
         """The study under the settings that this stage sees."""
-        return work
+        return replace(work, stage=self.name)
+
+    def dangers(self, work: "Workspace") -> Sequence[Notice]:
+        """Those of the cohort, if the stage reads its labels."""
+        return work.audit().dangers if "outcome" in self.basis else ()
+
+    def answered(self, work: "Workspace") -> list[Notice]:
+        """The mends and accepted stops that its result rests on. Any other stop is raised."""
+        dangers = self.dangers(work)
+        accepted = past_stops((one for one in dangers if one.answer == "stop"), work.settings.accept)
+        return [*(one for one in dangers if one.answer != "stop"), *accepted]
+
+    def needs_no_force(self, work: "Workspace") -> bool:
+        """Whether asking again just makes it anew, and logs another look."""
+        return False
 
     def is_wanted(self, settings: Settings) -> bool:
         """Whether `run` has to do it."""

@@ -94,7 +94,7 @@ class Train(Stage[TrainRecord]):
             clinical=_clinical_cv(work, training, lead.cv) if settings.clinical else None,
             fold_details=truth.kind.fold_details(truth.target, lead.folds[: lead.cv.n_folds], truth.patients),
             samples=list(cohort.X.index),
-            formula=worked_formula(models[linear[0]], cohort.X) if linear else None,
+            formula=worked_formula(models[linear[0]]) if linear else None,
             panel_sizes=sizes,
             excluded={} if sides else dict(cohort.excluded),
             notes=(*(() if sides else cohort.notes), *training.notes),

@@ -1,20 +1,18 @@
 """The study's frozen models on another cohort."""
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import pandas as pd
 
 from cohortsplit.cohort import Cohort
-from cohortsplit.errors import InputError, Notice, counted, name_some
-from cohortsplit.features.fingerprints import Fingerprints
+from cohortsplit.errors import InputError, Notice, name_some
 from cohortsplit.options.settings import COHORT_FILES, COVARIATES, READING, Settings
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.kinds import truth_of
-from cohortsplit.records.looks import Look
 from cohortsplit.records.validating import ValidationRecord
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.sections.cohort import exclusions
@@ -22,29 +20,22 @@ from cohortsplit.report.sections.scoring import score_lines
 from cohortsplit.report.sections.validation import gene_overlap
 from cohortsplit.report.wording import times
 from cohortsplit.study.inputs.genes import under_training_names
-from cohortsplit.study.inputs.judging import Judged, column_like, look_at, received, side_by_side
+from cohortsplit.study.inputs.judging import Judged, look_at, received, side_by_side
+from cohortsplit.study.inputs.own_samples import among_test_samples, own_samples, without_test_samples
 from cohortsplit.study.inputs.predicting import Applied, apply_models, read_models
 from cohortsplit.study.inputs.seen import check_against_training, unseen_ids
-from cohortsplit.study.inputs.sides import checked_sides
+from cohortsplit.study.models.saved import SavedModel
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.store.looks import fingerprint
-from cohortsplit.study.workspace import Workspace
+from cohortsplit.study.store.provenance import status
+from cohortsplit.study.workspace import Workspace, column_like
 
 FOLDER = "validation"
 _NAME = re.compile(r"\w([\w .+-]{0,58}\w)?")
 # These describe the study's own files, so another cohort starts without them.
 _NOT_INHERITED = dict.fromkeys(
-    (*COHORT_FILES, "id", "group", *READING, "gene_map", "models", "align", "missing_genes", "convert_time"),
-    "",
-)
-
-
-@dataclass(frozen=True, eq=False)
-class _Own:
-    """The study's own samples on each side, as far as its inputs are at hand."""
-
-    train: Cohort | None = None
-    test: Cohort | None = None
+    (*COHORT_FILES, "id", "group", "batch", *READING, "gene_map", "models", "align", "missing_genes"), ""
+) | {"convert_time": "", "accept": ""}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +43,6 @@ class Validate(Stage[ValidationRecord]):
     """``study`` is the workspace under the study's own settings, which a validation leaves as they are."""
 
     record_type = ValidationRecord
-    always_redone = True
 
     cohort: str
     study: Workspace
@@ -72,6 +62,9 @@ class Validate(Stage[ValidationRecord]):
         elif {"outcome", "positive"} & given.keys():
             earlier = {**earlier, "negative": ""}
         own = {**earlier, **given}
+        if given.get("accept"):
+            codes = (study.changed(accept=one.get("accept", "")).settings.accept for one in (earlier, given))
+            own["accept"] = tuple(dict.fromkeys(chain(*codes)))
         checked = study.changed(**own).settings.pick(own)
         table = {key: "" if value is None else value for key, value in checked.items()}
         return cls(name, replace(study, validations={**study.validations, name: table}))
@@ -84,34 +77,59 @@ class Validate(Stage[ValidationRecord]):
     def command(self) -> str:
         return f"validate --name {self.cohort}"
 
+    def needs_no_force(self, work: Workspace) -> bool:
+        """Scoring the same files again is one more look. Other files would replace a cohort's result."""
+        stored, view = status(work, self).record, self.view(work)
+        made_from = stored.provenance.inputs if stored else {}
+        return all(
+            view.sha256(view.paths(role)) in (made_from[role], None)
+            for role in COHORT_FILES
+            if role in made_from
+        )
+
     def view(self, work: Workspace) -> Workspace:
         # A class that the study left out or never had is read too, so that it can be reported.
         every_class = {"classes": "all"} if work.settings.classes else {}
-        return work.changed(**_NOT_INHERITED, **every_class).changed(**work.validations.get(self.cohort, {}))
+        return (
+            super()
+            .view(work)
+            .changed(**_NOT_INHERITED, **every_class)
+            .changed(**work.validations.get(self.cohort, {}))
+        )
+
+    def dangers(self, work: Workspace) -> Sequence[Notice]:
+        try:
+            lead = _lead(self._models(work), work)
+        except InputError:  # `run` may be about to train them. If not, `make` says what is wrong.
+            return super().dangers(work)
+        cohort = self._as_read(work, lead)[0]
+        asked_anew = any(map(work.validations.get(self.cohort, {}).get, ("positive", "negative")))
+        return [
+            *work.audit(cohort).dangers,
+            *(() if asked_anew else _other_levels(cohort, lead._kind, own_samples(self.study)[0])),
+        ]
 
     def make(self, work: Workspace) -> Product[ValidationRecord]:
-        settings = work.settings
-        models = read_models(
-            replace(work, settings=self.study.changed(models=settings.models or "").settings)
-        )
-        lead = next((model for model in models if model.primary), None)
-        if lead is None:
-            raise InputError(
-                f"None of the models in {settings.models} is primary.\nName one's folder with --models."
-            )
-        whole, notes = _with_patients(work.modelled_cohort()[0], lead._group)
+        settings, models = work.settings, self._models(work)
+        lead = _lead(models, work)
+        as_read, notes = self._as_read(work, lead)
+        whole = work.audit(as_read).cohort
         X, renamed = under_training_names(whole.X, lead._features, work.gene_map(whole.X.columns))
         frozen, kind = apply_models(models, X, settings), lead._kind.as_declared(work.kind())
         applied = frozen if kind == lead._kind else _in_other_terms(frozen, kind, X, settings)
         found = check_against_training(models, X, whole.groups)
         unseen, cautions = unseen_ids(list(X.index), found)
+        of_test = among_test_samples(lead, X.loc[unseen], whole.groups, found)
+        unseen, peeks, looks = without_test_samples(unseen, of_test, settings.accept)
         test = received(whole.subset(unseen), kind, lead._outcome, settings.convert_time)
         rows = X.index.get_indexer(test.samples.index)
         predicted = {name: one.take(rows) for name, one in applied.predicted.items()}
         truth = truth_of(test.samples, test.y, test.groups, test.kind)
-        judged = Judged(test, truth, predicted, lead.name, frozen.predicted[lead.name].take(rows))
+        judged = Judged(
+            test, truth, predicted, lead.name, frozen.predicted[lead.name].take(rows), settings.accept
+        )
 
-        own, fields = self._own_samples(work), judged.fields(settings.prevalence)
+        own, fields = own_samples(self.study)[0], judged.fields(settings.prevalence)
         fields["test_set"] = _cohort_fingerprint(whole.X.loc[test.samples.index])
         clinical, doubts = _against_clinical(
             self.study.changed(**settings.pick(("clinical", *COVARIATES))),
@@ -119,7 +137,6 @@ class Validate(Stage[ValidationRecord]):
             own,
             is_own=not settings.models,
         )
-        peeks = list(_looks_at_the_test_set(own.test, X.loc[test.samples.index]))
         record = ValidationRecord(
             **fields,
             name=self.cohort,
@@ -128,18 +145,22 @@ class Validate(Stage[ValidationRecord]):
             look=sum(look.test_set == fields["test_set"] for look in work.looks() if look.cohort) + 1,
             subgroups=[],
             **clinical,
-            **side_by_side(self.study, own.train, test),
+            **side_by_side(self.study, own, test),
             cutoff=lead._cutoff if applied is frozen else None,
             training_check=found,
             transfer=applied.transfer[lead.name],
             genes=applied.transfer,
             n_training_genes=len(lead._features),
             n_shared_genes=int(lead._features.isin(X.columns).sum()),
-            excluded={**whole.excluded, **test.excluded},
+            excluded={
+                **whole.excluded,
+                **test.excluded,
+                **{s: "of the study's own test set" for s in of_test if s not in unseen},
+            },
             notes=(*whole.notes, *notes, *renamed, *applied.notes, *test.notes),
             warnings=(
                 *cautions,
-                *(notice for _, notice in peeks),
+                *peeks,
                 *whole.warnings,
                 *test.warnings,
                 *applied.warnings,
@@ -152,7 +173,7 @@ class Validate(Stage[ValidationRecord]):
             record,
             {f"{FOLDER}/{self.cohort}/predictions.csv": applied.csv(found.seen)},
             follows=() if settings.models else ("train",),
-            looks=[look, *(look for look, _ in peeks)],
+            looks=[look, *looks],
         )
 
     def summary(self, record: ValidationRecord) -> Lines:
@@ -162,13 +183,21 @@ class Validate(Stage[ValidationRecord]):
         if record.look > 1:
             yield f"These samples have now been scored {times(record.look)}."
 
-    def _own_samples(self, work: Workspace) -> _Own:
-        with suppress(InputError):  # The models may have come without their study's inputs.
-            cohort = self.study.modelled_cohort()[0]
-            if (sides := checked_sides(self.study, cohort)) is None:
-                return _Own(cohort)
-            return _Own(cohort.subset(sides.train), cohort.subset(sides.test))
-        return _Own()
+    def _as_read(self, work: Workspace, lead: SavedModel) -> tuple[Cohort, list[Notice]]:
+        """The study's patient and batch columns serve here too, if this sheet has them."""
+        work.require("expression", "outcome")
+        cohort = work.as_read()
+        cohort = replace(cohort, batch=cohort.batch or column_like(cohort, self.study.settings.batch))
+        column = None if cohort.group else column_like(cohort, lead._group)
+        if column is None or cohort.samples[column].isna().any():
+            return cohort, []
+        message = f"'{column}' was taken as the patient column, as in the study's own sheet."
+        return replace(cohort, group=column), [Notice("group_inherited", message)]
+
+    def _models(self, work: Workspace) -> list[SavedModel]:
+        return read_models(
+            replace(work, settings=self.study.changed(models=work.settings.models or "").settings)
+        )
 
 
 def stored_validations(work: Workspace) -> list[Validate]:
@@ -191,24 +220,39 @@ def _cohort_fingerprint(X: pd.DataFrame) -> str:
     return fingerprint(f"{sample} {rank}" for sample, rank in X.mean(axis=1).rank().items())
 
 
-def _with_patients(cohort: Cohort, trained_with: str | None) -> tuple[Cohort, list[Notice]]:
-    """The training set's patient column serves here too, if this sheet has it."""
-    column = None if cohort.group else column_like(cohort, trained_with)
-    if column is None or cohort.samples[column].isna().any():
-        return cohort, []
-    note = Notice(
-        "group_inherited", f"'{column}' was taken as the patient column, as in the study's own sheet."
-    )
-    return replace(cohort, group=column), [note]
+def _lead(models: Sequence[SavedModel], work: Workspace) -> SavedModel:
+    if (lead := next((model for model in models if model.primary), None)) is None:
+        raise InputError(
+            f"None of the models in {work.settings.models} is primary.\nName one's folder with --models."
+        )
+    return lead
+
+
+def _other_levels(cohort: Cohort, trained: OutcomeKind, training: Cohort | None) -> Iterator[Notice]:
+    """An inherited --positive means the same only if the other levels are the study's too."""
+    if cohort.positive is None or cohort.labels is None:
+        return
+    known = [
+        *str(getattr(trained, "negative", "")).split(" or "),
+        *(() if training is None else training.samples[training.outcome]),
+    ]
+    others = cohort.samples[cohort.outcome][cohort.labels != cohort.positive]
+    if new := sorted(set(others[~others.str.casefold().isin([level.casefold() for level in known])])):
+        yield Notice(
+            "levels_differ",
+            f"'{cohort.outcome}' has {name_some(map(repr, new))} here, which the study's outcome has not, so "
+            f"'{cohort.positive}' may mean something else. Give this cohort's own --positive.",
+            "stop",
+        )
 
 
 def _against_clinical(
-    study: Workspace, judged: Judged, own: _Own, *, is_own: bool
+    study: Workspace, judged: Judged, training: Cohort | None, *, is_own: bool
 ) -> tuple[dict[str, Any], list[Notice]]:
     """The baseline of the study's training set, if this sheet has its columns in the same terms."""
     if not study.settings.clinical:
         return {}, []
-    if own.train is None:
+    if training is None:
         problem = "the study's own inputs, which it is fitted on, are not at hand"
     else:
         theirs = {name: column_like(judged.cohort, name) for name in study.columns("clinical")}
@@ -217,17 +261,7 @@ def _against_clinical(
         else:
             sheet = judged.cohort.samples[list(theirs.values())].set_axis(list(theirs), axis=1)
             try:
-                return judged.against_clinical(study, own.train, sheet, study if is_own else None)
+                return judged.against_clinical(study, training, sheet, study if is_own else None)
             except InputError as error:
                 problem = str(error).splitlines()[0].rstrip(".")
     return {}, [Notice("no_clinical_baseline", f"There is no clinical baseline for this cohort: {problem}.")]
-
-
-def _looks_at_the_test_set(own_test: Cohort | None, X: Any) -> Iterator[tuple[Look, Notice]]:
-    if own_test is not None and (shared := Fingerprints.of(own_test.X).seen(X).reasons):
-        message = (
-            f"This cohort holds {counted(len(shared), 'sample')} of the study's own test set: "
-            f"{name_some(shared)}. So it is no independent cohort, and this counts as a look at the test "
-            "set."
-        )
-        yield Look(command="validate", n_samples=len(shared)), Notice("test_set_in_cohort", message)

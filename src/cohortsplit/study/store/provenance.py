@@ -38,6 +38,7 @@ def request(work: Workspace, stage: Stage[Any]) -> Provenance:
     return Provenance(
         plain(work.settings.pick((*stage.basis, *stage.choices))),
         {role: value for role, value in hashes.items() if value != ""},
+        accept=work.settings.accept,
     )
 
 
@@ -48,6 +49,7 @@ def stamp(asked: Provenance, stage: Stage[Any], product: Product[Any]) -> Proven
         asked,
         outputs={name: digest(content) for name, content in product.files.items() if name in stage.products},
         follows=product.follows,
+        audited=True,
         versions={"cohortsplit": __version__, "python": platform.python_version(), **libraries},
     )
 
@@ -60,7 +62,7 @@ def status(work: Workspace, stage: Stage[Result]) -> Status[Result]:
         raise
     except InputError:
         return Status(stale=f"{stage.file} is damaged")
-    return Status(record, None if record is None else _why_stale(work, stage, record.provenance))
+    return Status(record, None if record is None else _why_stale(work, stage, record))
 
 
 def require_current(work: Workspace, stage: Stage[Result]) -> Result | None:
@@ -91,7 +93,8 @@ def made_with(recorded: Provenance, name: str) -> Any:
     return recorded.settings.get(name, plain(OPTIONS[name].default))
 
 
-def _why_stale(study: Workspace, stage: Stage[Any], recorded: Provenance) -> str | None:
+def _why_stale(study: Workspace, stage: Stage[Any], record: Record) -> str | None:
+    recorded = record.provenance
     for earlier in recorded.follows:
         if reason := status(study, stage_named(earlier)).stale:
             return reason
@@ -112,7 +115,16 @@ def _why_stale(study: Workspace, stage: Stage[Any], recorded: Provenance) -> str
         # An input that has been moved away cannot be checked, and the result stays readable without it.
         if work.sha256(work.paths(role)) not in (then, None):
             return f"{OPTIONS[role].title} has changed"
-    return _changed_setting(recorded, plain(work.settings.pick(stage.basis)))
+    changed = _changed_setting(recorded, plain(work.settings.pick(stage.basis)))
+    return changed or _answered_otherwise(record, work.settings.accept)
+
+
+def _answered_otherwise(record: Record, accept: tuple[str, ...]) -> str | None:
+    """Of all accepted codes, a result rests only on those of the dangers that it met."""
+    met = {danger.code for danger in record.warnings if danger.answer not in (None, "unanswered")}
+    for code in sorted(met & (set(accept) ^ set(record.provenance.accept))):
+        return f"--accept {'now names' if code in accept else 'has lost'} {code}"
+    return None
 
 
 def _changed_setting(recorded: Provenance, now: dict[str, Any]) -> str | None:

@@ -1,5 +1,6 @@
 """Bring what an earlier release stored up to today's format. The files themselves are left as they are."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -7,6 +8,22 @@ from cohortsplit.options.settings import OPTIONS
 from cohortsplit.results import plain
 
 FORMAT = 3
+
+_FOLDERS = re.compile(r"(?<![^\s'(])(/|[A-Za-z]:\\)((?:(?!\.\w+[ ,:])[^/\\])+[/\\])+")
+_BEFORE_NAMES = re.compile(r": |,? such as | \(| because of | for (?=[^ ]*[,.])")
+_NAMED_SAMPLES = {
+    *("near_duplicates", "duplicates_within_patient", "duplicates_across_sites", "outlying_samples"),
+    *("repeated_patients", "groups_of_one", "missing_patients", "missing_values", "text_among_numbers"),
+    *("ambiguous_dates", "two_digit_years", "conflicting_values", "mixed_sample_types", "repeated_samples"),
+    *("files_absent", "files_merged", "files_skipped", "ids_from_paths", "ids_recased", "ids_rewritten"),
+    *("not_in_sheet", "joined_by_patient", "missing_outcome", "kept_with_patient", "site_missing"),
+    *("not_scored", "not_in_split", "other_scale", "test_set_assumed", "seen_in_training", "levels_merged"),
+    *("training_unchecked", "test_set_in_cohort", "labels_released", "rows_set_aside"),
+}
+_DANGERS = {
+    *("near_duplicates", "repeated_patients", "looks_unlogged", "levels_pooled", "clinical_in_matrix"),
+    *("mixed_sample_types", "test_set_in_cohort"),
+}
 
 
 def upgrade(record: Mapping[str, Any]) -> dict[str, Any]:
@@ -41,7 +58,15 @@ def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_format_2(record: dict[str, Any]) -> dict[str, Any]:
-    return record
+    """Its notices named samples and folders on their first line, and had no answers."""
+    return record | {key: list(map(_notice, record[key])) for key in ("notes", "warnings") if key in record}
+
+
+def _notice(stored: dict[str, str]) -> dict[str, str]:
+    message = _FOLDERS.sub("", stored["message"])
+    if stored["code"] in _NAMED_SAMPLES:
+        message = _BEFORE_NAMES.sub(lambda found: ".\n" + found[0].lstrip(":, "), message, count=1)
+    return {**stored, "message": message, **({"answer": "unanswered"} if stored["code"] in _DANGERS else {})}
 
 
 _STEPS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {1: _from_format_1, 2: _from_format_2}
