@@ -91,6 +91,7 @@ def copy_a_sample(source, target):
 
 
 REFUSED = {
+    "another primary after a look": ["score --primary nsc"],
     "a record from a later release": [retype("study/train.json", '"format": 3', '"format": 99'), "predict"],
     "a record without a format": [retype("study/train.json", '"format": 3', '"format": "two"'), "predict"],
     "a record cut short": [write("study/train.json", '{"format": 3, "prim'), "predict"],
@@ -144,7 +145,7 @@ REFUSED = {
         own_split(lambda s: s.replace("train", "test")),
         f"{TRAIN} --split own.csv",
     ],
-    "a patient on both sides": [f"{TRAIN} --split {SPLIT} --group patient"],
+    "a patient on both sides": [f"{TRAIN} --split {SPLIT} --group household"],
     "a split's sample without an outcome": [blank_first("test", "relapse"), f"{TRAIN} --split {SPLIT}"],
     "a split of other samples": [f"train {OSLO.partition('oslo ')[2]} {RELAPSE} --split {SPLIT} --out new"],
     "a hold-out without levels": [f"split {FRESH} --hold-out site"],
@@ -306,25 +307,25 @@ SAID = {
         f"{TRAIN} --site site",
     ],
     "copies at two sites and at one": [
-        "(1 pair)",
+        "in 2 pairs of samples",
         copy_a_sample(0, 2),
         copy_a_sample(8, 9),
         f"{TRAIN} --site site",
     ],
     "copies on both sides": [
-        "opposite sides",
+        "Such copies stay",
         copy_a_sample(0, 2),
         f"check {FRESH}",
         "split --hold-out site=Porto --out new",
     ],
-    "predicting the training set": ["predicted_training_set", TRAIN, "predict --out new"],
+    "predicting the training set": ["seen_in_training", TRAIN, "predict --out new"],
     "predicting everyone": [
         "will not be scored",
         f"predict --models study/models --expression {MATRIX} --out new",
     ],
     "an estimator of the user's": [
         "own estimator",
-        f"run {FRESH} {OWN} --classifier own --train 2/3 {FOLDS} --group patient --cutoff 0.4",
+        f"run {FRESH} {OWN} --classifier own --train 2/3 {FOLDS} --group household --cutoff 0.4",
     ],
     "an estimator left out": [
         "estimator_not_given",
@@ -342,7 +343,7 @@ SAID = {
         sent(lambda rows: rows.assign(seen_in_training=["False", "NA", "nan"] * 9)),
         f"{SCORE} --split {SPLIT}",
     ],
-    "a second choice of primary": ["primary_changed", "score --primary nsc --force"],
+    "a second choice of primary": ["primary_changed", "score --primary nsc --accept primary_changed"],
     "our models beside a team's": [
         "predictions/ccp",
         "train --cutoff youden --force",

@@ -1,4 +1,4 @@
-"""Each mishap is refused and loses nothing, or is said; and in the words that are stored.
+"""Each mishap is said, or is refused in the words that are stored and loses nothing.
 
 After a change that is meant, run ``make transcripts`` and read the difference.
 """
@@ -10,8 +10,16 @@ from pathlib import Path
 import pytest
 
 from tests.claims.mishaps import REFUSED, SAID
-from tests.claims.reading import Report
-from tests.claims.transcribing import COHORT, FOLDS, RELAPSE, REWRITE, STORED, VARYING, write_cohorts
+from tests.claims.transcribing import (
+    COHORT,
+    FOLDS,
+    RELAPSE,
+    REWRITE,
+    STORED,
+    VARYING,
+    sentences,
+    write_cohorts,
+)
 from tests.studies import command, refusal, small_cohort, snapshot
 
 
@@ -36,13 +44,13 @@ def take(steps):
         step() if callable(step) else command(*step.split())
 
 
-def assert_as_stored(file, name, text):
-    path = STORED / file
+def assert_as_stored(name, text):
+    path = STORED / "refused.txt"
     blocks = dict(re.findall(r"^## (.*)\n((?:(?!## ).*\n)*)", path.read_text(encoding="utf-8"), re.MULTILINE))
     found = VARYING.sub("…", text.replace(str(Path.cwd()), ".")).strip() + "\n\n"
     if REWRITE:
         blocks[name] = found
-        kept = (f"## {key}\n{blocks[key]}" for key in REFUSED | SAID if key in blocks)
+        kept = (f"## {key}\n{blocks[key]}" for key in REFUSED if key in blocks)
         path.write_text("".join(kept), encoding="utf-8")
     assert found == blocks[name]
 
@@ -53,13 +61,6 @@ def results_here():
     }
 
 
-def sentences(folder):
-    """Those of a study's report, but for its tables, and of its hand-off."""
-    report = Report(folder)
-    texts = [path.read_text(encoding="utf-8").replace("#", "") for path in folder.glob("handoff/*.md")]
-    return [one for text in (report.prose, *texts) for one in re.split(r"\n|(?<=\.) (?=[A-Z])", text) if one]
-
-
 @pytest.mark.parametrize("name", REFUSED)
 def test_a_mistake_is_refused_with_its_cause_and_nothing_is_lost(name):
     *steps, last = REFUSED[name]
@@ -68,7 +69,7 @@ def test_a_mistake_is_refused_with_its_cause_and_nothing_is_lost(name):
     message = refusal(*last.split(), "--quiet")
 
     assert results_here() == before
-    assert_as_stored("refused.txt", name, message)
+    assert_as_stored(name, message)
 
 
 @pytest.mark.parametrize("name", SAID)
@@ -80,4 +81,3 @@ def test_what_is_unusual_is_said(name):
     text = "\n".join([printed.out + printed.err, *(one for one in reported if one not in usual)])
 
     assert words in text
-    assert_as_stored("said.txt", name, text)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from tests.claims.reading import Report
 from tests.studies import files
 
 STORED, REWRITE = Path(__file__).with_name("transcripts"), os.environ.get("REWRITE_TRANSCRIPTS")
@@ -25,7 +26,14 @@ def write_cohorts(sheet, X):
     """The last 90 samples go to two other cohorts, one of them shifted."""
     order = pd.RangeIndex(len(sheet))
     sites = pd.Index(["Leeds", "Porto", "Turin", "Ghent"])[order // 2 % 4]
-    sheet = sheet.assign(site=sites, patient=[f"pt-{number // 2}x" for number in order])
+    sheet = sheet.assign(site=sites, household=[f"pt-{number // 2}x" for number in order])
     files(Path("in"), sheet[:-90], X[:-90])
     files(Path("oslo"), sheet[-90:-50], X[-90:-50])
     files(Path("lund"), sheet[-50:], (X[-50:] + 2).round(3))
+
+
+def sentences(folder):
+    """Those of a study's report, but for its tables, and of its hand-off."""
+    report = Report(folder)
+    texts = [path.read_text(encoding="utf-8").replace("#", "") for path in folder.glob("handoff/*.md")]
+    return [one for text in (report.prose, *texts) for one in re.split(r"\n|(?<=\.) (?=[A-Z])", text) if one]
