@@ -1,4 +1,4 @@
-"""A simulated study of each kind as format 2 stores it. Never regenerate them."""
+"""A simulated study of each kind as formats 2 and 3 store it. Never regenerate them."""
 
 import shutil
 from pathlib import Path
@@ -10,17 +10,22 @@ import pytest
 import cohortsplit as cs
 from tests.studies import command, predictions, record, results, side, table
 
-STORED = Path(__file__).parent / "format_2"
-MODELS = {
-    "two_classes": ["ccp", "nsc", "enet"],
-    "several_classes": ["nsc", "svm", "forest", "enet"],
-    "survival": ["ccp", "superpc", "enet"],
-}
+HERE = Path(__file__).parent
+STUDIES = sorted(path.relative_to(HERE).as_posix() for path in HERE.glob("format_[23]/*"))
 
 
-@pytest.fixture(params=MODELS)
-def stored(request, tmp_path):
-    return shutil.copytree(STORED / request.param, tmp_path / request.param)
+@pytest.fixture(params=STUDIES)
+def original(request):
+    return HERE / request.param
+
+
+@pytest.fixture
+def stored(original, tmp_path):
+    return shutil.copytree(original, tmp_path / original.name)
+
+
+def models(study):
+    return list(record(study, "train")["classifiers"])
 
 
 def assert_same_predictions(now, then, name):
@@ -35,12 +40,13 @@ def test_the_models_give_the_stored_predictions(stored, tmp_path):
     matrix, out = stored / "inputs" / "expression.csv", tmp_path / "again"
     command("predict", "--models", stored / "models", "--expression", matrix, "--out", out)
 
-    for name in MODELS[stored.name]:
+    for name in models(stored):
         assert_same_predictions(out, stored, name)
 
 
-def test_the_models_still_know_a_renamed_copy_of_their_training_samples(tmp_path):
-    study = STORED / "two_classes"
+@pytest.mark.parametrize("format", [2, 3])
+def test_the_models_still_know_a_renamed_copy_of_their_training_samples(format, tmp_path):
+    study = HERE / f"format_{format}" / "two_classes"
     X = pd.read_csv(study / "inputs" / "expression.csv", index_col="sample_id")
     X.rename(index=lambda name: f"copy-{name[3:6]}").to_csv(tmp_path / "copy.csv")
     command("predict", "--models", study / "models", "--expression", tmp_path / "copy.csv", "--out", tmp_path)
@@ -71,11 +77,11 @@ def test_running_again_keeps_every_result(stored):
     assert results(stored) == before
 
 
-def test_validating_again_gives_the_stored_figures(stored):
+def test_validating_again_gives_the_stored_figures(stored, original):
     command("validate", "--name", "other", "--force", "--out", stored)
 
-    now, then = (folder / "validation" / "other" for folder in (stored, STORED / stored.name))
-    for name in MODELS[stored.name]:
+    now, then = (folder / "validation" / "other" for folder in (stored, original))
+    for name in models(stored):
         assert_same_predictions(now, then, name)
     combined = [record(folder, "score")["added_value"]["difference"]["estimate"] for folder in (now, then)]
     np.testing.assert_allclose(*combined, rtol=0, atol=1e-9)
