@@ -45,7 +45,7 @@ nav:
       - Commands: commands.md
       - The study folder: study-folder.md
       - Input formats and limits: inputs.md
-      - Warnings: warnings.md
+      - Stops, mends and warnings: warnings.md
       - Python: api.md
       - Glossary: glossary.md
   - Methods:
@@ -56,6 +56,7 @@ nav:
       - How good: methods/evaluation.md
       - Survival: methods/survival.md
       - Validation: methods/validation.md
+      - Finding dangers: methods/dangers.md
   - Figures:
       - Overview: results/index.md
       - Public cohorts: results/cohorts.md
@@ -74,6 +75,7 @@ nav:
       - Several classes: results/several_classes.md
       - Survival: results/survival.md
       - Cut-offs and added value: results/decisions.md
+      - Shifted cohorts: results/shift.md
       - Elastic net: results/elastic_net.md
       - Planning speed: results/planning.md
       - Classifier speed: results/classifiers.md
