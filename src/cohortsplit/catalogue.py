@@ -37,7 +37,6 @@ class Entry:
     citation: str
     paper: PaperProtocol | None = None
     needs_gene_sets: bool = False
-    since: int = 1  # the catalogue's edition in which it joined the default
 
     @property
     def estimator(self) -> Any:
@@ -131,7 +130,6 @@ CLASSIFIERS: dict[str, Entry] = {
         "cross-validation",
         "Zou H, Hastie T (2005). Regularization and variable selection via the elastic net. J R Stat Soc B "
         "67:301-320.",
-        since=2,
     ),
 }
 
@@ -148,9 +146,7 @@ SEVERAL_CLASSES: dict[str, Entry] = {
         description="a random forest of 500 trees on each class’s top marker genes, their number chosen by "
         "inner cross-validation",
     ),
-    "enet": replace(
-        CLASSIFIERS["enet"], description=f"multinomial {CLASSIFIERS['enet'].description}", since=1
-    ),
+    "enet": replace(CLASSIFIERS["enet"], description=f"multinomial {CLASSIFIERS['enet'].description}"),
 }
 
 SURVIVAL: dict[str, Entry] = {

@@ -12,13 +12,13 @@ from tests.studies import command, small_cohort
 COMMANDS = "demo run check simulate plan split seal train predict score compare".split()  # noqa: SIM905
 DOCUMENTED = [
     "cohortsplit.study.models.SavedModel",
-    "cohortsplit.evaluation.checks.result.CheckResult",
+    "cohortsplit.checks.result.CheckResult",
     "cohortsplit.planning.results.Plan",
     "cohortsplit.planning.results.Simulation",
     "cohortsplit.planning.results.SimulationGrid",
     "cohortsplit.splitting.result.Split",
     "cohortsplit.evaluation.cross_validation.CVResult",
-    "cohortsplit.evaluation.scoring.Score",
+    "cohortsplit.outcomes.binary.score.Score",
     "cohortsplit.results.Estimate",
 ]
 

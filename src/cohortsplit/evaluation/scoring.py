@@ -2,10 +2,7 @@
 
 from typing import Any
 
-from cohortsplit.outcomes.binary.score import Score
 from cohortsplit.outcomes.kinds import recognised_kind
-
-__all__ = ["Score", "score_predictions"]
 
 
 def score_predictions(

@@ -1,6 +1,6 @@
 """What a declaration says about an option."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,8 +13,8 @@ class Option:
 
     A result is *out of date* once its ``basis`` has changed: the input files, and the settings that say what
     the data are. A ``choice`` leaves it valid, but asking for another is asking for another result. Commands
-    and stages are listed with spaces between them. ``before`` holds the default of each older format whose
-    default was another. ``title`` names an input file in a sentence.
+    and stages are listed with spaces between them.
+    ``title`` names an input file in a sentence.
     """
 
     heading: str = ""
@@ -24,7 +24,6 @@ class Option:
     help: str = ""
     convert: Callable[[Any], Any] = str
     default: Any = None
-    before: Mapping[int, Any] = field(default_factory=dict)
     title: str = ""
 
     def __call__(self, convert: Callable[[Any], Any], help: str = "", default: Any = None, **own: Any) -> Any:
@@ -35,10 +34,6 @@ class Option:
     @property
     def is_file(self) -> bool:
         return self.convert in (values.path, values.paths)
-
-    def default_in(self, format: int) -> Any:
-        """What the option meant when a release that wrote this format did not store it."""
-        return self.before.get(format, self.default)
 
 
 def flag(name: str) -> str:

@@ -122,18 +122,17 @@ class Settings:
         switch, "Fill missing values with the gene's training median, instead of refusing them.", False)
 
     plan_classifier: str | None = _planning(
-        word, "The classifier to plan for. Default: ccp, or nsc for several classes.", before={1: "ccp"},
+        word, "The classifier to plan for. Default: ccp, or nsc for several classes.",
         commands="run", choice="plan recruit")
     metric: str | None = _planning(
         OneOf("accuracy", "auc", "balanced_accuracy", "c_index"),
         "What to plan for. Default: the outcome's headline, but accuracy in a two-class plan.",
         commands=f"{_planning.commands} recruit", choice="plan recruit")
     n_splits: int | None = _planning(
-        whole(2), "Random splits at each training size. Default: until the advice is settled, up to 1000.",
-        before={1: 1000})
+        whole(2), "Random splits at each training size. Default: until the advice is settled, up to 1000.")
     variance: str = _planning(
-        OneOf("stability", "corrected", "bootstrap"), "The error's estimator; bootstrap is Dobbin & Simon's.",
-        "stability", before={1: "corrected"})
+        OneOf("stability", "bootstrap"), "The error's estimator; bootstrap is Dobbin & Simon's.",
+        "stability")
     df: float | None = _planning(
         number, "Degrees of freedom of the learning curve's spline. Default: chosen by rule.")
 
@@ -184,8 +183,6 @@ class Settings:
     max_genes: int | None = _models(
         whole(1), "The most genes that a model may use, in every fold.", commands="demo run seal train",
         choice="seal train refit")
-    # Models that joined the catalogue after a study was begun stay out of its default.
-    catalogue: int = _models(whole(1), "", 2, before={1: 1}, commands="")
     protocol: str = _models(
         OneOf("default", "paper"), "paper takes Thakur et al.'s counts of folds and repeats, and far longer.",
         "default", choice=f"{_models.choice} refit")

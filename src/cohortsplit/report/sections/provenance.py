@@ -52,7 +52,7 @@ def _options(stage: str, settings: Mapping[str, Any]) -> str:
     shown = []
     for name, value in settings.items():
         option = OPTIONS.get(name)
-        if option and (name == "catalogue" or stage not in f"{option.basis} {option.choice}".split()):
+        if option and stage not in f"{option.basis} {option.choice}".split():
             continue
         if value is True:
             shown.append(name.replace("_", " "))

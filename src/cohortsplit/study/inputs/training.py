@@ -80,10 +80,9 @@ def read_training(work: Workspace, names: Sequence[str] = ()) -> Training:
         entries = {name: find_entry(name, kind) for name in asked if name not in own}
         chosen = [name for name in models if name in entries]
     else:
-        usual = [name for name, entry in models.items() if entry.since <= settings.catalogue]
         has_pathways = settings.gene_sets and not settings.max_genes
-        chosen = [name for name in usual if has_pathways or not models[name].needs_gene_sets]
-        if (left_out := " and ".join(name for name in usual if name not in chosen)) and settings.gene_sets:
+        chosen = [name for name in models if has_pathways or not models[name].needs_gene_sets]
+        if (left_out := " and ".join(name for name in models if name not in chosen)) and settings.gene_sets:
             message = f"{left_out} were left out: they use whole pathways, and cannot keep to --max-genes."
             notes.append(Notice("max_genes_ignored", message))
         elif left_out:

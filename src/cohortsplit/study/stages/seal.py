@@ -25,7 +25,7 @@ from cohortsplit.study.store.formats import csv_file
 from cohortsplit.study.workspace import Workspace
 
 _ID_LETTERS = "BCDFGHJKLMNPQRSTVWXZ"  # No digits or vowels: nothing that a spreadsheet or R would rewrite.
-_KEPT_BY_THE_BROKER = ("balance", "clinical", "horizon", "catalogue")
+_KEPT_BY_THE_BROKER = ("balance", "clinical", "horizon")
 
 _README = """\
 # Hand-off to the analysts

@@ -58,7 +58,7 @@ def read_settings(path: Path) -> StoredSettings:
         raise InputError(f"'repeat' in {path} is not a table with a list of stages.\nMend it, or delete it.")
     return StoredSettings(
         upgrade_settings(_located(stored, starts), format),
-        pins,
+        {stage: upgrade_settings(table, format) for stage, table in pins.items()},
         {name: _located(table, starts) for name, table in validations.items()},
         _located(repeat, starts),
     )

@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from cohortsplit.options.settings import OPTIONS
-from cohortsplit.results import plain
-
 FORMAT = 3
 
+_RETIRED: dict[int, dict[str, list[Any]]] = {
+    1: {"variance": ["corrected"], "n_splits": [1000], "plan_classifier": ["ccp"]},
+    2: {"variance": ["corrected"], "catalogue": [1, 2]},
+}
 _FOLDERS = re.compile(r"(?<![^\s'(])(/|[A-Za-z]:\\)((?:(?!\.\w+[ ,:])[^/\\])+[/\\])+")
 _BEFORE_NAMES = re.compile(r": |,? such as | \(| because of | for (?=[^ ]*[,.])")
 _NAMED_SAMPLES = {
@@ -33,14 +34,14 @@ def upgrade(record: Mapping[str, Any]) -> dict[str, Any]:
         upgraded = {**_STEPS[format](upgraded), "format": format + 1}
     if "provenance" in record:
         settings = upgrade_settings(record["provenance"]["settings"], record["format"])
-        upgraded["provenance"] = {**record["provenance"], "settings": plain(settings)}
+        upgraded["provenance"] = {**record["provenance"], "settings": settings}
     return upgraded
 
 
 def upgrade_settings(stored: Mapping[str, Any], format: int) -> dict[str, Any]:
-    """A setting that was not stored has the value that its release used, wherever today's is another."""
-    moved = {name: option.before[format] for name, option in OPTIONS.items() if format in option.before}
-    return {**moved, **stored}
+    """Without the retired values, so that a finished result stands, and work done anew has today's defaults."""
+    retired = _RETIRED.get(format, {})
+    return {name: value for name, value in stored.items() if value not in retired.get(name, ())}
 
 
 def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
