@@ -10,11 +10,11 @@ from sklearn.neighbors import NearestCentroid
 
 import cohortsplit as cs
 from benchmarks.harness import Skipped, cpu_seconds, real_data, table
-from cohortsplit.catalogue import CLASSIFIERS, make_classifier
 from cohortsplit.classifiers import ShrunkenCentroids
-from cohortsplit.classifiers.shrunken_centroids import Centroids
-from cohortsplit.features.moments import class_moments
-from cohortsplit.features.relieff import relieff
+from cohortsplit.models.catalogue import CLASSIFIERS, make_classifier
+from cohortsplit.models.classification.shrunken_centroids import Centroids
+from cohortsplit.models.ranking.moments import class_moments
+from cohortsplit.models.ranking.relieff import relieff
 
 N_SAMPLES, N_OUTER, N_INNER = 160, 5, 10
 N_RELIEF_GENES, N_NEIGHBORS = 1000, 20

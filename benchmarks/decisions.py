@@ -7,12 +7,12 @@ import pandas as pd
 
 import cohortsplit as cs
 from benchmarks.harness import real_data, table
-from cohortsplit.cohort import Cohort
+from cohortsplit.data.cohort import Cohort
 from cohortsplit.evaluation.training import choose_cutoff, fit_model, train_classifiers
 from cohortsplit.outcomes.cutoffs import parse_cutoff
 from cohortsplit.outcomes.kinds import truth_of
 from cohortsplit.outcomes.target import HeldOut
-from cohortsplit.study.inputs.clinical import against_clinical
+from cohortsplit.study.fitting.clinical import against_clinical
 from cohortsplit.study.workspace import Workspace
 
 N_COHORTS, N_NULL, N_TRUE = 200, 300, 100

@@ -21,8 +21,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Skipped, cpu_seconds, real_data, table
 from cohortsplit.classifiers import PenalizedLogistic
-from cohortsplit.linear import Binomial, Cox, Multinomial, elastic_net
-from cohortsplit.linear.descent import loss
+from cohortsplit.models.linear import Binomial, Cox, Multinomial, elastic_net
+from cohortsplit.models.linear.descent import loss
 from cohortsplit.resampling.folds import inner_folds, stratified_folds
 
 # Cohort, outcome, time column, l1_ratio.
@@ -96,7 +96,7 @@ def speed(rscript) -> str:
     for name, outcome, time_column, l1_ratio in TASKS:
         problem = Problem(*read(name, outcome, time_column), l1_ratio)
         whole, early = problem.tune(False), problem.tune(True)
-        with mock.patch("cohortsplit.linear.path.PATH_TOLERANCE", 1e-9):
+        with mock.patch("cohortsplit.models.linear.path.PATH_TOLERANCE", 1e-9):
             exact = problem.tune(False).deviance
         ours, ours_early = (least_seconds(partial(problem.tune, stop)) for stop in (False, True))
         glmnet = run_glmnet(rscript, problem, whole.penalties)
@@ -198,7 +198,7 @@ def skglm_path(problem, rows, penalties, stop):
 
 FIRST_CALL = """
 import time
-from cohortsplit.linear import Binomial, elastic_net
+from cohortsplit.models.linear import Binomial, elastic_net
 start = time.process_time()
 elastic_net([[0.0], [1.0], [2.0], [3.0]], Binomial([0, 1, 0, 1]), l1_ratio=0.5, folds=[([0, 1], [2, 3])])
 print(time.process_time() - start)

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import table
-from cohortsplit.catalogue import CLASSIFIERS
 from cohortsplit.evaluation.training import DEFAULT_FOLDS, DEFAULT_REPEATS, train_classifiers
+from cohortsplit.models.catalogue import CLASSIFIERS
 from cohortsplit.parallel import run_tasks
 
 N_SAMPLES, N_GENES, N_SETS, SET_SIZE = 80, 1000, 25, 20

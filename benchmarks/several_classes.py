@@ -6,7 +6,7 @@ import numpy as np
 
 import cohortsplit as cs
 from benchmarks.harness import table
-from cohortsplit.catalogue import SEVERAL_CLASSES
+from cohortsplit.models.catalogue import SEVERAL_CLASSES
 from cohortsplit.outcomes.classes import Classes
 from cohortsplit.outcomes.multiclass.kind import SeveralClasses
 from cohortsplit.outcomes.multiclass.metrics import shuffled_p_value

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import command, cpu_seconds, real_data, table
-from cohortsplit.catalogue import SURVIVAL
+from cohortsplit.models.catalogue import SURVIVAL
 from cohortsplit.outcomes.survival.concordance import harrell_interval
 from cohortsplit.outcomes.survival.times import Times
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from benchmarks.harness import RESULTS, real_data, table
 from cohortsplit import read_cohort, read_gene_map, read_gene_sets
-from cohortsplit.catalogue import CLASSIFIERS
 from cohortsplit.comparison.experiment import compare_splits
 from cohortsplit.comparison.result import METHODS, Comparison
-from cohortsplit.features.gene_sets import match_gene_sets
+from cohortsplit.models.catalogue import CLASSIFIERS
+from cohortsplit.models.pathways.gene_sets import match_gene_sets
 from cohortsplit.results import METRICS, Estimate
 
 BALANCE = ["er", "age", "grade", "t_stage"]

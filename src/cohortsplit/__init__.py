@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from cohortsplit.checks import check_cohort
     from cohortsplit.cluster import use_cluster
-    from cohortsplit.cohort import Cohort
+    from cohortsplit.data.cohort import Cohort
     from cohortsplit.errors import CohortWarning, InputError
     from cohortsplit.evaluation.cross_validation import nested_cv
     from cohortsplit.evaluation.scoring import score_predictions
-    from cohortsplit.features.transforms import ExpressionTransformer
     from cohortsplit.planning import plan_recruitment, plan_split, simulate_split
+    from cohortsplit.preprocess.transformer import ExpressionTransformer
     from cohortsplit.readers import read_cohort, read_gene_map, read_gene_sets
     from cohortsplit.splitting import BalancedKFold, BalancedShuffleSplit, balanced_split
     from cohortsplit.study import Study
@@ -44,12 +44,12 @@ __all__ = [
 # Public names load on first use, so that `cohortsplit --help` does not wait for scikit-learn.
 _HOMES = {
     "cluster": ["use_cluster"],
-    "cohort": ["Cohort"],
+    "data.cohort": ["Cohort"],
     "errors": ["CohortWarning", "InputError"],
     "checks": ["check_cohort"],
     "evaluation.cross_validation": ["nested_cv"],
     "evaluation.scoring": ["score_predictions"],
-    "features.transforms": ["ExpressionTransformer"],
+    "preprocess.transformer": ["ExpressionTransformer"],
     "planning": ["plan_recruitment", "plan_split", "simulate_split"],
     "readers": ["read_cohort", "read_gene_map", "read_gene_sets"],
     "splitting": ["BalancedKFold", "BalancedShuffleSplit", "balanced_split"],

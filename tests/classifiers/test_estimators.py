@@ -10,8 +10,8 @@ from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from cohortsplit import classifiers
-from cohortsplit.catalogue import CLASSIFIERS, make_classifier, resolve_classifier
 from cohortsplit.errors import InputError
+from cohortsplit.models.catalogue import CLASSIFIERS, make_classifier, resolve_classifier
 from cohortsplit.resampling import folds
 from tests.support import simulate
 

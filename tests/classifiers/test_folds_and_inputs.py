@@ -8,9 +8,9 @@ from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 
 from cohortsplit.classifiers import ShrunkenCentroids
-from cohortsplit.classifiers.inputs import check_inputs, check_labels
 from cohortsplit.errors import InputError
-from cohortsplit.features.transforms import ExpressionTransformer
+from cohortsplit.models.classification.inputs import check_inputs, check_labels
+from cohortsplit.preprocess.transformer import ExpressionTransformer
 from cohortsplit.resampling.estimators import accepts_groups, fit_with_groups, positive_scores
 from cohortsplit.resampling.folds import most_folds, stratified_folds
 from tests.support import simulate

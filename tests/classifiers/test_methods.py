@@ -9,22 +9,15 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from cohortsplit.classifiers import (
-    Combiner,
-    CompoundCovariate,
-    Pathifier,
-    ReliefSVM,
-    ShrunkenCentroids,
-    pathifier,
-    tuning,
-)
-from cohortsplit.classifiers.base import TrainingSet
-from cohortsplit.classifiers.discriminant import eliminate, fit_lda
-from cohortsplit.classifiers.nu_svm import fit_nu_svm
-from cohortsplit.classifiers.random_forest import Trees, grow
-from cohortsplit.classifiers.relief_svm import _most_chosen
+from cohortsplit.classifiers import Combiner, CompoundCovariate, Pathifier, ReliefSVM, ShrunkenCentroids
 from cohortsplit.errors import InputError
-from cohortsplit.features.moments import class_moments
+from cohortsplit.models.classification import pathifier, tuning
+from cohortsplit.models.classification.base import TrainingSet
+from cohortsplit.models.classification.discriminant import eliminate, fit_lda
+from cohortsplit.models.classification.nu_svm import fit_nu_svm
+from cohortsplit.models.classification.random_forest import Trees, grow
+from cohortsplit.models.classification.relief_svm import _most_chosen
+from cohortsplit.models.ranking.moments import class_moments
 from cohortsplit.resampling.folds import stratified_folds
 from tests.support import simulate
 

@@ -15,13 +15,11 @@ from cohortsplit.classifiers import (
     RandomForest,
     ReliefSVM,
     ShrunkenCentroids,
-    compound_covariate,
-    random_forest,
-    relief_svm,
 )
-from cohortsplit.classifiers.base import TrainingSet
-from cohortsplit.classifiers.shrunken_centroids import Centroids
 from cohortsplit.errors import InputError
+from cohortsplit.models.classification import compound_covariate, random_forest, relief_svm
+from cohortsplit.models.classification.base import TrainingSet
+from cohortsplit.models.classification.shrunken_centroids import Centroids
 from tests.classifiers.test_saved import reloaded
 from tests.classifiers.test_several_classes import subtypes
 from tests.support import simulate

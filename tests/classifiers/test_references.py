@@ -7,13 +7,13 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 from cohortsplit.classifiers import CompoundCovariate, GaussianProcess, ReliefSVM, ShrunkenCentroids
-from cohortsplit.classifiers.base import TrainingSet
-from cohortsplit.classifiers.discriminant import fit_lda
-from cohortsplit.classifiers.gaussian_process import kernel, laplace_mode
-from cohortsplit.classifiers.nu_svm import fit_nu_svm
-from cohortsplit.classifiers.shrunken_centroids import Centroids, held_out_log_odds
-from cohortsplit.classifiers.tuning import count_errors, log_loss
-from cohortsplit.features.moments import class_moments
+from cohortsplit.models.classification.base import TrainingSet
+from cohortsplit.models.classification.discriminant import fit_lda
+from cohortsplit.models.classification.gaussian_process import kernel, laplace_mode
+from cohortsplit.models.classification.nu_svm import fit_nu_svm
+from cohortsplit.models.classification.shrunken_centroids import Centroids, held_out_log_odds
+from cohortsplit.models.classification.tuning import count_errors, log_loss
+from cohortsplit.models.ranking.moments import class_moments
 from tests.support import reference, reference_input
 
 X, LABELS, NEW, _ = reference_input("two_class")

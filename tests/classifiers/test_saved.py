@@ -6,10 +6,10 @@ import json
 import numpy as np
 import pytest
 
-from cohortsplit.catalogue import CLASSIFIERS, make_classifier
 from cohortsplit.errors import InputError
-from cohortsplit.features.saved import check_saved
-from cohortsplit.features.transforms import ExpressionTransformer
+from cohortsplit.models.catalogue import CLASSIFIERS, make_classifier
+from cohortsplit.preprocess.transformer import ExpressionTransformer
+from cohortsplit.saved_state import check_saved
 from tests.support import simulate
 
 X, Y = simulate(40, 20, effect=1.2)

@@ -15,14 +15,14 @@ from cohortsplit.classifiers import (
     ReliefSVM,
     ShrunkenCentroids,
 )
-from cohortsplit.classifiers.base import TrainingSet
-from cohortsplit.classifiers.several import balanced_error, in_turn, softmax_slopes
-from cohortsplit.classifiers.shrunken_centroids import Centroids, held_out_log_odds
-from cohortsplit.classifiers.tuning import probabilities
 from cohortsplit.errors import CohortWarning, InputError
-from cohortsplit.features.moderated_t import moderated_f
-from cohortsplit.features.moments import ClassSums, class_moments
-from cohortsplit.features.relieff import relieff, relieff_by_class
+from cohortsplit.models.classification.base import TrainingSet
+from cohortsplit.models.classification.several import balanced_error, in_turn, softmax_slopes
+from cohortsplit.models.classification.shrunken_centroids import Centroids, held_out_log_odds
+from cohortsplit.models.classification.tuning import probabilities
+from cohortsplit.models.ranking.moderated_t import moderated_f
+from cohortsplit.models.ranking.moments import ClassSums, class_moments
+from cohortsplit.models.ranking.relieff import relieff, relieff_by_class
 from cohortsplit.resampling.folds import stratified_folds
 from tests.classifiers.test_saved import reloaded
 from tests.support import reference, reference_input

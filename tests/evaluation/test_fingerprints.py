@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cohortsplit.checks.fingerprints.record import Fingerprints
 from cohortsplit.errors import InputError
-from cohortsplit.features.fingerprints import Fingerprints
 
 KINDS = ["plain", "correlated", "classes", "counts"]
 
@@ -63,7 +63,7 @@ def test_a_changed_copy_is_found_alone_among_strangers_and_with_all_the_rest(kin
 
 
 def test_a_file_of_the_models_own_genes_is_enough_even_where_most_genes_are_not_kept(monkeypatch):
-    monkeypatch.setattr("cohortsplit.features.fingerprints._MOST_CELLS", 1)
+    monkeypatch.setattr("cohortsplit.checks.fingerprints.record._MOST_CELLS", 1)
     X = population("plain", 3000, 0)(120)
     panel = X.columns[100:120]
     prints, new = Fingerprints.of(X.iloc[:60], panel=panel), renamed(X[panel])
@@ -200,7 +200,7 @@ def test_real_strangers_are_not_accused(real_data):
 
 @pytest.mark.parametrize("most_cells", [6_000_000, 1])
 def test_a_models_fingerprints_do_not_depend_on_the_models_beside_it(monkeypatch, most_cells):
-    monkeypatch.setattr("cohortsplit.features.fingerprints._MOST_CELLS", most_cells)
+    monkeypatch.setattr("cohortsplit.checks.fingerprints.record._MOST_CELLS", most_cells)
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 2000))).add_prefix("g")
     panels = [X.columns[:5], X.columns[1200:], []]
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from cohortsplit.checks.shift import GeneSummary, align_genes, measure_shift
 from cohortsplit.errors import InputError
-from cohortsplit.evaluation.shift import GeneSummary, align_genes, measure_shift
 
 
 def cohort(rng, n, share=0.4, n_genes=20):

@@ -5,10 +5,10 @@ from numpy.testing import assert_allclose
 from scipy.special import stdtr
 from scipy.stats import ttest_ind, zscore
 
-from cohortsplit.features.core_modules import infer_modules
-from cohortsplit.features.moderated_t import moderated_t, rank_genes
-from cohortsplit.features.moments import ClassSums, class_moments
-from cohortsplit.features.relieff import relieff
+from cohortsplit.models.pathways.core_modules import infer_modules
+from cohortsplit.models.ranking.moderated_t import moderated_t, rank_genes
+from cohortsplit.models.ranking.moments import ClassSums, class_moments
+from cohortsplit.models.ranking.relieff import relieff
 from tests.support import REFERENCE, reference, simulate
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from cohortsplit.errors import InputError
-from cohortsplit.features.gene_sets import match_gene_sets
+from cohortsplit.models.pathways.gene_sets import match_gene_sets
 
 
 def test_whole_names_match_and_are_counted():

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cohortsplit.features.gene_sets import match_gene_sets
-from cohortsplit.features.pathway_scores import fit_pathway, fit_pathway_curves, score_pathways
-from cohortsplit.features.principal_curve import fit_principal_curve
+from cohortsplit.models.pathways.gene_sets import match_gene_sets
+from cohortsplit.models.pathways.pathway_scores import fit_pathway, fit_pathway_curves, score_pathways
+from cohortsplit.models.pathways.principal_curve import fit_principal_curve
 from tests.support import REFERENCE, reference
 
 PATHIFIER = reference("pathifier")

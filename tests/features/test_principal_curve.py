@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cohortsplit.features.principal_curve import fit_principal_curve, project
+from cohortsplit.models.pathways.principal_curve import fit_principal_curve, project
 from tests.support import reference
 
 R_CURVES = reference("princurve")

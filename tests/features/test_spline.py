@@ -4,7 +4,7 @@ from scipy.interpolate import make_smoothing_spline
 from scipy.optimize import brentq
 
 from cohortsplit.errors import InputError
-from cohortsplit.features.spline import smoothing_spline
+from cohortsplit.models.pathways.spline import smoothing_spline
 from tests.support import reference
 
 R_FITS = [

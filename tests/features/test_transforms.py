@@ -8,8 +8,8 @@ from scipy.stats import rankdata
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from cohortsplit.errors import InputError
-from cohortsplit.features import tmm
-from cohortsplit.features.transforms import ExpressionTransformer
+from cohortsplit.preprocess import tmm
+from cohortsplit.preprocess.transformer import ExpressionTransformer
 from tests.support import REFERENCE, reference
 
 COUNTS = pd.read_csv(REFERENCE / "counts.csv", index_col="sample")

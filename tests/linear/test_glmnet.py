@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, log_softmax, logsumexp, softmax
 
-from cohortsplit.linear import Binomial, Cox, Multinomial, elastic_net
+from cohortsplit.models.linear import Binomial, Cox, Multinomial, elastic_net
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "reference" / "glmnet.json").read_text())
 CASES = REFERENCE["cases"]

@@ -9,10 +9,10 @@ import pytest
 from scipy.special import expit, softmax
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from cohortsplit.classifiers.penalized_logistic import PenalizedLogistic
 from cohortsplit.errors import CohortWarning, InputError
-from cohortsplit.features.saved import check_saved
-from cohortsplit.linear import Multinomial, elastic_net
+from cohortsplit.models.classification.penalized_logistic import PenalizedLogistic
+from cohortsplit.models.linear import Multinomial, elastic_net
+from cohortsplit.saved_state import check_saved
 
 either = pytest.mark.parametrize("sizes", [(40, 20), (40, 20, 10)], ids=["two", "several"])
 

@@ -6,7 +6,7 @@ from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
 from cohortsplit.errors import InputError
-from cohortsplit.linear import Binomial, Cox, Multinomial, elastic_net, screening
+from cohortsplit.models.linear import Binomial, Cox, Multinomial, elastic_net, screening
 from cohortsplit.resampling.folds import inner_folds
 
 every_kind = pytest.mark.parametrize("kind", ["binomial", "multinomial", "cox"])

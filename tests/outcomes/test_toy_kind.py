@@ -7,10 +7,9 @@ import pandas as pd
 import pytest
 from sklearn.base import RegressorMixin
 
-from cohortsplit.catalogue import FAMILIES, Entry, Family
-from cohortsplit.features.estimator import GeneEstimator
-from cohortsplit.features.matrix import as_expression, remember_genes, take_genes
-from cohortsplit.features.saved import Numbers
+from cohortsplit.data.expression import as_expression, remember_genes, take_genes
+from cohortsplit.models.catalogue import FAMILIES, Entry, Family
+from cohortsplit.models.estimator import GeneEstimator
 from cohortsplit.outcomes.declaration import Reading
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.kinds import KINDS
@@ -18,6 +17,7 @@ from cohortsplit.outcomes.metric import Metric
 from cohortsplit.outcomes.scored import Scored
 from cohortsplit.outcomes.target import Predicted, Target
 from cohortsplit.results import Estimate
+from cohortsplit.saved_state import Numbers
 from tests.claims.reading import Report, says
 from tests.studies import command, files, predictions, record, side, small_cohort
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cohortsplit.features.gene_versions import align_gene_sets, match_genes
+from cohortsplit.data.gene_versions import align_gene_sets, match_genes
 from cohortsplit.readers import read_gene_names
 from tests.readers import examples as ex
 from tests.readers.examples import refusal, said, workbook

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import cohortsplit as cs
-from cohortsplit.catalogue import CLASSIFIERS
 from cohortsplit.evaluation.training import fit_model
+from cohortsplit.models.catalogue import CLASSIFIERS
 from tests.studies import command, refusal, side, small_cohort, table, write_inputs
 
 TRANSFORMS = {

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import cohortsplit as cs
-from cohortsplit.catalogue import FAMILIES
+from cohortsplit.models.catalogue import FAMILIES
 from tests.studies import (
     DEATHS,
     SUBTYPES,
@@ -27,7 +27,7 @@ from tests.studies import (
     survival_cohort,
     table,
 )
-from tests.study.test_format_2 import STORED
+from tests.study.test_formats import HERE
 
 # No other axis has these lengths.
 N_TRAIN, N_SAMPLES, N_GENES = 67, 89, 60
@@ -231,7 +231,7 @@ def test_the_formula_is_worked_on_the_training_mean(studies):
 
 @pytest.fixture(params=KINDS)
 def old(request, tmp_path):
-    out = shutil.copytree(STORED / request.param, tmp_path / "old")
+    out = shutil.copytree(HERE / "format_2" / request.param, tmp_path / "old")
     sheet, X = (
         pd.read_csv(out / "inputs" / f"{name}.csv", index_col=0) for name in ("samples", "expression")
     )

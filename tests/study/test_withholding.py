@@ -23,7 +23,7 @@ from tests.studies import (
     survival_cohort,
     table,
 )
-from tests.study.test_format_2 import STORED
+from tests.study.test_formats import HERE
 
 RELAPSE = ["--outcome", "relapse", "--positive", "yes"]
 MODEL = ["--classifier", "ccp", "--cv-folds", 2, "--cv-repeats", 1]
@@ -195,5 +195,5 @@ def test_a_model_of_no_genes_needs_none(tmp_path):
 
 
 def test_a_format_2_model_finds_a_shift_too(tmp_path):
-    X = pd.read_csv(STORED / "survival" / "inputs" / "expression.csv", index_col=0)
-    assert not given(predict(STORED / "survival", X + 1.5 * X.std(), tmp_path)).any()
+    X = pd.read_csv(HERE / "format_2" / "survival" / "inputs" / "expression.csv", index_col=0)
+    assert not given(predict(HERE / "format_2" / "survival", X + 1.5 * X.std(), tmp_path)).any()

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cohortsplit.models.survival.score_test import score_tests
 from cohortsplit.outcomes.survival import calibration, concordance, horizon, inference
 from cohortsplit.outcomes.survival.cox import baseline_hazard, fit_cox
 from cohortsplit.outcomes.survival.kaplan_meier import kaplan_meier, median_follow_up
 from cohortsplit.outcomes.survival.times import as_times
-from cohortsplit.survival.score_test import score_tests
 from tests.support import reference
 
 R = reference("survival")

@@ -7,15 +7,15 @@ from sklearn.decomposition import PCA
 from sklearn.utils import estimator_checks
 
 from cohortsplit.errors import InputError
-from cohortsplit.features.saved import check_saved
+from cohortsplit.models.survival.absolute_risk import LEAST_SLOPE, cox_slopes
+from cohortsplit.models.survival.cox_regression import CoxRegression
+from cohortsplit.models.survival.foreign import ForeignRisk
+from cohortsplit.models.survival.score_test import score_tests
+from cohortsplit.models.survival.training_set import Training
 from cohortsplit.outcomes.survival.cox import fit_cox
 from cohortsplit.outcomes.survival.times import Times, as_times
+from cohortsplit.saved_state import check_saved
 from cohortsplit.survival import CoxCompoundCovariate, PenalizedCox, SupervisedComponents
-from cohortsplit.survival.absolute_risk import LEAST_SLOPE, cox_slopes
-from cohortsplit.survival.cox_regression import CoxRegression
-from cohortsplit.survival.foreign import ForeignRisk
-from cohortsplit.survival.score_test import score_tests
-from cohortsplit.survival.training import Training
 from tests.survival.cohorts import cohort
 
 X, Y = cohort()

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.cohort import Cohort
+from cohortsplit.data.cohort import Cohort
 from cohortsplit.outcomes.kind import indicators
 
 FALSE_ALARMS = 0.01

@@ -9,7 +9,7 @@ from cohortsplit.checks.danger import Case, Danger, Mend
 from cohortsplit.checks.leaks import clinical_features, outcome_among_features
 from cohortsplit.checks.patients import copied_specimens, repeated_patients
 from cohortsplit.checks.values import wrong_scale
-from cohortsplit.cohort import Cohort
+from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import Notice
 
 

@@ -10,7 +10,7 @@ from scipy import special
 
 from cohortsplit.checks.association import FALSE_ALARMS, Outcome, centred
 from cohortsplit.checks.danger import Case, Mend
-from cohortsplit.cohort import Cohort
+from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import Notice, name_some
 from cohortsplit.outcomes.column_names import is_batch, is_clinical, is_event, is_follow_up
 from cohortsplit.splitting.columns import as_numbers, column_kind, read_factor

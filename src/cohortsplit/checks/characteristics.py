@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cohortsplit.checks.patients import names_patients
-from cohortsplit.cohort import natural_key
+from cohortsplit.data.cohort import natural_key
 from cohortsplit.splitting.columns import MISSING, column_kind, read_factor
 
 MOST_LEVELS = 12

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cohortsplit.cohort import natural_key
+from cohortsplit.data.cohort import natural_key
 from cohortsplit.splitting.columns import MISSING, column_kind, read_factor, read_measure
 
 SHOWN_LEVELS = 8

@@ -9,7 +9,7 @@ from scipy import special
 
 from cohortsplit.arrays import Floats
 from cohortsplit.checks.danger import Case, Mend
-from cohortsplit.cohort import Cohort
+from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import Notice, counted, name_some
 from cohortsplit.outcomes.column_names import is_follow_up_time, names_no_gene
 from cohortsplit.splitting.columns import as_numbers

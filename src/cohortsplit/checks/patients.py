@@ -10,7 +10,7 @@ import scipy
 
 from cohortsplit.checks.danger import Case, Mend
 from cohortsplit.checks.duplicates import Neighbours
-from cohortsplit.cohort import Cohort, natural_key
+from cohortsplit.data.cohort import Cohort, natural_key
 from cohortsplit.errors import Notice, counted, naming
 from cohortsplit.outcomes.column_names import is_clinical, words_of
 from cohortsplit.splitting.columns import is_blank

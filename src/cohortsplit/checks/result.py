@@ -14,7 +14,7 @@ from cohortsplit.checks.duplicates import NearDuplicate
 from cohortsplit.checks.outliers import outlier_warning
 from cohortsplit.checks.patients import missing_patients
 from cohortsplit.checks.values import constant_genes, gaps, transform_warning
-from cohortsplit.cohort import Cohort
+from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import InputError, Notice, counted, name_some
 from cohortsplit.outcomes.class_sizes import class_counts, class_warnings
 from cohortsplit.results import plain_fields
@@ -22,7 +22,7 @@ from cohortsplit.splitting.cautions import covariate_warnings
 from cohortsplit.splitting.columns import read_covariates
 
 if TYPE_CHECKING:
-    from cohortsplit.features.transforms import ExpressionTransformer
+    from cohortsplit.preprocess.transformer import ExpressionTransformer
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from cohortsplit.arrays import Floats
-from cohortsplit.cohort import Cohort, labelled_sheet
 from cohortsplit.comparison.paired import contrast, signed_rank
 from cohortsplit.comparison.result import (
     METHODS,
@@ -19,15 +18,16 @@ from cohortsplit.comparison.result import (
     Performance,
     TableRow,
 )
+from cohortsplit.data.cohort import Cohort, labelled_sheet
 from cohortsplit.errors import InputError, Notice, require_count
 from cohortsplit.evaluation.cross_validation import summarise_folds
 from cohortsplit.evaluation.fitting import Fit, Work, hold_out
 from cohortsplit.evaluation.outer_folds import OuterFolds, draw_outer_folds
 from cohortsplit.evaluation.training import GeneSets, outer_counts, prepare_work
-from cohortsplit.features.transforms import ExpressionTransformer
 from cohortsplit.outcomes.binary.kind import TwoClasses
 from cohortsplit.outcomes.target import HeldOut
 from cohortsplit.parallel import Seed, child_seeds, run_tasks
+from cohortsplit.preprocess.transformer import ExpressionTransformer
 from cohortsplit.results import METRICS
 from cohortsplit.splitting import Split, balanced_split, draw_equal_classes
 from cohortsplit.splitting.quotas import Size

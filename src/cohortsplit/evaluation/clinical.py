@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.pipeline import Pipeline
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.catalogue import TWO_CLASSES, family
 from cohortsplit.errors import InputError
+from cohortsplit.models.catalogue import TWO_CLASSES, family
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.results import plain
 from cohortsplit.splitting.columns import MISSING, Factor, Measure, read_covariates, read_factor, read_measure

@@ -10,13 +10,13 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from cohortsplit.arrays import Floats
-from cohortsplit.catalogue import family, resolve_classifier
+from cohortsplit.data.expression import as_expression
 from cohortsplit.errors import CohortWarning, Notice, counted
 from cohortsplit.evaluation.cutoffs import hold_out_with_cutoff
 from cohortsplit.evaluation.fitting import Table, Work
 from cohortsplit.evaluation.outer_folds import OuterFolds, draw_outer_folds
-from cohortsplit.features.estimator import GeneEstimator
-from cohortsplit.features.matrix import as_expression
+from cohortsplit.models.catalogue import family, resolve_classifier
+from cohortsplit.models.estimator import GeneEstimator
 from cohortsplit.outcomes.cutoffs import CutoffRule
 from cohortsplit.outcomes.kind import OutcomeKind, Truth
 from cohortsplit.outcomes.kinds import training_truth

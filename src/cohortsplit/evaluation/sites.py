@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cohortsplit.cohort import natural_key
+from cohortsplit.data.cohort import natural_key
 from cohortsplit.errors import InputError, Notice, counted, name_some, naming
 from cohortsplit.evaluation.cutoffs import hold_out_with_cutoff
 from cohortsplit.evaluation.fitting import Fit

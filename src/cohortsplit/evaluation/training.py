@@ -11,19 +11,19 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from cohortsplit.catalogue import TWO_CLASSES, family, make_classifier
 from cohortsplit.errors import InputError
 from cohortsplit.evaluation.cross_validation import CVResult, summarise_folds
 from cohortsplit.evaluation.cutoffs import cutoff_from, hold_out_with_cutoff
 from cohortsplit.evaluation.fitting import Fit, Table, Work, hold_out, train
 from cohortsplit.evaluation.outer_folds import draw_outer_folds
 from cohortsplit.evaluation.own import OwnModel
-from cohortsplit.features.transforms import ExpressionTransformer
+from cohortsplit.models.catalogue import TWO_CLASSES, family, make_classifier
 from cohortsplit.outcomes.cutoffs import CutoffRule
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.kinds import training_truth
 from cohortsplit.outcomes.target import HeldOut
 from cohortsplit.parallel import Seed, child_seeds, run_tasks
+from cohortsplit.preprocess.transformer import ExpressionTransformer
 
 GeneSets: TypeAlias = Mapping[str, Sequence[str]]
 

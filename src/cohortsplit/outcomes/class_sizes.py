@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cohortsplit.cohort import Cohort, natural_key
+from cohortsplit.data.cohort import Cohort, natural_key
 from cohortsplit.errors import Notice, counted, name_some
 
 SMALL_CLASS = 15  # A third of it is five test samples, and 5 of 5 right has an interval from 0.48 to 1.

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.cohort import Cohort
+from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import InputError, Notice
 from cohortsplit.outcomes.class_sizes import class_warnings
 from cohortsplit.outcomes.cutoffs import CutoffRule

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.classifiers.several import balanced_error, balanced_log_loss
-from cohortsplit.classifiers.shrunken_centroids import N_THRESHOLDS, ShrunkenCentroids
-from cohortsplit.classifiers.tuning import best, count_errors, log_loss
 from cohortsplit.jit import compiled
+from cohortsplit.models.classification.several import balanced_error, balanced_log_loss
+from cohortsplit.models.classification.shrunken_centroids import N_THRESHOLDS, ShrunkenCentroids
+from cohortsplit.models.classification.tuning import best, count_errors, log_loss
 from cohortsplit.planning.running_sums import LEAST_SD, ROUNDING
 from cohortsplit.resampling.folds import inner_folds
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from sklearn.base import clone
 
-from cohortsplit.catalogue import FAMILIES, TWO_CLASSES, family, make_classifier, resolve_classifier
-from cohortsplit.classifiers.base import Classifier
+from cohortsplit.models.catalogue import FAMILIES, TWO_CLASSES, family, make_classifier, resolve_classifier
+from cohortsplit.models.classification.base import Classifier
 from cohortsplit.outcomes.binary.kind import TwoClasses
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.multiclass.kind import SeveralClasses

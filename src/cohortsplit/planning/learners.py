@@ -11,18 +11,18 @@ import pandas as pd
 from scipy.special import logit
 
 from cohortsplit.arrays import Flags, Floats, Ints
-from cohortsplit.classifiers.compound_covariate import CompoundCovariate
-from cohortsplit.classifiers.shrunken_centroids import ShrunkenCentroids
-from cohortsplit.classifiers.tuning import probabilities
 from cohortsplit.errors import CohortWarning, InputError, counted
+from cohortsplit.models.classification.compound_covariate import CompoundCovariate
+from cohortsplit.models.classification.shrunken_centroids import ShrunkenCentroids
+from cohortsplit.models.classification.tuning import probabilities
+from cohortsplit.models.survival.compound_covariate import CoxCompoundCovariate
+from cohortsplit.models.survival.foreign import risk_scores
 from cohortsplit.planning.centroid_path import CentroidPath
 from cohortsplit.planning.cox_sums import cox_scores
 from cohortsplit.planning.measures import Predictions
 from cohortsplit.planning.outcome import Outcome
 from cohortsplit.planning.running_sums import compound_scores
 from cohortsplit.resampling.estimators import fit_with_groups, positive_scores, seeded
-from cohortsplit.survival.compound_covariate import CoxCompoundCovariate
-from cohortsplit.survival.foreign import risk_scores
 
 # Some samples' called classes, scores and margins; and how to get them from a fitted model.
 Answer: TypeAlias = tuple[Any, Floats, Floats]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.features.spline import smoothing_spline
+from cohortsplit.models.pathways.spline import smoothing_spline
 
 _LEAST_DF, _MOST_DF = 3, 8
 _LEAST_POINTS = 4

@@ -9,14 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cohortsplit.arrays import Flags, Ints
-from cohortsplit.classifiers.inputs import check_labels
 from cohortsplit.errors import InputError
+from cohortsplit.models.classification.inputs import check_labels
+from cohortsplit.models.survival.foreign import ForeignRisk
 from cohortsplit.outcomes.pairs import Pairs
 from cohortsplit.outcomes.stratified import called_classes, ranked_pairs
 from cohortsplit.outcomes.survival.concordance import harrell_pairs
 from cohortsplit.outcomes.survival.times import Times, as_times
 from cohortsplit.resampling.alignment import first_index, patient_numbers
-from cohortsplit.survival.foreign import ForeignRisk
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from cohortsplit.arrays import Floats, Ints
+from cohortsplit.data.expression import as_expression
 from cohortsplit.errors import InputError, Notice, counted
-from cohortsplit.features.estimator import GeneEstimator
-from cohortsplit.features.matrix import as_expression
+from cohortsplit.models.estimator import GeneEstimator
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.kinds import recognised_kind
 from cohortsplit.parallel import observer, one_blas_thread, remote_runner

@@ -7,8 +7,8 @@ from cohortsplit.errors import InputError
 from cohortsplit.readers.files import FilePath, Source
 from cohortsplit.readers.formats.known import load, load_matrix
 from cohortsplit.readers.lists import open_table, plain_rows
+from cohortsplit.readers.matrix.matrix import read_profiles
 from cohortsplit.readers.matrix.orientation import Clues
-from cohortsplit.readers.matrix.reading import read_profiles
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.text.cells import is_missing, letters, quoted, whole_ids
 from cohortsplit.readers.text.delimited import find_delimiter

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import islice
 
-from cohortsplit.cohort import natural_key
+from cohortsplit.data.cohort import natural_key
 from cohortsplit.errors import InputError, Notice, counted, name_some
 from cohortsplit.readers.barcodes import beginnings, id_key
 from cohortsplit.readers.text.cells import quoted

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cohortsplit.cohort import Cohort, natural_key
+from cohortsplit.data.cohort import Cohort, natural_key
 from cohortsplit.errors import InputError
 from cohortsplit.outcomes.declaration import Declaration
 from cohortsplit.readers.files import FilePath
@@ -15,9 +15,9 @@ from cohortsplit.readers.outcome import check_declaration, read_outcome
 from cohortsplit.readers.pairing import Joined, read_files, take_design_columns
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.sheet.column_types import Typist
-from cohortsplit.readers.sheet.reading import read_records
 from cohortsplit.readers.sheet.records import find_column
 from cohortsplit.readers.sheet.sample_types import mixed_types
+from cohortsplit.readers.sheet.sheet import read_records
 from cohortsplit.readers.text.numbers import decimal_option
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from cohortsplit.cohort import natural_key
+from cohortsplit.data.cohort import natural_key
 from cohortsplit.errors import InputError, Notice, name_some
 from cohortsplit.outcomes.column_names import split_at_commas
 from cohortsplit.outcomes.declaration import Declaration, Reading

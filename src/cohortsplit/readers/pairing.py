@@ -6,19 +6,19 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from cohortsplit.cohort import natural_key
+from cohortsplit.data.cohort import natural_key
 from cohortsplit.errors import InputError, Notice, counted, naming
 from cohortsplit.readers.barcodes import tcga_patient
 from cohortsplit.readers.files import FilePath
 from cohortsplit.readers.formats.known import load, load_matrix
 from cohortsplit.readers.ids import match_samples
+from cohortsplit.readers.matrix.matrix import read_profiles
 from cohortsplit.readers.matrix.profiles import Profiles
-from cohortsplit.readers.matrix.reading import read_profiles
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.sheet.patients import names_patients, patient_rows
-from cohortsplit.readers.sheet.reading import read_records
 from cohortsplit.readers.sheet.records import Records
 from cohortsplit.readers.sheet.sample_types import other_types, with_sample_types
+from cohortsplit.readers.sheet.sheet import read_records
 from cohortsplit.readers.text.cells import fold
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from cohortsplit.checks.characteristics import Characteristic
-from cohortsplit.evaluation.shift import Shift
+from cohortsplit.checks.shift import Shift
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.metric import Difference
 from cohortsplit.outcomes.scored import Scored

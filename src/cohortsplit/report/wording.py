@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from cohortsplit.catalogue import family
+from cohortsplit.models.catalogue import family
 from cohortsplit.outcomes.cutoffs import CutoffRule
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.metric import Metric

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cohortsplit.cohort import natural_key
+from cohortsplit.data.cohort import natural_key
 from cohortsplit.splitting.columns import MISSING, Factor, Floats, Ints, Mask, Measure, standardise
 
 # A column with more levels is tabulated by its commonest, with the rest in one row.

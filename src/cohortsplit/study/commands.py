@@ -179,7 +179,7 @@ class Study:
         given = {name: value for name, value in options.items() if value is not None}
         estimators: dict[str, Any] = {}
         if "estimator" in given:
-            from cohortsplit.study.inputs.estimators import load_estimators
+            from cohortsplit.study.fitting.estimators import load_estimators
 
             estimators, recorded = load_estimators(given.pop("estimator"))
             given |= recorded if remember_estimators else {}

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from cohortsplit.checks.audit import Audit, audit, dangers_to
 from cohortsplit.checks.danger import Case, Stated
-from cohortsplit.cohort import Cohort
+from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import InputError, name_some
 from cohortsplit.options.option import flag
 from cohortsplit.options.settings import (

@@ -9,12 +9,12 @@ import pandas as pd
 from scipy.special import logit
 
 from cohortsplit.arrays import Flags, Floats, Ints
-from cohortsplit.cohort import Cohort
+from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import InputError, Notice, name_some
 from cohortsplit.outcomes.binary.added_value import added_value_test
-from cohortsplit.outcomes.binary.follow_up import censored_as_negative
+from cohortsplit.outcomes.binary.dangers import censored_as_negative
+from cohortsplit.outcomes.binary.labels import read_classes, read_two_classes
 from cohortsplit.outcomes.binary.metrics import Auc, Share
-from cohortsplit.outcomes.binary.reading import read_classes, read_two_classes
 from cohortsplit.outcomes.binary.score import Score, score_classes, within_batches
 from cohortsplit.outcomes.classes import Classes, called_codes, class_codes
 from cohortsplit.outcomes.columns import line_up

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.cohort import Cohort
+from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import InputError, Notice, counted, name_some
 from cohortsplit.outcomes.classes import Classes, called_codes, class_codes
 from cohortsplit.outcomes.columns import line_up
@@ -16,8 +16,8 @@ from cohortsplit.outcomes.declaration import Declaration, OutcomeSheet, Reading
 from cohortsplit.outcomes.kind import OutcomeKind, PredictionRows
 from cohortsplit.outcomes.metric import Metric
 from cohortsplit.outcomes.multiclass.added_value import added_value_p
+from cohortsplit.outcomes.multiclass.labels import in_known_classes, read_several_classes
 from cohortsplit.outcomes.multiclass.metrics import Accuracy, BalancedAccuracy, LogLoss, MeanAuc
-from cohortsplit.outcomes.multiclass.reading import in_known_classes, read_several_classes
 from cohortsplit.outcomes.multiclass.score import ClassesScore, classes_apart, per_class_within, score_several
 from cohortsplit.outcomes.target import LEAST_PROBABILITY, Predicted
 from cohortsplit.resampling.alignment import aligned, per_sample

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.cohort import Cohort
+from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import InputError, Notice, counted, name_some
 from cohortsplit.outcomes.columns import line_up
 from cohortsplit.outcomes.cutoffs import CutoffRule
@@ -20,8 +20,8 @@ from cohortsplit.outcomes.survival.cox import baseline_hazard, fit_cox
 from cohortsplit.outcomes.survival.horizon import risk_cutoff
 from cohortsplit.outcomes.survival.inference import added_value_p
 from cohortsplit.outcomes.survival.kaplan_meier import Curve, median_follow_up
+from cohortsplit.outcomes.survival.labels import read_follow_up
 from cohortsplit.outcomes.survival.metrics import Brier, FollowUp, HarrellC, HorizonAuc, UnoC
-from cohortsplit.outcomes.survival.reading import read_follow_up
 from cohortsplit.outcomes.survival.score import SurvivalScore, group_curves, groups_within, score_risks
 from cohortsplit.outcomes.survival.times import Times, as_times, default_horizon, is_survival
 from cohortsplit.outcomes.survival.units import conversion, require_same_unit, unit_of

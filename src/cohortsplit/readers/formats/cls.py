@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 
 import pandas as pd
 
-from cohortsplit.cohort import natural_key
+from cohortsplit.data.cohort import natural_key
 from cohortsplit.errors import InputError, Notice, counted, name_some
 from cohortsplit.readers.files import Source
 from cohortsplit.readers.request import Request

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cohortsplit.cohort import natural_key
+from cohortsplit.data.cohort import natural_key
 from cohortsplit.errors import InputError, Notice, counted, name_some
 from cohortsplit.outcomes.column_names import names_no_gene
 from cohortsplit.readers import limits

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from cohortsplit.cohort import natural_key
+from cohortsplit.data.cohort import natural_key
 from cohortsplit.errors import InputError, Notice, counted, naming
 from cohortsplit.readers.barcodes import beginnings, id_key, tcga_patient
 from cohortsplit.readers.ids import some_ids

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from cohortsplit.catalogue import family
 from cohortsplit.errors import counted
+from cohortsplit.models.catalogue import family
 from cohortsplit.plots.performance import STABLE, plot_panel_sizes, plot_selection_frequency
 from cohortsplit.records.training import GeneSetCounts, TrainedModel, TrainRecord
 from cohortsplit.report.blocks import UNDEFINED, Block, Cell, Number, Picture, Section, Table

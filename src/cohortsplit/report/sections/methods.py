@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from cohortsplit.catalogue import CLASSIFIERS, family
 from cohortsplit.errors import counted
+from cohortsplit.models.catalogue import CLASSIFIERS, family
 from cohortsplit.outcomes.cutoffs import parse_cutoff
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.report.blocks import Bullets, Section

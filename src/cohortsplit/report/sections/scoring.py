@@ -4,8 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 
-from cohortsplit.catalogue import family
 from cohortsplit.errors import counted
+from cohortsplit.models.catalogue import family
 from cohortsplit.outcomes.scored import Scored
 from cohortsplit.records.scoring import AddedValue, AgainstClinical, PredictRecord, ScoreRecord
 from cohortsplit.report.answer import (

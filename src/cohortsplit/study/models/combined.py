@@ -9,13 +9,13 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from cohortsplit.arrays import Floats
-from cohortsplit.catalogue import family
 from cohortsplit.errors import InputError, name_some
 from cohortsplit.evaluation.clinical import ClinicalDesign, with_gene_score
+from cohortsplit.models.catalogue import family
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.target import Predicted
 from cohortsplit.readers import find_column
-from cohortsplit.study.inputs.estimators import COMBINED
+from cohortsplit.study.fitting.estimators import COMBINED
 from cohortsplit.study.models.saved import SavedModel, by_class
 from cohortsplit.study.models.storage import as_damage, packed_files, put_together, take_apart, unpacked
 

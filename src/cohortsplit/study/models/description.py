@@ -7,7 +7,7 @@ from cohortsplit.evaluation.training import Trained
 from cohortsplit.outcomes.target import HeldOut
 from cohortsplit.records.training import TrainedModel
 from cohortsplit.results import plain
-from cohortsplit.study.inputs.training import Training
+from cohortsplit.study.fitting.request import Training
 from cohortsplit.study.models.saved import SavedModel
 from cohortsplit.study.models.signature import direction, signature_of
 

@@ -12,20 +12,20 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from cohortsplit.catalogue import family
+from cohortsplit.checks.fingerprints.record import Fingerprints
+from cohortsplit.checks.shift import GeneSummary
 from cohortsplit.errors import InputError, name_some
 from cohortsplit.evaluation.own import OwnModel
-from cohortsplit.evaluation.shift import GeneSummary
-from cohortsplit.features.fingerprints import Fingerprints
-from cohortsplit.features.transforms import ExpressionTransformer
+from cohortsplit.models.catalogue import family
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.kinds import KINDS
 from cohortsplit.parallel import map_on_started
+from cohortsplit.preprocess.transformer import ExpressionTransformer
 from cohortsplit.records.base import from_plain, stored_kind
 from cohortsplit.records.scoring import LockedCutoff
 from cohortsplit.records.training import TrainRecord
-from cohortsplit.study.inputs.estimators import COMBINED, by_name
-from cohortsplit.study.inputs.training import Training, cutoff_rule
+from cohortsplit.study.fitting.estimators import COMBINED, by_name
+from cohortsplit.study.fitting.request import Training, cutoff_rule
 from cohortsplit.study.models.combined import COMBINED_RECORD, load_combined
 from cohortsplit.study.models.private import FINGERPRINTS, divided_files, made_whole
 from cohortsplit.study.models.saved import OwnSource, SavedModel

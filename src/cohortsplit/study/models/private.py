@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from cohortsplit.errors import InputError
+from cohortsplit.models.survival.absolute_risk import round_time
 from cohortsplit.study.models.saved import SavedModel
 from cohortsplit.study.models.storage import packed_files, take_apart, unpacked
 from cohortsplit.study.store.formats import Stored, parse_json
-from cohortsplit.survival.absolute_risk import round_time
 
 FINGERPRINTS = "fingerprints."
 _FOLDER, _RECORD = "private", "private.json"

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from cohortsplit.catalogue import family
 from cohortsplit.errors import InputError
 from cohortsplit.evaluation.own import OwnModel, describe
 from cohortsplit.evaluation.training import capped
+from cohortsplit.models.catalogue import family
 from cohortsplit.outcomes.kinds import truth_of
-from cohortsplit.study.inputs.sides import checked_sides
 from cohortsplit.study.models.files import N_CHECKED, training_digest
 from cohortsplit.study.models.saved import SavedModel
+from cohortsplit.study.sides import checked_sides
 from cohortsplit.study.store.settings_file import NAME
 from cohortsplit.study.workspace import Workspace
 

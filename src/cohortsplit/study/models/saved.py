@@ -11,14 +11,14 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from cohortsplit.arrays import Floats
+from cohortsplit.checks.fingerprints.record import Fingerprints
+from cohortsplit.checks.shift import GeneSummary, align_genes, measure_shift
+from cohortsplit.data.gene_versions import under_names
 from cohortsplit.errors import CohortWarning, InputError, counted, name_some
-from cohortsplit.evaluation.shift import GeneSummary, align_genes, measure_shift
-from cohortsplit.features.fingerprints import Fingerprints
-from cohortsplit.features.gene_versions import under_names
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.target import Predicted
 from cohortsplit.records.scoring import LockedCutoff, Transfer
-from cohortsplit.study.inputs.estimators import how_to_give
+from cohortsplit.study.fitting.estimators import how_to_give
 from cohortsplit.study.models.scale import Mismatch, TrainingScale
 from cohortsplit.study.models.transfer import mismatch_notices, share_lost
 

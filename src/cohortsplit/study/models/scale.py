@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from cohortsplit.arrays import Flags, Floats, Ints
-from cohortsplit.evaluation.shift import ENOUGH_GENES, GeneSummary, find_shift
-from cohortsplit.features.transforms import ExpressionTransformer
+from cohortsplit.checks.shift import ENOUGH_GENES, GeneSummary, find_shift
+from cohortsplit.preprocess.transformer import ExpressionTransformer
 from cohortsplit.study.store.formats import Stored
 
 _MARGIN = 1.25

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cohortsplit.features.estimator import INTERCEPT
+from cohortsplit.models.estimator import INTERCEPT
 from cohortsplit.records.formula import Formula
 from cohortsplit.study.models.saved import SavedModel
 from cohortsplit.study.store.formats import csv_file

@@ -11,8 +11,8 @@ import numpy as np
 
 from cohortsplit import __version__
 from cohortsplit.errors import InputError
-from cohortsplit.features.saved import check_saved
 from cohortsplit.results import plain
+from cohortsplit.saved_state import check_saved
 from cohortsplit.study.store.formats import Stored, digest, json_file, parse_json
 from cohortsplit.study.store.upgrades import upgrade
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from cohortsplit.arrays import Flags, Floats
+from cohortsplit.checks.shift import GeneSummary
 from cohortsplit.errors import Notice, counted, name_some, naming
-from cohortsplit.evaluation.shift import GeneSummary
 from cohortsplit.records.scoring import Transfer
 from cohortsplit.study.models.scale import Mismatch
 

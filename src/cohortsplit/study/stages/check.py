@@ -6,7 +6,7 @@ from cohortsplit.readers import read_gene_sets
 from cohortsplit.records.checking import CheckRecord
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.sections.cohort import columns_table, exclusions, what_was_read
-from cohortsplit.study.inputs.training import matched_gene_sets
+from cohortsplit.study.fitting.request import matched_gene_sets
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.workspace import Workspace
 

@@ -7,7 +7,7 @@ from cohortsplit.records.comparing import ComparisonRecord
 from cohortsplit.records.looks import Look
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.sections.comparison import compared, experiment, over_pairs_table, wilcoxon_table
-from cohortsplit.study.inputs.training import read_training
+from cohortsplit.study.fitting.request import read_training
 from cohortsplit.study.stages.split import parse_size
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.store.formats import digest, json_file

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from cohortsplit.catalogue import CLASSIFIERS, family, find_entry
-from cohortsplit.cohort import Cohort
+from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import InputError, Notice
+from cohortsplit.models.catalogue import CLASSIFIERS, family, find_entry
 from cohortsplit.options.settings import Settings
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.planning import plan_split, planning_classifier
@@ -16,7 +16,7 @@ from cohortsplit.records.looks import Look
 from cohortsplit.records.planning import PlanRecord
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.sections.planning import plan_lines
-from cohortsplit.study.inputs.training import matched_gene_sets, new_transformer, own_estimators
+from cohortsplit.study.fitting.request import matched_gene_sets, new_transformer, own_estimators
 from cohortsplit.study.stages.split import samples_to_split
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.workspace import Workspace

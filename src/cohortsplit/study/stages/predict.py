@@ -7,14 +7,14 @@ from cohortsplit.options.settings import Settings
 from cohortsplit.records.scoring import PredictRecord
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.sections.scoring import predicted
-from cohortsplit.study.inputs.predicting import (
+from cohortsplit.study.predicting.applying import (
     apply_models,
     is_training_matrix,
     read_models,
     samples_to_predict,
     with_combined,
 )
-from cohortsplit.study.inputs.seen import check_against_training, seen_notice, unchecked_notices
+from cohortsplit.study.scoring.seen import check_against_training, seen_notice, unchecked_notices
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.workspace import Workspace
 

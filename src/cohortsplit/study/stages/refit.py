@@ -2,19 +2,19 @@
 
 from dataclasses import replace
 
-from cohortsplit.catalogue import family
 from cohortsplit.errors import InputError, Notice
 from cohortsplit.evaluation.training import choose_cutoff, fit_model
+from cohortsplit.models.catalogue import family
 from cohortsplit.options.option import flag
 from cohortsplit.records.training import RefitRecord
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.wording import figure, titled
-from cohortsplit.study.inputs.estimators import by_name
-from cohortsplit.study.inputs.origins import origin_of
-from cohortsplit.study.inputs.sides import checked_sides
-from cohortsplit.study.inputs.training import read_training
+from cohortsplit.study.fitting.estimators import by_name
+from cohortsplit.study.fitting.request import read_training
 from cohortsplit.study.models.files import load_model, model_files, saved_models
 from cohortsplit.study.models.refitting import refitted
+from cohortsplit.study.scoring.origins import origin_of
+from cohortsplit.study.sides import checked_sides
 from cohortsplit.study.stages import stage_named
 from cohortsplit.study.stages.score import Score
 from cohortsplit.study.stages.stage import Product, Stage

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from cohortsplit.cohort import Cohort
+from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import InputError, Notice, name_some, past_stops
 from cohortsplit.options.settings import Settings
 from cohortsplit.outcomes.kind import OutcomeKind
@@ -15,13 +15,13 @@ from cohortsplit.records.scoring import LockedCutoff, ScoreRecord, TrainingCheck
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.sections.scoring import score_lines
 from cohortsplit.report.wording import times
-from cohortsplit.study.inputs.judging import Judged, look_at, received, side_by_side
-from cohortsplit.study.inputs.keys import already_released, read_keys
-from cohortsplit.study.inputs.origins import Origin, check_submissions, origin_of
-from cohortsplit.study.inputs.seen import together, unseen_ids
-from cohortsplit.study.inputs.sides import Sides, checked_sides, read_assignment
-from cohortsplit.study.inputs.submissions import Submission, choose_primary, read_submissions
-from cohortsplit.study.inputs.unsealing import unsealed
+from cohortsplit.study.scoring.judging import Judged, look_at, received, side_by_side
+from cohortsplit.study.scoring.keys import already_released, read_keys
+from cohortsplit.study.scoring.origins import Origin, check_submissions, origin_of
+from cohortsplit.study.scoring.seen import together, unseen_ids
+from cohortsplit.study.scoring.submissions import Submission, choose_primary, read_submissions
+from cohortsplit.study.scoring.unsealing import unsealed
+from cohortsplit.study.sides import Sides, checked_sides, read_assignment
 from cohortsplit.study.stages.predict import Predict
 from cohortsplit.study.stages.seal import Seal
 from cohortsplit.study.stages.stage import Product, Stage

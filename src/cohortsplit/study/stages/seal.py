@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from cohortsplit.cohort import Cohort, labelled_sheet
+from cohortsplit.data.cohort import Cohort, labelled_sheet
 from cohortsplit.errors import InputError
 from cohortsplit.options.option import flag
 from cohortsplit.options.settings import OPTIONS, Settings
@@ -18,8 +18,8 @@ from cohortsplit.records.splitting import SealRecord
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.outcomes import wording
 from cohortsplit.report.sections.balance import handoff
-from cohortsplit.study.inputs.keys import KEY_COLUMNS, Key, already_released, read_keys
-from cohortsplit.study.inputs.sides import Sides, checked_sides
+from cohortsplit.study.scoring.keys import KEY_COLUMNS, Key, already_released, read_keys
+from cohortsplit.study.sides import Sides, checked_sides
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.store.formats import csv_file
 from cohortsplit.study.workspace import Workspace

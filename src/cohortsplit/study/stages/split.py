@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from cohortsplit.checks.batches import SMALLEST_LEVELS
-from cohortsplit.cohort import Cohort, labelled_sheet, natural_key
+from cohortsplit.data.cohort import Cohort, labelled_sheet, natural_key
 from cohortsplit.errors import InputError
 from cohortsplit.options.settings import Settings
 from cohortsplit.options.values import number

@@ -25,19 +25,19 @@ from cohortsplit.report.sections.genes import matched
 from cohortsplit.report.sections.validation import across_sites
 from cohortsplit.report.wording import listed, within_batches
 from cohortsplit.resampling.estimators import accepts_groups
-from cohortsplit.study.inputs.clinical import clinical_columns, fit_regression, new_baseline
-from cohortsplit.study.inputs.sides import checked_sides
-from cohortsplit.study.inputs.sites import site_column, with_sites
-from cohortsplit.study.inputs.training import (
+from cohortsplit.study.fitting.clinical import clinical_columns, fit_regression, new_baseline
+from cohortsplit.study.fitting.request import (
     Training,
     cutoff_rule,
     new_transformer,
     read_training,
 )
+from cohortsplit.study.fitting.sites import site_column, with_sites
 from cohortsplit.study.models.combined import combined_files
 from cohortsplit.study.models.description import describe_model
 from cohortsplit.study.models.files import model_files, saved_models
 from cohortsplit.study.models.signature import worked_formula
+from cohortsplit.study.sides import checked_sides
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.workspace import Workspace
 

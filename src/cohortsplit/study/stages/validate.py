@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from cohortsplit.cohort import Cohort
+from cohortsplit.data.cohort import Cohort
+from cohortsplit.data.gene_matching import under_training_names
 from cohortsplit.errors import InputError, Notice, name_some
 from cohortsplit.options.settings import COHORT_FILES, COVARIATES, READING, Settings
 from cohortsplit.outcomes.kind import OutcomeKind
@@ -19,12 +20,11 @@ from cohortsplit.report.sections.cohort import exclusions
 from cohortsplit.report.sections.scoring import score_lines
 from cohortsplit.report.sections.validation import gene_overlap
 from cohortsplit.report.wording import times
-from cohortsplit.study.inputs.genes import under_training_names
-from cohortsplit.study.inputs.judging import Judged, look_at, received, side_by_side
-from cohortsplit.study.inputs.own_samples import among_test_samples, own_samples, without_test_samples
-from cohortsplit.study.inputs.predicting import Applied, apply_models, read_models
-from cohortsplit.study.inputs.seen import check_against_training, unseen_ids
 from cohortsplit.study.models.saved import SavedModel
+from cohortsplit.study.predicting.applying import Applied, apply_models, read_models
+from cohortsplit.study.scoring.judging import Judged, look_at, received, side_by_side
+from cohortsplit.study.scoring.own_samples import among_test_samples, own_samples, without_test_samples
+from cohortsplit.study.scoring.seen import check_against_training, unseen_ids
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.store.looks import fingerprint
 from cohortsplit.study.store.provenance import status

@@ -39,7 +39,7 @@ def upgrade(record: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def upgrade_settings(stored: Mapping[str, Any], format: int) -> dict[str, Any]:
-    """Without the retired values, so that a finished result stands, and work done anew has today's defaults."""
+    """Without the retired values, so that a finished result stands, and new work has today's defaults."""
     retired = _RETIRED.get(format, {})
     return {name: value for name, value in stored.items() if value not in retired.get(name, ())}
 

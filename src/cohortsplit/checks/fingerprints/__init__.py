@@ -1,0 +1,1 @@
+"""Whether a new sample is one that trained a model."""

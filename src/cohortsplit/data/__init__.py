@@ -1,0 +1,1 @@
+"""A cohort and its matrix in memory, and the names of genes."""

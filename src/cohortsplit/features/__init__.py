@@ -1,1 +1,0 @@
-"""Transforms, gene rankings and pathway scores."""

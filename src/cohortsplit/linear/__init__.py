@@ -1,6 +1,0 @@
-"""The one elastic-net solver, for logistic, multinomial and Cox models."""
-
-from cohortsplit.linear.likelihoods import Binomial, Cox, Likelihood, Multinomial
-from cohortsplit.linear.tuning import Net, column_numbers, elastic_net
-
-__all__ = ["Binomial", "Cox", "Likelihood", "Multinomial", "Net", "column_numbers", "elastic_net"]

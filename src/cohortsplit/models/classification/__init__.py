@@ -1,0 +1,1 @@
+"""Models of two classes or several. `cohortsplit.classifiers` lists the public ones."""

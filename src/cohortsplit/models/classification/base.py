@@ -1,0 +1,204 @@
+"""What the classifiers share: checked inputs, inner folds, and one score behind every prediction."""
+
+import warnings
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn import config_context
+from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from cohortsplit.arrays import Floats, Ints
+from cohortsplit.data.expression import remember_genes, take_genes
+from cohortsplit.errors import CohortWarning, InputError, name_some
+from cohortsplit.models.classification.inputs import check_inputs, check_weights
+from cohortsplit.models.classification.tuning import probabilities
+from cohortsplit.models.estimator import GeneEstimator, row_sums
+from cohortsplit.models.ranking.moments import ClassSums, Moments
+from cohortsplit.parallel import one_blas_thread
+from cohortsplit.resampling.folds import Folds, inner_folds
+from cohortsplit.resampling.shuffled import as_shuffled
+from cohortsplit.saved_state import ABOVE_ZERO, Layout, Numbers
+
+__all__ = ["Classifier", "LinearClassifier", "MappedLinearClassifier", "TrainingSet", "row_sums"]
+
+_FOLD_DRAWS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """Checked training data, with classes numbered from 0. Folds and sums are made when first asked for."""
+
+    X: Floats
+    y: Ints
+    groups: Ints | None
+    n_folds: int
+    rng: np.random.Generator
+    weights: Floats | None = None
+
+    @cached_property
+    def n_classes(self) -> int:
+        return int(self.y.max()) + 1
+
+    @cached_property
+    def folds(self) -> Folds:
+        """The inner folds, each of which trains on every class. None if a class has a single patient."""
+        # Patients who have samples of several classes can, rarely, bring all of a small class to one fold.
+        for _ in range(_FOLD_DRAWS):
+            folds = inner_folds(self.y, self.groups, self.n_folds, self.rng)
+            if all(len(np.unique(self.y[train])) == self.n_classes for train, _ in folds):
+                return folds
+        return []
+
+    @cached_property
+    def sums(self) -> ClassSums:
+        return ClassSums(self.X, self.y)
+
+    def standardized(self, moments: Moments, genes: Ints) -> Floats:
+        """These genes of every sample, as z-scores by the means and sds of ``moments``."""
+        return (self.X.take(genes, axis=1) - moments.mean[genes]) / moments.total_sd[genes]
+
+
+class Classifier(ClassifierMixin, GeneEstimator):
+    """A classifier that selects its genes and tunes itself inside ``fit``.
+
+    A subclass writes ``_fit``, which sets ``support_``, ``selected_features_``, ``tuning_`` and the rest of
+    ``_saved``, and ``_score``, which reads only those and treats each row on its own. One that sets
+    ``_several_classes`` also takes more than two classes, and then scores with a column for each.
+    """
+
+    _several_classes: ClassVar[bool] = False
+    _folds_parameter: ClassVar[str] = "n_inner_folds"
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Select, tune and fit on training samples.
+
+        Parameters
+        ----------
+        X : array or DataFrame of shape (n_samples, n_genes)
+            Expression on a log scale, with no missing values.
+        y : array or Series of shape (n_samples,)
+            Each sample's class. Of two classes, the one that sorts last is positive.
+        groups : array or Series of shape (n_samples,), optional
+            Each sample's patient. Inner folds keep a patient's samples together.
+        """
+        return self._check_and_fit(X, y, groups)
+
+    def decision_function(self, X: Any) -> Floats:
+        """Each sample's score. A frame's genes are matched by name.
+
+        For two classes it is above 0 for the positive one. For more, each of ``classes_`` has a column.
+        """
+        check_is_fitted(self, "support_")
+        return self._score(take_genes(self, X, self.support_).values)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The probabilities of ``classes_``, of shape (n_samples, n_classes). They follow the score."""
+        return probabilities(self._log_odds(self.decision_function(X)))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The most probable class. A tie goes to the one that sorts first."""
+        scores = self.decision_function(X)
+        called = (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
+        return np.asarray(self.classes_)[called]
+
+    def _check_and_fit(self, X: Any, y: Any, groups: Any, sample_weight: Any = None) -> Self:
+        """All of ``fit``, for a subclass whose own ``fit`` also takes weights."""
+        self._require_count(self._folds_parameter, least=2)
+        self._check_parameters()
+        y = as_shuffled(y)
+        expression, labels = check_inputs(X, y, groups, several=True)
+        if len(labels.classes) > 2 and not self._several_classes:
+            raise InputError(
+                f"Only binary classification is supported. {type(self).__name__} takes two classes, and y "
+                f"has {len(labels.classes):,}: {name_some(labels.classes)}.\nName the positive one "
+                "(--positive, or y == level in Python), or choose a classifier for several classes."
+            )
+        weights = check_weights(sample_weight, X, y, labels)
+        remember_genes(self, expression)
+        self.classes_ = labels.classes
+        n_folds, rng = getattr(self, self._folds_parameter), self._generator()
+        training = TrainingSet(expression.values, labels.y, labels.groups, n_folds, rng, weights)
+        with one_blas_thread, _unchecked():
+            self._fit(training)
+        if training.n_classes > 2 and vars(training).get("folds") == []:
+            self._warn_untuned(training)
+        return self
+
+    def _warn_untuned(self, training: TrainingSet) -> None:
+        patients = np.arange(len(training.y)) if training.groups is None else training.groups
+        counts = pd.Series(patients).groupby(training.y).nunique().to_numpy()
+        warnings.warn(
+            f"{type(self).__name__} was not tuned, because an inner fold would lack a class. Too few "
+            f"patients have {name_some(self.classes_[counts == counts.min()])}.\n"
+            "Add patients, join that class to another, or leave it out.",
+            CohortWarning,
+            stacklevel=4,
+        )
+
+    def _fit(self, training: TrainingSet) -> None:
+        raise NotImplementedError
+
+    def _score(self, X: Floats) -> Floats:
+        """Score samples given as their ``support_`` columns alone."""
+        raise NotImplementedError
+
+    def _log_odds(self, scores: Floats) -> Floats:
+        return scores
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = self._several_classes
+        return tags
+
+
+class LinearClassifier(Classifier):
+    """A classifier whose score is a weighted sum of its genes. Several classes each have their own sum."""
+
+    _saved: ClassVar[Layout] = {
+        **Classifier._saved,
+        "weights_": Numbers(("genes",), per_class=True),
+        "intercept_": Numbers(per_class=True),
+    }
+
+    weights_: Floats
+    intercept_: Any
+
+    def signature(self) -> pd.DataFrame:
+        """The model as a formula, on the values that ``fit`` was given.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by ``term``: the genes, best first, and then ``(intercept)``. For two classes the one
+            column is ``weight``, and the positive class's probability is the logistic of the intercept plus
+            the sum of weight times value. For more, each of ``classes_`` has a column, and the probabilities
+            are the softmax of those sums.
+        """
+        check_is_fitted(self, "support_")
+        columns = ["weight"] if self.weights_.ndim == 1 else self.classes_.tolist()
+        return self._signature(self._log_odds(self.weights_), self._log_odds(self.intercept_), columns)
+
+    def _score(self, X: Floats) -> Floats:
+        return row_sums(X, self.weights_) + self.intercept_
+
+
+class MappedLinearClassifier(LinearClassifier):
+    """A linear classifier whose score is no log-odds until it is multiplied by a slope from inner folds."""
+
+    _saved: ClassVar[Layout] = {**LinearClassifier._saved, "slope_": Numbers(least=ABOVE_ZERO)}
+
+    slope_: float
+
+    def _log_odds(self, scores: Floats) -> Floats:
+        return self.slope_ * scores
+
+
+def _unchecked() -> AbstractContextManager[None]:
+    """Turn off scikit-learn's repeated checks of inputs that we made, which outlast many small fits."""
+    return config_context(assume_finite=True, skip_parameter_validation=True)

@@ -1,0 +1,1 @@
+"""From gene sets to one score for each pathway."""

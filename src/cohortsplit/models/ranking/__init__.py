@@ -1,0 +1,1 @@
+"""Statistics by which genes are ranked."""

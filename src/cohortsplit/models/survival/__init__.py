@@ -1,0 +1,1 @@
+"""Models of time to an event. `cohortsplit.survival` lists the public ones."""

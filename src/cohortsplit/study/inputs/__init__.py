@@ -1,1 +1,0 @@
-"""What several stages read from a study: the split, its keys, predictions, and the models asked for."""

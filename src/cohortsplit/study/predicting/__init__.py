@@ -1,0 +1,1 @@
+"""A study's models on new samples."""

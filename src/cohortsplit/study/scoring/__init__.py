@@ -1,0 +1,1 @@
+"""From files of predictions to the samples that they may be judged on."""

@@ -1,0 +1,7 @@
+"""Models of time to an event. Each selects its genes and tunes itself inside ``fit``."""
+
+from cohortsplit.models.survival.compound_covariate import CoxCompoundCovariate
+from cohortsplit.models.survival.penalized_cox import PenalizedCox
+from cohortsplit.models.survival.supervised_components import SupervisedComponents
+
+__all__ = ["CoxCompoundCovariate", "PenalizedCox", "SupervisedComponents"]

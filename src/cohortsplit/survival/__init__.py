@@ -1,7 +1,0 @@
-"""Models of time to an event. Each selects its genes and tunes itself inside ``fit``."""
-
-from cohortsplit.survival.compound_covariate import CoxCompoundCovariate
-from cohortsplit.survival.penalized_cox import PenalizedCox
-from cohortsplit.survival.supervised_components import SupervisedComponents
-
-__all__ = ["CoxCompoundCovariate", "PenalizedCox", "SupervisedComponents"]
