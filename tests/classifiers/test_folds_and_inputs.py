@@ -7,9 +7,10 @@ from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 
-from cohortsplit.classifiers import ShrunkenCentroids
+from cohortsplit.classifiers import CompoundCovariate, ShrunkenCentroids
+from cohortsplit.data.expression import as_expression
 from cohortsplit.errors import InputError
-from cohortsplit.models.classification.inputs import check_inputs, check_labels
+from cohortsplit.models.classification.inputs import check_labels
 from cohortsplit.preprocess.transformer import ExpressionTransformer
 from cohortsplit.resampling.estimators import accepts_groups, fit_with_groups, positive_scores
 from cohortsplit.resampling.folds import most_folds, stratified_folds
@@ -89,12 +90,12 @@ def test_the_label_that_sorts_last_is_positive(y):
 
 
 def test_labels_and_patients_are_matched_to_samples_by_id():
-    _, labels = check_inputs(X, Y[::-1], pd.Series(["p", "q", "p", "r"], ["d", "a", "c", "b"]))
+    labels = check_labels(X, Y[::-1], pd.Series(["p", "q", "p", "r"], ["d", "a", "c", "b"]))
     assert (list(labels.y), list(labels.groups)) == ([0, 0, 1, 1], [0, 1, 2, 2])
 
 
 def test_nullable_columns_are_numbers():
-    assert np.array_equal(check_inputs(X.astype({"ESR1": "Int64", "PGR": "Float64"}), Y)[0].values, X)
+    assert np.array_equal(as_expression(X.astype({"ESR1": "Int64", "PGR": "Float64"})).values, X)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +146,7 @@ def test_nullable_columns_are_numbers():
 )
 def test_bad_input_is_refused(arguments, message):
     with pytest.raises(InputError) as error:
-        check_inputs(*arguments)
+        CompoundCovariate().fit(*arguments)
     assert str(error.value) == message
 
 

@@ -1,4 +1,4 @@
-"""What every estimator of ours shares, whatever its outcome: checked parameters, a seed, and its genes."""
+"""What our estimators share, whatever their outcome: checked inputs, its genes, and linear weights."""
 
 from numbers import Integral, Real
 from typing import Any, ClassVar, NoReturn, Self
@@ -6,16 +6,22 @@ from typing import Any, ClassVar, NoReturn, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
 
 from cohortsplit.arrays import Floats, Ints
+from cohortsplit.data.expression import as_expression, remember_genes, take_genes
 from cohortsplit.errors import InputError
-from cohortsplit.saved_state import Integers, Layout, require
+from cohortsplit.saved_state import Integers, Layout, Numbers, require
 
 INTERCEPT = "(intercept)"
 
 
 class GeneEstimator(BaseEstimator):
-    """An estimator that selects its genes inside ``fit``, and is saved as the attributes in ``_saved``."""
+    """An estimator that selects its genes inside ``fit``, and is saved as the attributes in ``_saved``.
+
+    ``fit`` starts with `_start_fit`, calls `_select_genes`, and sets ``tuning_``. Every prediction starts
+    from `_scores`, for which a subclass writes `_score`.
+    """
 
     _saved: ClassVar[Layout] = {
         "support_": Integers(("genes",), into="features"),
@@ -36,6 +42,24 @@ class GeneEstimator(BaseEstimator):
     tuning_: dict[str, Any]
 
     def _check_parameters(self) -> None:
+        """Refuse parameters that make no sense."""
+
+    def _start_fit(self, X: Any) -> tuple[Floats, Any]:
+        """The checked values, and the table to line ``y`` up with: ``X`` itself if it has sample ids."""
+        self._check_parameters()
+        expression = as_expression(X)
+        expression.require_finite()
+        self.__dict__.pop("support_", None)  # If this fit fails, no earlier one may answer for it.
+        remember_genes(self, expression)
+        return expression.values, X if isinstance(X, pd.DataFrame) else expression.values
+
+    def _scores(self, X: Any) -> Floats:
+        """`_score` of new samples. A frame's genes are matched by name."""
+        check_is_fitted(self, "support_")
+        return self._score(take_genes(self, X, self.support_).values)
+
+    def _score(self, X: Floats) -> Floats:
+        """Score samples given as their ``support_`` columns alone, each row on its own."""
         raise NotImplementedError
 
     def _check_loaded(self) -> None:
@@ -65,20 +89,6 @@ class GeneEstimator(BaseEstimator):
         names = getattr(self, "feature_names_in_", None)
         return [f"x{j}" for j in columns] if names is None else names[columns].tolist()
 
-    def _best_first(self) -> Ints:
-        """Positions in ``support_``, in the order of ``selected_features_``."""
-        rank = {name: place for place, name in enumerate(self.selected_features_)}
-        return np.argsort([rank[name] for name in self._gene_names(self.support_)], kind="stable")
-
-    def _signature(
-        self, weights: Floats, intercept: Floats | float, columns: Any = ("weight",)
-    ) -> pd.DataFrame:
-        """A formula as a table, best gene first. ``weights`` has a row for each of ``support_``."""
-        order = self._best_first()
-        terms = pd.Index([*self._gene_names(self.support_[order]), INTERCEPT], name="term")
-        rows = np.concatenate([weights[order], np.asarray(intercept)[None]])
-        return pd.DataFrame(rows, index=terms, columns=list(columns))
-
     def _require_count(self, name: str, *, least: int = 1, optional: bool = False) -> None:
         value = getattr(self, name)
         if not ((optional and value is None) or (isinstance(value, Integral) and int(value) >= least)):
@@ -100,6 +110,61 @@ class GeneEstimator(BaseEstimator):
     def _refuse(self, name: str, wanted: str, optional: bool) -> NoReturn:
         tune = ", or None to tune it" if optional else ""
         raise InputError(f"{type(self).__name__}'s {name} is {getattr(self, name)!r}. Give {wanted}{tune}.")
+
+
+class LinearModel(GeneEstimator):
+    """An estimator whose score is a weighted sum of its genes. Several classes each have their own sum."""
+
+    _saved: ClassVar[Layout] = {
+        **GeneEstimator._saved,
+        "weights_": Numbers(("genes",), per_class=True),
+        "intercept_": Numbers(per_class=True),
+    }
+
+    weights_: Floats  # a row for each of ``support_``
+    intercept_: Any
+
+    @property
+    def coef_(self) -> Floats:
+        """The weight of every training gene, on its own scale: 0 unless it was selected."""
+        check_is_fitted(self, "support_")
+        coef = np.zeros((self.n_features_in_, *self.weights_.shape[1:]))
+        coef[self.support_] = self.weights_
+        return coef.T
+
+    def signature(self) -> pd.DataFrame:
+        """The model as a formula, on the values that ``fit`` was given.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by ``term``: the genes, best first, and then ``(intercept)``. The one column is
+            ``weight``. The intercept plus the sum of weight times value is the score, or for two classes the
+            log odds of the positive one. For more, each class has a column, and the probabilities are the
+            sums' softmax.
+        """
+        check_is_fitted(self, "support_")
+        order = self._best_first()
+        terms = pd.Index([*self._gene_names(self.support_[order]), INTERCEPT], name="term")
+        intercept = np.reshape(self.intercept_, (1, *self.weights_.shape[1:]))
+        rows = np.concatenate([self.weights_[order], intercept])
+        return pd.DataFrame(rows, terms, ["weight"] if rows.ndim == 1 else self.classes_.tolist())
+
+    def _score(self, X: Floats) -> Floats:
+        return row_sums(X, self.weights_) + self.intercept_
+
+    def _set_weights(self, X: Floats, best_first: Ints, weights: Floats, mean: float = 0.0) -> Floats:
+        """Keep these genes' weights, and return the training samples' scores, which are given this mean."""
+        self._select_genes(best_first)
+        self.weights_ = weights[np.argsort(best_first)]
+        values = X.take(self.support_, axis=1)
+        self.intercept_ = mean - float(values.mean(axis=0) @ self.weights_)
+        return self._score(values)
+
+    def _best_first(self) -> Ints:
+        """Positions in ``support_``, in the order of ``selected_features_``."""
+        rank = {name: place for place, name in enumerate(self.selected_features_)}
+        return np.argsort([rank[name] for name in self._gene_names(self.support_)], kind="stable")
 
 
 def row_sums(X: Floats, weights: Floats) -> Floats:

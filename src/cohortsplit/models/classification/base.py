@@ -11,21 +11,17 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.base import ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.data.expression import remember_genes, take_genes
 from cohortsplit.errors import CohortWarning, InputError, name_some
-from cohortsplit.models.classification.inputs import check_inputs, check_weights
+from cohortsplit.models.classification.inputs import check_labels, check_weights
 from cohortsplit.models.classification.tuning import probabilities
-from cohortsplit.models.estimator import GeneEstimator, row_sums
+from cohortsplit.models.estimator import GeneEstimator, LinearModel
 from cohortsplit.models.ranking.moments import ClassSums, Moments
 from cohortsplit.parallel import one_blas_thread
 from cohortsplit.resampling.folds import Folds, inner_folds
 from cohortsplit.resampling.shuffled import as_shuffled
 from cohortsplit.saved_state import ABOVE_ZERO, Layout, Numbers
-
-__all__ = ["Classifier", "LinearClassifier", "MappedLinearClassifier", "TrainingSet", "row_sums"]
 
 _FOLD_DRAWS = 20
 
@@ -94,8 +90,7 @@ class Classifier(ClassifierMixin, GeneEstimator):
 
         For two classes it is above 0 for the positive one. For more, each of ``classes_`` has a column.
         """
-        check_is_fitted(self, "support_")
-        return self._score(take_genes(self, X, self.support_).values)
+        return self._scores(X)
 
     def predict_proba(self, X: Any) -> Floats:
         """The probabilities of ``classes_``, of shape (n_samples, n_classes). They follow the score."""
@@ -110,9 +105,9 @@ class Classifier(ClassifierMixin, GeneEstimator):
     def _check_and_fit(self, X: Any, y: Any, groups: Any, sample_weight: Any = None) -> Self:
         """All of ``fit``, for a subclass whose own ``fit`` also takes weights."""
         self._require_count(self._folds_parameter, least=2)
-        self._check_parameters()
+        values, rows = self._start_fit(X)
         y = as_shuffled(y)
-        expression, labels = check_inputs(X, y, groups, several=True)
+        labels = check_labels(rows, y, groups, several=True)
         if len(labels.classes) > 2 and not self._several_classes:
             raise InputError(
                 f"Only binary classification is supported. {type(self).__name__} takes two classes, and y "
@@ -120,10 +115,9 @@ class Classifier(ClassifierMixin, GeneEstimator):
                 "(--positive, or y == level in Python), or choose a classifier for several classes."
             )
         weights = check_weights(sample_weight, X, y, labels)
-        remember_genes(self, expression)
         self.classes_ = labels.classes
         n_folds, rng = getattr(self, self._folds_parameter), self._generator()
-        training = TrainingSet(expression.values, labels.y, labels.groups, n_folds, rng, weights)
+        training = TrainingSet(values, labels.y, labels.groups, n_folds, rng, weights)
         with one_blas_thread, _unchecked():
             self._fit(training)
         if training.n_classes > 2 and vars(training).get("folds") == []:
@@ -144,10 +138,6 @@ class Classifier(ClassifierMixin, GeneEstimator):
     def _fit(self, training: TrainingSet) -> None:
         raise NotImplementedError
 
-    def _score(self, X: Floats) -> Floats:
-        """Score samples given as their ``support_`` columns alone."""
-        raise NotImplementedError
-
     def _log_odds(self, scores: Floats) -> Floats:
         return scores
 
@@ -157,35 +147,8 @@ class Classifier(ClassifierMixin, GeneEstimator):
         return tags
 
 
-class LinearClassifier(Classifier):
-    """A classifier whose score is a weighted sum of its genes. Several classes each have their own sum."""
-
-    _saved: ClassVar[Layout] = {
-        **Classifier._saved,
-        "weights_": Numbers(("genes",), per_class=True),
-        "intercept_": Numbers(per_class=True),
-    }
-
-    weights_: Floats
-    intercept_: Any
-
-    def signature(self) -> pd.DataFrame:
-        """The model as a formula, on the values that ``fit`` was given.
-
-        Returns
-        -------
-        DataFrame
-            Indexed by ``term``: the genes, best first, and then ``(intercept)``. For two classes the one
-            column is ``weight``, and the positive class's probability is the logistic of the intercept plus
-            the sum of weight times value. For more, each of ``classes_`` has a column, and the probabilities
-            are the softmax of those sums.
-        """
-        check_is_fitted(self, "support_")
-        columns = ["weight"] if self.weights_.ndim == 1 else self.classes_.tolist()
-        return self._signature(self._log_odds(self.weights_), self._log_odds(self.intercept_), columns)
-
-    def _score(self, X: Floats) -> Floats:
-        return row_sums(X, self.weights_) + self.intercept_
+class LinearClassifier(LinearModel, Classifier):
+    """A classifier whose score is a weighted sum of its genes."""
 
 
 class MappedLinearClassifier(LinearClassifier):
@@ -194,6 +157,10 @@ class MappedLinearClassifier(LinearClassifier):
     _saved: ClassVar[Layout] = {**LinearClassifier._saved, "slope_": Numbers(least=ABOVE_ZERO)}
 
     slope_: float
+
+    def signature(self) -> pd.DataFrame:
+        """The formula of the log odds: ``slope_`` times that of the score."""
+        return super().signature() * self.slope_
 
     def _log_odds(self, scores: Floats) -> Floats:
         return self.slope_ * scores

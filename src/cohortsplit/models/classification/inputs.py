@@ -8,7 +8,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.data.expression import Expression, as_expression
 from cohortsplit.errors import InputError, name_some
 from cohortsplit.outcomes.classes import class_codes
 from cohortsplit.resampling.alignment import first_index, patient_numbers, per_sample
@@ -39,16 +38,6 @@ def check_labels(X: Any, y: Any, groups: Any = None, *, several: bool = False) -
     ids, n_samples = first_index(X, y), X.shape[0] if hasattr(X, "shape") else len(X)
     classes, codes = _classes(per_sample(y, "y", n_samples, ids), several)
     return Labels(codes, classes, patient_numbers(groups, n_samples, ids))
-
-
-def check_inputs(
-    X: Any, y: Any, groups: Any = None, *, allow_missing: bool = False, several: bool = False
-) -> tuple[Expression, Labels]:
-    """Check that ``X`` holds finite numbers, and line ``y`` and ``groups`` up with it."""
-    expression = as_expression(X)
-    expression.require_finite(allow_missing=allow_missing)
-    rows = X if isinstance(X, pd.DataFrame) else expression.values
-    return expression, check_labels(rows, y, groups, several=several)
 
 
 def check_weights(sample_weight: Any, X: Any, y: Any, labels: Labels) -> Floats | None:

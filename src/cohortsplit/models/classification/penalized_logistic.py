@@ -4,8 +4,6 @@ import warnings
 from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from cohortsplit.arrays import Floats
 from cohortsplit.errors import CohortWarning
@@ -89,13 +87,7 @@ class PenalizedLogistic(LinearClassifier):
 
     @property
     def coef_(self) -> Floats:
-        check_is_fitted(self, "support_")
-        coef = np.zeros((len(self.intercept_), self.n_features_in_))
-        coef[:, self.support_] = self.weights_.T
-        return coef
-
-    def _signature(self, weights: Floats, intercept: Any, columns: Any = ("weight",)) -> pd.DataFrame:
-        return super()._signature(weights, np.squeeze(intercept), columns)
+        return np.atleast_2d(super().coef_)
 
     def _check_parameters(self) -> None:
         self._require_number("penalty", zero=True, optional=True)

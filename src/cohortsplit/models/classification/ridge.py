@@ -18,9 +18,6 @@ class RidgeLogistic(LinearClassifier):
     def __init__(self, random_state: Any = 0) -> None:
         self.random_state = random_state
 
-    def _check_parameters(self) -> None:
-        pass
-
     def _fit(self, training: TrainingSet) -> None:
         several = training.n_classes > 2
         fitted = LogisticRegression(tol=1e-8, max_iter=5000, class_weight=self._class_weight)
