@@ -1,7 +1,5 @@
 """Run independent tasks on one core, several, or a cluster, with the same results on each."""
 
-import atexit
-import gc
 import os
 import sys
 import threading
@@ -131,11 +129,11 @@ def _end_with(parent: int) -> None:
 
 
 @contextmanager
-def workers_started(n_jobs: int | None, *modules: str) -> Iterator[None]:
-    """Have the local workers import ``modules`` now, while this process starts up and reads its inputs."""
+def workers_started(n_jobs: int | None, module: str) -> Iterator[None]:
+    """Have the local workers import ``module`` now, while this process starts up and reads its inputs."""
     n_workers = count_workers(n_jobs)
     pool = _processes(n_workers)
-    loading = pool(joblib.delayed(import_for_good)(*modules) for _ in range(n_workers))
+    loading = pool(joblib.delayed(_import)(module) for _ in range(n_workers))
     try:
         with setting(_n_started, n_workers):
             yield
@@ -156,22 +154,8 @@ def map_on_started(
     return list(_processes(_n_started.get())(joblib.delayed(function)(task) for task in tasks))
 
 
-def import_for_good(*modules: str) -> None:
-    """Import modules, and hide what that made from the garbage collector, which saves a second a process.
-
-    Later imports make many lasting objects too, so the collector also runs less often, and not at the exit.
-    """
-    if all(module in sys.modules for module in modules):
-        return
-    gc.disable()
-    try:
-        for module in modules:
-            import_module(module)
-    finally:
-        gc.freeze()
-        gc.set_threshold(50_000)
-        gc.enable()
-        atexit.register(gc.freeze)
+def _import(module: str) -> None:
+    import_module(module)
 
 
 def run_task(function: Callable[[Shared, Task], Result], shared: Shared, task: Task) -> Result:

@@ -10,7 +10,7 @@ _FITTING_COMMANDS = ("demo", "run", "train", "compare")
 def dispatch(command: str, arguments: Mapping[str, Any]) -> None:
     """Call the `Study` method of the same name."""
     from cohortsplit.cluster import use_cluster
-    from cohortsplit.parallel import import_for_good, observer, setting, workers_started
+    from cohortsplit.parallel import observer, setting, workers_started
 
     options = {name: value for name, value in arguments.items() if value is not None}
     folder = "demo" if command == "demo" else "study"
@@ -19,7 +19,6 @@ def dispatch(command: str, arguments: Mapping[str, Any]) -> None:
         refits = command in ("plan", "recruit") and options.get("classifier", "ccp") != "ccp"
         if (command in _FITTING_COMMANDS or refits) and not scheduler:
             stack.enter_context(workers_started(n_jobs, "cohortsplit.evaluation.training"))
-        import_for_good("cohortsplit.study")
         from cohortsplit.cli.terminal import Terminal
         from cohortsplit.study import Study
 

@@ -18,7 +18,6 @@ from cohortsplit.readers.text.grid import MOST_LEFT_CELLS, UNIT, Row, Table, lef
 from cohortsplit.readers.text.numbers import proven_mark, settle_mark, to_number
 
 _BLOCK = 80_000  # values parsed at a time
-WORTH_COMPILING = 2_000_000  # values
 _GAPS = ["", "NA", "null", "NULL", "N/A", "#N/A"]
 
 Place = Callable[[int, int], str]
@@ -74,8 +73,6 @@ def read_values(
         block = values[start : start + step]
         rows = table.rows[start : start + step]
         tails = cut.tails(rows)
-        if tails and values.size >= WORTH_COMPILING and _parse_short(tails, mark, table.delimiter, block):
-            continue
         parsed = None if tails is None else _parse_plain(tails, mark, table.delimiter, len(columns))
         if parsed is None:
             texts = list(cut(rows))
@@ -111,13 +108,6 @@ def no_values(name: str, n_rows: int) -> InputError:
         f"{name} has {counted(n_rows, 'row')} but no column of numbers.\n"
         "Check that it is the expression matrix and not the sample sheet."
     )
-
-
-def _parse_short(texts: list[str], mark: str, delimiter: str, values: NDArray[np.float64]) -> bool:
-    from cohortsplit.readers.text.decimals import parse_decimals  # Small files need not wait for Numba.
-
-    codes = np.frombuffer("\n".join([*texts, ""]).encode(), np.uint8)
-    return mark != delimiter and parse_decimals(codes, ord(mark), ord(delimiter), values)
 
 
 def _parse_plain(texts: list[str], mark: str, delimiter: str, width: int) -> NDArray[np.float64] | None:
