@@ -98,29 +98,33 @@ def test_shared_numbers_are_unrelated_where_profiles_differ_and_undecided_withou
     first, second = draw(40), draw(50)
     prints = Fingerprints.of(first, patients(first, np.arange(40) // 2))
     seen = prints.seen(second, patients(second, np.arange(50) // 2))
-    blind = prints.seen_ids(second.index)
+    blind = prints.seen(second[[]])
 
-    assert (seen.reasons, seen.undecided, seen.unrelated_ids, seen.profiles) == ({}, (), True, "full")
+    assert (seen.reasons, seen.undecided, seen.profiles) == ({}, (), "full")
     assert (blind.reasons, blind.undecided, blind.profiles) == ({}, tuple(first.index), "none")
 
 
-def test_ids_that_are_no_fresh_count_are_enough_without_a_matrix():
+def test_accessions_and_a_few_shared_numbers_are_enough_without_a_matrix():
     accessions = Fingerprints.of_ids([f"GSM{36777 + i}" for i in range(30)])
     register = Fingerprints.of_ids([f"S{i:03}" for i in range(60)])
 
-    assert accessions.seen_ids(["GSM36777", "GSM1"]).reasons == {"GSM36777": "id"}
-    assert register.seen_ids([f"S{i:03}" for i in range(57, 90)]).reasons.keys() == {"S057", "S058", "S059"}
+    assert accessions.seen(pd.DataFrame(index=["GSM36777", "GSM1"])).reasons == {"GSM36777": "id"}
+    assert register.seen(pd.DataFrame(index=[f"S{i:03}" for i in range(57, 90)])).reasons.keys() == {
+        "S057",
+        "S058",
+        "S059",
+    }
 
 
-@pytest.mark.parametrize("numbers", [[17], [0, 1, 2, *range(60, 90)], [5, 31, 44]])
-def test_a_second_biopsy_of_a_training_patient_is_found(numbers):
+@pytest.mark.parametrize(("numbers", "is_decided"), [([0, 1, 2, *range(60, 90)], True), ([5, 31, 44], False)])
+def test_a_second_biopsy_is_found_unless_most_numbers_are_shared(numbers, is_decided):
     draw = population("plain", 200, 0)
     first, second = draw(60), draw(len(numbers), first=61)
     prints = Fingerprints.of(first, patients(first, (f"P{i:03}" for i in range(60))))
     seen = prints.seen(second, patients(second, (f"P{i:03}" for i in numbers)))
 
-    assert seen.reasons == {name: "patient" for name, i in zip(second.index, numbers, strict=True) if i < 60}
-    assert seen.patients_known
+    first_three = tuple(second.index[:3])
+    assert (tuple(seen.reasons), seen.undecided) == ((first_three, ()) if is_decided else ((), first_three))
 
 
 def test_patients_numbered_alike_count_only_if_their_profiles_are_alike():

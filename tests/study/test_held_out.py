@@ -110,7 +110,7 @@ def test_a_new_sample_of_a_training_patient_is_left_out(noise, tmp_path):
     sheet, X = (frame.rename(lambda name: f"x{name}") for frame in small_cohort(30, 300, effect=0, seed=3))
     sheet["patient"] = [*noise.sheet["patient"][noise.train[:4]], *(f"other-{i}" for i in range(26))]
     printed = command("validate", "--name", "v", *files(tmp_path, sheet, X), "--out", noise.out)
-    assert "(another sample of a training patient)" in printed.out + printed.err
+    assert "each is another sample of a training patient" in printed.out + printed.err
     assert record(noise.out / "validation" / "v", "score")["training_check"]["seen"] == dict.fromkeys(
         X.index[:4], "patient"
     )

@@ -1,4 +1,4 @@
-"""What a saved model keeps of its training samples, so that it can tell when it meets them again."""
+"""What a study keeps of a model's training samples, so that it can tell when it meets them again."""
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -43,18 +43,12 @@ class Seen:
         so that some copies can be missed. ``none``: profiles could not be compared.
     n_genes
         The genes that the new matrix shares with the fingerprints.
-    patients_known
-        Whether both sides named their patients. Otherwise a second biopsy can go unnoticed.
-    unrelated_ids
-        Ids are shared, but the profiles show that each cohort numbers its own samples.
     """
 
     reasons: dict[str, Reason]
     undecided: tuple[str, ...]
     profiles: Reach
     n_genes: int
-    patients_known: bool
-    unrelated_ids: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,10 +149,6 @@ class Fingerprints:
             "Copy the model's folder again, or train the model again."
         )
 
-    def seen_ids(self, ids: Iterable[Any], patients: pd.Series | None = None) -> Seen:
-        """`seen`, for new samples whose matrix is not at hand."""
-        return self.seen(pd.DataFrame(index=list(ids)), patients)
-
     def seen(self, X: pd.DataFrame, patients: pd.Series | None = None) -> Seen:
         """Which samples of ``X`` trained the model. ``patients`` is indexed by sample id."""
         salt, ids, people = self.salt.tobytes(), _texts(X.index), _patients_of(X.index, patients)
@@ -189,8 +179,6 @@ class Fingerprints:
             undecided=tuple(ids[i] for i in np.flatnonzero(undecided)),
             profiles=profiles.reach,
             n_genes=profiles.n_genes,
-            patients_known=bool(len(self.patients)) and any(people),
-            unrelated_ids=unrelated,
         )
 
     def _compare(self, X: pd.DataFrame) -> "_Profiles":
