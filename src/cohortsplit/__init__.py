@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from cohortsplit.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from cohortsplit.checks import check_cohort
     from cohortsplit.cluster import use_cluster
@@ -17,7 +19,6 @@ if TYPE_CHECKING:
     from cohortsplit.study import Study
     from cohortsplit.study.models.files import load_model
 
-__version__ = "0.2.0"
 
 __all__ = [
     "BalancedKFold",

@@ -5,12 +5,12 @@ from typing import Any
 
 from cyclopts import App
 
-from cohortsplit import __version__
 from cohortsplit.cli.arguments import signature
 from cohortsplit.cli.dispatch import dispatch
 from cohortsplit.options.option import Option
 from cohortsplit.options.settings import OPTIONS
 from cohortsplit.options.values import switch
+from cohortsplit.version import __version__
 
 app = App(
     name="cohortsplit",

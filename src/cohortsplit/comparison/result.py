@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from cohortsplit.comparison.paired import Contrast, SignedRank
@@ -115,7 +116,17 @@ class Comparison:
         """Thakur et al.'s Figure 1 for the first pair: bars for predicted, stems for actual."""
         from cohortsplit.plots.comparison import plot_comparison
 
-        return plot_comparison(self)
+        figures = {
+            (method, metric): np.array(
+                [
+                    (own[name].predicted[metric].estimate, own[name].actual[metric].estimate)
+                    for name in self.classifiers
+                ]
+            ).T
+            for method, own in self.performance.items()
+            for metric in METRICS
+        }
+        return plot_comparison(self.classifiers, figures)
 
     def plot_over_pairs(self) -> "Figure":
         """The mean differences over all pairs, with their intervals."""
@@ -123,7 +134,9 @@ class Comparison:
 
         if self.over_pairs is None:
             raise InputError("There is only one pair of splits.\nAsk for more with n_pairs (--repeats).")
-        return plot_over_pairs(self.over_pairs, self.n_pairs)
+        over = [self.over_pairs[metric] for metric in METRICS]
+        differences = {key: [getattr(one, key).difference for one in over] for key in ("actual", "gap")}
+        return plot_over_pairs(differences, self.n_pairs)
 
     def __repr__(self) -> str:
         head = (

@@ -1,7 +1,6 @@
 """Figures of random against balanced splitting."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,25 +9,19 @@ from matplotlib.ticker import MaxNLocator
 
 from cohortsplit.plots.performance import draw_intervals, name_rows
 from cohortsplit.plots.style import BLUE, GREY, INK, SKY, literal, new_figure, tidy
-from cohortsplit.results import METRICS
-
-if TYPE_CHECKING:
-    from cohortsplit.comparison.result import Comparison, OverPairs
+from cohortsplit.results import METRICS, Estimate
 
 
-def plot_comparison(comparison: "Comparison") -> Figure:
-    """Thakur et al.'s Figure 1, for the first pair of splits: bars for predicted, stems for actual."""
-    names = comparison.classifiers
+def plot_comparison(names: Sequence[str], figures: Mapping[tuple[str, str], np.ndarray]) -> Figure:
+    """Thakur et al.'s Figure 1, for the first pair of splits: bars for predicted, stems for actual.
+
+    ``figures`` has, for each method and metric, the classifiers' predicted figures and their actual ones.
+    """
     figure = new_figure(8.0)
     panels = figure.subplots(len(METRICS), 2, sharex=True, sharey=True)
     for row, (metric, title) in zip(panels, METRICS.items(), strict=True):
         for axes, method in zip(row, ("random", "balanced"), strict=True):
-            results = [comparison.performance[method][name] for name in names]
-            predicted, actual = (
-                np.array([getattr(result, kind)[metric].estimate for result in results], dtype=float)
-                for kind in ("predicted", "actual")
-            )
-            _bars_and_stems(tidy(axes), predicted, actual)
+            _bars_and_stems(tidy(axes), *figures[method, metric])
         row[0].set_ylabel(title)
     for top, bottom, title in zip(panels[0], panels[-1], ("Random split", "Balanced split"), strict=True):
         top.set_title(title, fontsize=11)
@@ -39,7 +32,7 @@ def plot_comparison(comparison: "Comparison") -> Figure:
     return figure
 
 
-def plot_over_pairs(over_pairs: Mapping[str, "OverPairs"], n_pairs: int) -> Figure:
+def plot_over_pairs(differences: Mapping[str, Sequence[Estimate]], n_pairs: int) -> Figure:
     """Balanced minus random over all pairs: in test performance, and in its gap from the predicted."""
     figure = new_figure(3.3)
     panels = figure.subplots(1, 2, sharex=True, sharey=True)
@@ -48,9 +41,8 @@ def plot_over_pairs(over_pairs: Mapping[str, "OverPairs"], n_pairs: int) -> Figu
         "gap": "|Predicted − actual|\n(below 0: balanced is better)",
     }
     for axes, (key, title) in zip(panels, titles.items(), strict=True):
-        differences = [getattr(over_pairs[metric], key).difference for metric in METRICS]
         tidy(axes).axvline(0, color=INK, linewidth=0.8)
-        draw_intervals(axes, differences, color=BLUE, marker="o")
+        draw_intervals(axes, differences[key], color=BLUE, marker="o")
         axes.set_title(title, fontsize=10)
     reach = max(np.abs(panels[0].get_xlim()))
     panels[0].set_xlim(-reach, reach)

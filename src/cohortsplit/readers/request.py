@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from cohortsplit.errors import InputError, require_count
-from cohortsplit.readers.files import Source
 from cohortsplit.readers.matrix.orientation import Clues
 from cohortsplit.readers.sheet.records import Records
 
@@ -33,12 +32,11 @@ class Request:
     samples: Sequence[str] | None = None  # the matrix's ids in its own order, for a sheet that has none
     records: Records | None = None  # the sheet, which may say whose each file of a folder is
 
-    def check(self, source: Source) -> None:
+    def check(self, name: str, kind: str, obeyed: Sequence[str]) -> None:
+        """Refuse the options that a file of this kind does not obey."""
         for option, meant in _MEANT_FOR.items():
-            if getattr(self, option) is not None and option not in source.format.options:
+            if getattr(self, option) is not None and option not in obeyed:
                 flag = self.header_flag if option == "header_row" else "--" + option.replace("_", "-")
-                raise InputError(
-                    f"{flag} is for {meant}, and {source.name} is {source.format.kind}.\nLeave it out."
-                )
+                raise InputError(f"{flag} is for {meant}, and {name} is {kind}.\nLeave it out.")
         if self.header_row is not None:
             require_count(self.header_row, self.header_flag, 1)

@@ -3,13 +3,13 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from cohortsplit import __version__
 from cohortsplit.parallel import map_on_started
 from cohortsplit.report import answer
 from cohortsplit.report.blocks import Picture, Table, unfolded
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.files import csv_file, inline_svg, svg_file
 from cohortsplit.report.sections import sections
+from cohortsplit.version import __version__
 
 FOLDER = "report_files"
 

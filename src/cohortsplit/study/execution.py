@@ -9,12 +9,13 @@ from typing import Any
 
 from cohortsplit.errors import InputError
 from cohortsplit.parallel import observer
+from cohortsplit.records import RECORDS
 from cohortsplit.records.base import Record
 from cohortsplit.report import draw_report
 from cohortsplit.results import plain
 from cohortsplit.study.contents import gather_contents
 from cohortsplit.study.repeating import recipe, stage_key
-from cohortsplit.study.stages import RECORDS, stage_named
+from cohortsplit.study.stages import stage_named
 from cohortsplit.study.stages.stage import Stage
 from cohortsplit.study.store import provenance, settings_file
 from cohortsplit.study.store.folder import write_together

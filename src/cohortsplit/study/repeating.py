@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cohortsplit.study.stages import RECORDS, stage_named
+from cohortsplit.records import RECORDS
+from cohortsplit.study.stages import stage_named
 from cohortsplit.study.stages.stage import Stage
 from cohortsplit.study.store import settings_file
 from cohortsplit.study.store.ownership import Place

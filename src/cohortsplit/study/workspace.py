@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from cohortsplit.checks.audit import Audit, audit, dangers_to
 from cohortsplit.checks.danger import Case, Stated
@@ -26,14 +26,15 @@ from cohortsplit.options.settings import (
 from cohortsplit.outcomes.column_names import split_at_commas
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.readers import find_column, input_files, read_cohort, read_gene_map
+from cohortsplit.records import RECORDS
+from cohortsplit.records.base import Record
 from cohortsplit.records.looks import Look
-from cohortsplit.study.stages import RECORDS
-from cohortsplit.study.stages.stage import Result, Stage
 from cohortsplit.study.store.formats import read_record
 from cohortsplit.study.store.looks import not_yet_logged, read_looks
 from cohortsplit.study.store.settings_file import NAME, StoredSettings, Tables, read_settings
 
 Read = TypeVar("Read")
+Result = TypeVar("Result", bound=Record)
 
 _MEANING = {
     "expression": "the expression matrix",
@@ -42,6 +43,15 @@ _MEANING = {
     "informative": "the number of genes that differ between the classes",
     "effect": "their difference in means, in standard deviations",
 }
+
+
+class Recorded(Protocol[Result]):
+    """What it takes to find a stage's result in the folder."""
+
+    record_type: type[Result]
+
+    @property
+    def file(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -181,7 +191,7 @@ class Workspace:
         """Whether the folder has a result of that stage, up to date or not."""
         return (self.folder / RECORDS[stage]).is_file()
 
-    def record(self, stage: Stage[Result]) -> Result | None:
+    def record(self, stage: Recorded[Result]) -> Result | None:
         """A stage's stored result, whether or not it is up to date."""
         if not (path := self.folder / stage.file).is_file():
             return None

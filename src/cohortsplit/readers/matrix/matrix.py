@@ -73,5 +73,5 @@ def read_profiles(source: Source, request: Request) -> Profiles:
         raise InputError(
             f"{source.name} is {source.format.kind}, which holds only classes.\nPass it as --samples."
         )
-    request.check(source)
+    request.check(source.name, source.format.kind, source.format.options)
     return source.format.matrix(source, request)

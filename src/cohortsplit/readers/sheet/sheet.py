@@ -48,7 +48,7 @@ def read_sheet(
 
 
 def read_records(source: Source, request: Request) -> Records:
-    request.check(source)
+    request.check(source.name, source.format.kind, source.format.options)
     if source.format.sheet is None:
         raise InputError(
             f"{source.name} is {source.format.kind}, which does not describe its samples.\n"

@@ -8,17 +8,17 @@ from cohortsplit.errors import counted
 from cohortsplit.models.catalogue import family
 from cohortsplit.outcomes.scored import Scored
 from cohortsplit.records.scoring import AddedValue, AgainstClinical, PredictRecord, ScoreRecord
-from cohortsplit.report.answer import (
+from cohortsplit.report.blocks import Block, Cell, Heading, Interval, Lines, Section, Table
+from cohortsplit.report.contents import Contents
+from cohortsplit.report.outcomes import wording
+from cohortsplit.report.tables import CLINICAL, COMBINED, as_pooled, metrics_table
+from cohortsplit.report.verdicts import (
     cutoff_reached,
     further_within_batches,
     genes_add,
     headline_of,
     risk_level,
 )
-from cohortsplit.report.blocks import Block, Cell, Heading, Interval, Lines, Section, Table
-from cohortsplit.report.contents import Contents
-from cohortsplit.report.outcomes import wording
-from cohortsplit.report.tables import CLINICAL, COMBINED, as_pooled, metrics_table
 from cohortsplit.report.wording import listed, p_value, with_interval, within_batches
 
 

@@ -11,7 +11,6 @@ from cohortsplit.outcomes.metric import Metric, Precision
 from cohortsplit.plots.forest import plot_forest
 from cohortsplit.records.training import TrainRecord
 from cohortsplit.records.validating import ValidationRecord
-from cohortsplit.report.answer import cutoff_reached, headline_of, risk_level
 from cohortsplit.report.blocks import (
     Block,
     Bullets,
@@ -27,6 +26,7 @@ from cohortsplit.report.contents import Contents
 from cohortsplit.report.outcomes import wording
 from cohortsplit.report.patients import characteristics_table
 from cohortsplit.report.sections.scoring import score_blocks
+from cohortsplit.report.verdicts import cutoff_reached, headline_of, risk_level
 from cohortsplit.report.wording import listed, with_interval, within_batches
 from cohortsplit.results import Estimate
 

@@ -3,19 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic
 
 from cohortsplit.errors import Notice, past_stops
 from cohortsplit.options.settings import OPTIONS, Settings
-from cohortsplit.records.base import Record
+from cohortsplit.records import RECORDS
 from cohortsplit.records.looks import Look
 from cohortsplit.report.blocks import Lines
-from cohortsplit.study.stages import RECORDS
-
-if TYPE_CHECKING:
-    from cohortsplit.study.workspace import Workspace
-
-Result = TypeVar("Result", bound=Record)
+from cohortsplit.study.workspace import Result, Workspace
 
 
 @dataclass(frozen=True)
@@ -49,28 +44,28 @@ class Stage(ABC, Generic[Result]):
         return self.name
 
     @abstractmethod
-    def make(self, work: "Workspace") -> Product[Result]:
+    def make(self, work: Workspace) -> Product[Result]:
         """Do the work. Nothing is written here."""
 
     @abstractmethod
     def summary(self, record: Result) -> Lines:
         """A few lines for the terminal, in the report's own words and tables."""
 
-    def view(self, work: "Workspace") -> "Workspace":
+    def view(self, work: Workspace) -> Workspace:
         """The study under the settings that this stage sees."""
         return replace(work, stage=self.name)
 
-    def dangers(self, work: "Workspace") -> Sequence[Notice]:
+    def dangers(self, work: Workspace) -> Sequence[Notice]:
         """Those of the cohort, if the stage reads its labels."""
         return work.audit().dangers if "outcome" in self.basis else ()
 
-    def answered(self, work: "Workspace") -> list[Notice]:
+    def answered(self, work: Workspace) -> list[Notice]:
         """The mends and accepted stops that its result rests on. Any other stop is raised."""
         dangers = self.dangers(work)
         accepted = past_stops((one for one in dangers if one.answer == "stop"), work.settings.accept)
         return [*(one for one in dangers if one.answer != "stop"), *accepted]
 
-    def needs_no_force(self, work: "Workspace") -> bool:
+    def needs_no_force(self, work: Workspace) -> bool:
         """Whether asking again just makes it anew, and logs another look."""
         return False
 
@@ -78,7 +73,7 @@ class Stage(ABC, Generic[Result]):
         """Whether `run` has to do it."""
         return True
 
-    def rehearse(self, work: "Workspace") -> None:
+    def rehearse(self, work: Workspace) -> None:
         """Raise what `make` would raise about its options, before minutes go into earlier stages."""
 
     def is_draft(self, record: Result) -> bool:

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any, Generic
 
-from cohortsplit import __version__
 from cohortsplit.errors import InputError
 from cohortsplit.options.option import flag
 from cohortsplit.options.settings import OPTIONS
 from cohortsplit.records.base import Provenance, Record
 from cohortsplit.results import plain
 from cohortsplit.study.stages import stage_named
-from cohortsplit.study.stages.stage import Product, Result, Stage
+from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.store.formats import NewerFormatError, digest
-from cohortsplit.study.workspace import Workspace
+from cohortsplit.study.workspace import Result, Workspace
+from cohortsplit.version import __version__
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
 

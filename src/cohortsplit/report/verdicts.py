@@ -1,0 +1,105 @@
+"""What one scoring shows, in sentences that the summary and the sections share."""
+
+import math
+from typing import TYPE_CHECKING
+
+from cohortsplit.errors import counted
+from cohortsplit.outcomes.cutoffs import parse_cutoff
+from cohortsplit.outcomes.kind import OutcomeKind
+from cohortsplit.outcomes.scored import Measured
+from cohortsplit.report.outcomes import wording
+from cohortsplit.report.wording import aim_of, p_value, with_interval, within_batches
+
+if TYPE_CHECKING:
+    from cohortsplit.records.scoring import ScoreRecord
+
+
+def verdict_of(kind: OutcomeKind, lead: Measured, p: float, batch: str | None) -> str:
+    """The end of the headline's sentence, and with batches the pooled figure."""
+    metric, verdict = kind.headline, wording(kind).verdict(lead[kind.headline.key], p)
+    if not lead.pooled or math.isnan((pooled := lead.pooled[metric.key]).estimate):
+        return verdict
+    if math.isnan(lead[metric.key].estimate):
+        verdict = f"the {metric.noun} is undefined, because no batch has two samples to compare."
+    return (
+        f"compared{within_batches(batch)}, {verdict} The pooled {metric.noun}, which also counts what tells "
+        f"batches apart, is {with_interval(pooled, metric.spec)}."
+    )
+
+
+def headline_of(score: "ScoreRecord", held_out: bool, where: str = "") -> str:
+    """What a scoring shows. Samples are called held-out only if they are known to be."""
+    words, lead, key = wording(score.kind), score.lead, score.kind.headline.key
+    samples = counted(score.n_samples, "held-out sample" if held_out and not where else "sample")
+    text = f"On {samples}{where}, {verdict_of(score.kind, lead, lead.p_value, score.batch)}"
+    if not held_out:
+        text += " It could not be checked that the model had never seen them."
+    transfer = score.transfer
+    shifted = bool(transfer and transfer.shift and transfer.shift.shifted and not transfer.aligned)
+    if words.against_chance(lead[key], lead.p_value) < 1:
+        return text
+    if failure := _misses_its_aim(score) if score.cutoff else words.cutoff_fails(score.lead.pooled or lead):
+        text += f" The ranking holds, but the cut-off does not: {failure}"
+        return text + " The cohort’s genes are shifted from the training set’s." * shifted
+    return text + " The cohort’s genes are shifted, so the ranking is surer than the cut-off." * shifted
+
+
+def _misses_its_aim(score: "ScoreRecord") -> str:
+    """A locked cut-off gives up one class for the other on purpose, so only its aim counts."""
+    assert score.cutoff
+    rule, words = parse_cutoff(score.cutoff.rule), wording(score.kind)
+    lead = score.lead.pooled or score.lead
+    if rule.kind == "youden":
+        return words.cutoff_fails(lead)
+    reached = words.reached(lead).get(rule.kind)
+    if reached and rule.value and reached.high < rule.value:
+        return f"it aimed at {aim_of(rule)}, and reached {reached.estimate:.0%}."
+    return ""
+
+
+def risk_level(score: "ScoreRecord") -> str:
+    """That the probabilities are too high or too low, if they seem so. That is judged on all samples."""
+    return wording(score.kind).risk_level(score.lead.pooled or score.lead)
+
+
+def further_within_batches(score: "ScoreRecord") -> str:
+    """What the batches mean for the figures, and those figures that no table of metrics shows."""
+    lead, in_tables = score.lead, [metric.key for metric in score.kind.metrics]
+    further = (
+        f" The {title.lower()}, stratified on the batch, is {with_interval(lead[key])}."
+        for key, title in lead.TITLES.items()
+        if key not in in_tables and not math.isnan(lead[key].estimate)
+    )
+    return (
+        f"Samples were compared only with others of the same {score.batch}, so knowing the batch earns "
+        f"nothing.{''.join(further)}"
+    )
+
+
+def genes_add(score: "ScoreRecord") -> str:
+    """Whether the genes add to the clinical columns. The likelihood-ratio test decides."""
+    if (added := score.added_value) is None or math.isnan(added.difference.estimate):
+        return ""
+    if math.isnan(added.p_value):
+        verdict = "There are too few samples to test whether the genes add to those columns"
+    else:
+        adds = "do add" if added.p_value <= 0.05 else "were not shown to add"
+        verdict = f"The genes {adds} to those columns (likelihood-ratio test, {p_value(added.p_value)})"
+    gain = with_interval(added.difference, "+.2f")
+    return f"{verdict}; adding them changed the clinical model’s {score.kind.headline.noun} by {gain}."
+
+
+def cutoff_reached(score: "ScoreRecord") -> str:
+    """What the locked cut-off aimed at, beside what it reached."""
+    if score.cutoff is None:
+        return ""
+    rule = parse_cutoff(score.cutoff.rule)
+    reached = wording(score.kind).reached(score.lead.pooled or score.lead)
+    aimed = "was fixed by the analyst" if rule.kind == "fixed" else f"aimed at {aim_of(rule)}"
+    keys = sorted(reached, key=lambda key: key != rule.kind)
+    figures = ", at a ".join(f"{key} of {with_interval(reached[key], '.0%')}" for key in keys)
+    which = (
+        "that the hand-off asked for" if math.isnan(score.cutoff.value) else f"of {score.cutoff.value:.3g}"
+    )
+    pooled = " with the batches pooled" if score.batch else ""
+    return f"The cut-off {which} {aimed}, and{pooled} reached a {figures}."
