@@ -3,14 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pandas as pd
 
 from cohortsplit.errors import Notice
-
-if TYPE_CHECKING:
-    from cohortsplit.outcomes.kind import OutcomeKind
 
 _DIGITS = re.compile(r"([0-9]{1,18})")
 
@@ -61,7 +58,7 @@ class Cohort:
     excluded: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[Notice, ...] = ()
     warnings: tuple[Notice, ...] = ()
-    kind: "OutcomeKind | None" = None
+    kind: Any = None  # an OutcomeKind, which reads cohorts and so lies above this module
     batch: str | None = None
 
     @property

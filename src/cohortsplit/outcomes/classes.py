@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cohortsplit.arrays import Ints
+from cohortsplit.arrays import Floats, Ints
 from cohortsplit.errors import InputError, name_some
-from cohortsplit.outcomes.target import Target
+from cohortsplit.outcomes.target import Stratification, Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,16 @@ class Classes(Target):
     def strata(self) -> Ints:
         return self.codes
 
+    @property
+    def stratification(self) -> Stratification:
+        return Stratification(self.codes, tuple(map(str, self.names)))
+
+    def require_variation(self) -> None:
+        if not np.ptp(self.codes):
+            raise InputError(
+                f"y has only one class: {self.for_fit()[0]}.\nA classifier needs samples of two."
+            )
+
     def take(self, rows: Ints) -> Self:
         return type(self)(self.codes[rows], self.names)
 
@@ -30,7 +40,7 @@ class Classes(Target):
         return self.names[self.codes]
 
     def patients_by_class(self, patients: Ints) -> list[int]:
-        return [len(np.unique(patients[self.codes == k])) for k in range(len(self.names))]
+        return self.stratification.patient_counts(patients)
 
 
 def class_codes(y: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
@@ -47,6 +57,10 @@ def class_codes(y: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
             f"Unknown label type: y is continuous ({name_some(classes)}).\nGive each sample's class."
         )
     return classes, codes
+
+
+def finite(margins: Any) -> Floats:
+    return np.nan_to_num(np.asarray(margins, dtype=float), posinf=1e100, neginf=-1e100)
 
 
 def called_codes(model: Any, X: Any) -> Ints:

@@ -1,14 +1,11 @@
 """How the user declares an outcome, and what reading it from a sheet gives."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import pandas as pd
 
 from cohortsplit.errors import Notice
-
-if TYPE_CHECKING:
-    from cohortsplit.outcomes.kind import OutcomeKind
 
 
 @dataclass(frozen=True)
@@ -57,7 +54,7 @@ class OutcomeSheet(Protocol):
 class Reading:
     """A kind of outcome, the ``y`` of the samples that have one, and why each other sample is left out."""
 
-    kind: "OutcomeKind | None" = None
+    kind: Any = None  # an OutcomeKind
     y: pd.Series | pd.DataFrame | None = None
     excluded: dict[str, str] = field(default_factory=dict)
     notes: list[Notice] = field(default_factory=list)

@@ -5,9 +5,10 @@ from typing import Any
 from cohortsplit.errors import InputError
 from cohortsplit.outcomes.binary.kind import TwoClasses
 from cohortsplit.outcomes.declaration import Declaration
-from cohortsplit.outcomes.kind import OutcomeKind, Truth
+from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.multiclass.kind import SeveralClasses
 from cohortsplit.outcomes.survival.kind import Survival
+from cohortsplit.outcomes.truth import Truth
 from cohortsplit.resampling.alignment import first_index, patient_numbers
 
 # A later kind is asked first, so two classes take whatever no other claims.

@@ -2,15 +2,57 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from cohortsplit.arrays import Flags, Floats, Ints
+from cohortsplit.errors import InputError
 
 # Nearer to 0 or 1 than this, a probability is moved in before its logarithm is taken.
 LEAST_PROBABILITY = 1e-8
+# The same where a plan compares scores between models: a vote of 0 or 1 must not outweigh all the others.
+LEAST_VOTE = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Stratification:
+    """What a split balances: each sample's place in ``names``, and ``measures``, which are continuous.
+
+    A measure's key follows the outcome's name in tables. With measures, the strata are bins and not classes.
+    If one stratum alone carries the information, ``informative`` is its place, and ``unit`` its plural.
+    """
+
+    codes: Ints
+    names: tuple[str, ...]
+    measures: dict[str, Floats] = field(default_factory=dict)
+    informative: int | None = None
+    unit: str = ""
+
+    @property
+    def needed(self) -> list[int]:
+        """The strata that both sides of a split must have."""
+        return list(range(len(self.names))) if self.informative is None else [self.informative]
+
+    @property
+    def counts(self) -> Ints:
+        return np.bincount(self.codes, minlength=len(self.names))
+
+    @property
+    def rare_share(self) -> float:
+        """The share of the samples that are in the rarest stratum that is needed."""
+        return float(self.counts[self.needed].min() / len(self.codes))
+
+    def patient_counts(self, patients: Ints) -> list[int]:
+        """How many patients have a sample in each stratum."""
+        return [len(np.unique(patients[self.codes == code])) for code in range(len(self.names))]
+
+    def apportion(self, n_samples: int) -> dict[str, int]:
+        """How many of so many samples to expect in each stratum."""
+        bounds = np.round(np.cumsum(self.counts) * n_samples / len(self.codes))
+        return dict(zip(self.names, np.diff(bounds, prepend=0).astype(int).tolist(), strict=True))
 
 
 class Target(ABC):
@@ -19,7 +61,12 @@ class Target(ABC):
     @property
     @abstractmethod
     def strata(self) -> Ints:
-        """What splits and folds keep in proportion, numbered from 0."""
+        """What folds keep in proportion, numbered from 0."""
+
+    @property
+    def stratification(self) -> Stratification:
+        """What splits and plans balance."""
+        return Stratification(self.strata, tuple(f"stratum {k + 1}" for k in range(self.strata.max() + 1)))
 
     @abstractmethod
     def take(self, rows: Ints) -> Self:
@@ -28,6 +75,15 @@ class Target(ABC):
     @abstractmethod
     def for_fit(self) -> Any:
         """The ``y`` that an estimator's ``fit`` is given."""
+
+    def for_foreign_fit(self, estimator: Any, ids: pd.Index | None) -> Any:
+        """The same in the form that another library's estimator takes."""
+        return self.for_fit()
+
+    def require_variation(self) -> None:
+        """Refuse outcomes of which no two can be compared."""
+        if not np.ptp(self.identities):
+            raise InputError("Every sample has the same outcome.\nName another column with --outcome.")
 
     @property
     def identities(self) -> Ints:

@@ -12,8 +12,6 @@ from cohortsplit.splitting.measures import Sides
 from cohortsplit.splitting.sheet import Sheet
 
 FEWEST_TO_JUDGE = 12
-FEWEST_TEST_SAMPLES = 3
-RARE_CLASS_CHOICES = "Pool such a class with another, leave it out with --classes, or add samples."
 # A side of so few groups, which are this large on average, is more likely of sites than of patients.
 FEW_GROUPS, LARGE_GROUP = 5, 5
 
@@ -48,37 +46,6 @@ def exclusion_warnings(sheet: Sheet) -> Iterator[Notice]:
         names = [name for name, own in sheet.excluded.items() if own == reason]
         yield Notice(
             "missing_outcome", f"Excluded {counted(len(names), 'sample')} with {reason}.{naming(names)}"
-        )
-
-
-def class_warnings(sheet: Sheet, sides: Sides) -> Iterator[Notice]:
-    """Warn of classes that a side lacks, or that are too few to be scored."""
-    classes = sides.classes
-    n_train, n_test = classes.count(sides.train), classes.count(~sides.train)
-    if sheet.time is None and len(classes.labels) == 1:
-        message = (
-            f"Every sample has the same '{classes.name}'. A classifier needs two classes; check --outcome."
-        )
-        yield Notice("one_class", message)
-    for side, counts, verb in (("training", n_train, "learned"), ("test", n_test, "scored")):
-        if absent := sorted(classes.labels[code] for code in np.flatnonzero(counts == 0)):
-            effect = (
-                f"Such a class cannot be {verb}. Hold out other levels, or leave it out with --classes."
-                if sheet.time is None and len(classes.labels) > 2
-                else "There will be no AUC. Hold out more levels, or others."
-                if sheet.time is None
-                else f"That is harmless if it means censored. If it is the event, nothing can be {verb}."
-            )
-            message = f"The {side} set has no sample with {classes.name} = {name_some(absent)}. {effect}"
-            yield Notice("class_on_one_side", message)
-    few = np.flatnonzero((n_test > 0) & (n_test < FEWEST_TEST_SAMPLES))
-    if len(classes.labels) > 2 and len(few):
-        names = sorted(f"{classes.labels[c]} ({n_test[c]} of {classes.totals[c]:,})" for c in few)
-        yield Notice(
-            "small_test_class",
-            f"Fewer than {FEWEST_TEST_SAMPLES} samples are in the test set for "
-            f"{counted(len(few), 'class', 'classes')}: {name_some(names)}. So few say almost nothing of a "
-            f"class, yet each class counts equally in the balanced accuracy. {RARE_CLASS_CHOICES}",
         )
 
 

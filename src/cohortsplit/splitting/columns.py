@@ -172,3 +172,15 @@ def level_label(value: object) -> str:
     if isinstance(value, pd.Timestamp):
         return str(value).removesuffix(" 00:00:00")
     return str(value).strip() or MISSING
+
+
+def require_columns(frame: pd.DataFrame, names: Iterable[Any], option: str) -> None:
+    """Refuse a name that is not exactly one column's."""
+    for name in names:
+        n_found = list(frame.columns).count(name)
+        if n_found == 0:
+            raise InputError(
+                f"There is no column '{name}' ({option}).\nChoose among: {name_some(frame.columns, 30)}."
+            )
+        if n_found > 1:
+            raise InputError(f"{n_found} columns are called '{name}' ({option}).\nGive each its own name.")

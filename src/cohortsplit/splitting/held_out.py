@@ -36,7 +36,7 @@ def hold_out_levels(sheet: Sheet, request: Any, train_size: Size | None) -> tupl
     _require_whole_patients(sheet, train)
     _require_kept_sides(sheet, train)
     _require_size(train, train_size)
-    _require_two_classes(sheet, train)
+    sheet.outcome.require_trainable(sheet.classes, train)
     return train, HeldOut(str(name), levels)
 
 
@@ -48,7 +48,7 @@ def _read_request(sheet: Sheet, request: Any) -> tuple[Any, list[Any]]:
         )
     name = request[0]
     require_columns(sheet.frame, [name], "--hold-out")
-    if name in (sheet.outcome, sheet.time):
+    if name in sheet.outcome.columns:
         raise InputError(
             f"--hold-out names '{name}', which is the outcome.\nName a column such as the site or the year."
         )
@@ -114,14 +114,4 @@ def _require_size(train: Mask, size: Size | None) -> None:
         raise InputError(
             f"The training size (--train) is {size}, but --hold-out leaves {train.sum():,} of "
             f"{counted(len(train), 'sample')} to train.\nLeave out --train."
-        )
-
-
-def _require_two_classes(sheet: Sheet, train: Mask) -> None:
-    classes = sheet.classes
-    present = np.flatnonzero(classes.count(train))
-    if sheet.time is None and len(present) == 1 < len(classes.labels):
-        raise InputError(
-            f"--hold-out leaves only one class of '{classes.name}' to train on: {classes.labels[present[0]]}."
-            "\nHold out other levels."
         )

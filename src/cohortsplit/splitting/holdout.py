@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from cohortsplit.errors import InputError, Notice, name_some
+from cohortsplit.outcomes.target import Target
 from cohortsplit.parallel import Seed, child_seeds
 from cohortsplit.splitting import cautions
 from cohortsplit.splitting.columns import Covariate, Factor, Ints, Measure, factor_of, read_covariates
 from cohortsplit.splitting.drawing import cross_strata, draw_split
-from cohortsplit.splitting.follow_up import needed_on_both_sides, read_times
 from cohortsplit.splitting.held_out import hold_out_levels
 from cohortsplit.splitting.margins import build_margins
 from cohortsplit.splitting.measures import Sides
+from cohortsplit.splitting.outcome import ByClass, split_outcome
 from cohortsplit.splitting.quotas import Size, class_limits, read_share
 from cohortsplit.splitting.result import Split
 from cohortsplit.splitting.sheet import Sheet, as_list, draw_classes, read_sheet, require_columns
@@ -50,6 +51,7 @@ def balanced_split(
     undersample: bool = False,
     per_class: int | None = None,
     time: Hashable | None = None,
+    target: Target | None = None,
     hold_out: tuple[Hashable, Any] | None = None,
     rng: Seed = 0,
 ) -> Split:
@@ -86,6 +88,9 @@ def balanced_split(
         The follow-up column of a survival outcome. ``outcome`` then has two labels, for the event and for
         censoring, and the times under each label are balanced as a continuous column of their own.
         Zero is a time. Rows without one are excluded.
+    target : Target, optional
+        An outcome without classes, with a row for each row of ``samples``. Its own strata and continuous
+        columns are balanced in place of the levels of ``outcome``.
     hold_out : (str, list), optional
         A column and some of its levels, such as ``("site", ["Leeds"])``. Exactly their samples are the test
         set. Nothing is drawn, and the covariates are only compared.
@@ -119,28 +124,33 @@ def balanced_split(
     True
     """
     undersample = undersample or per_class is not None
-    _require_compatible(method, undersample, time, hold_out)
+    _require_compatible(method, undersample, hold_out)
+    balanced_on = split_outcome(samples, outcome, time, target)
+    if undersample:
+        balanced_on.allow_undersampling()
     sampling, drawing = map(np.random.default_rng, child_seeds(rng, 2))
-    sheet = read_sheet(samples, outcome, group, keep_train, keep_test, time)
+    sheet = read_sheet(samples, balanced_on, group, keep_train, keep_test)
     warnings = list(cautions.exclusion_warnings(sheet))
     if undersample:
         sheet = draw_classes(sheet, per_class, sampling)
-    times, classes = read_times(sheet), sheet.classes
+    measures, classes = balanced_on.measures(sheet.frame, sheet.rows), sheet.classes
     covariates, unused = _read_balance(sheet, as_list(balance), as_list(categorical), as_list(continuous))
     factors = [classes, *filter(None, map(factor_of, covariates))]
 
     if hold_out is None:
-        held_out, choice = None, _draw(sheet, [*times, *covariates], factors, method, train_size, drawing)
+        held_out, choice = None, _draw(sheet, [*measures, *covariates], factors, method, train_size, drawing)
     else:
         train, held_out = hold_out_levels(sheet, hold_out, train_size)
         method, choice = "hold_out", _Choice(Sides(train, classes, sheet.unit), n_fixed=len(train))
 
     sides = choice.sides
     warnings += [*unused, *cautions.covariate_warnings(covariates)]
-    warnings += [*cautions.class_warnings(sheet, sides), *cautions.group_warning(sheet, sides)]
+    warnings += [*balanced_on.warnings(classes, sides.train), *cautions.group_warning(sheet, sides)]
     return Split(
         **_assignment(sheet, sides),
-        **_evidence(sides, factors, times, covariates),
+        **_evidence(sides, factors, measures, covariates),
+        outcome=str(outcome),
+        time=None if time is None else str(time),
         method=method,
         cuts=choice.cuts,
         held_out=held_out,
@@ -161,14 +171,22 @@ def draw_equal_classes(
     rng: Seed = 0,
 ) -> Ints:
     """The row positions that `balanced_split` keeps when it undersamples with the same arguments and seed."""
-    sheet = read_sheet(samples, outcome, group, keep_train, keep_test)
+    sheet = read_sheet(samples, ByClass(outcome), group, keep_train, keep_test)
     return np.sort(draw_classes(sheet, per_class, np.random.default_rng(child_seeds(rng, 1)[0])).rows)
 
 
-def nearest_size(samples: pd.DataFrame, n_train: int, **design: Any) -> int:
+def nearest_size(
+    samples: pd.DataFrame,
+    n_train: int,
+    *,
+    outcome: Hashable,
+    time: Any = None,
+    target: Target | None = None,
+    **design: Any,
+) -> int:
     """The training size nearest to this that the fixed sides allow. ``design`` is as for `read_sheet`."""
-    sheet = read_sheet(samples, **design)
-    low, high = class_limits(needed_on_both_sides(sheet), sheet.in_train, sheet.in_test)
+    sheet = read_sheet(samples, split_outcome(samples, outcome, time, target), **design)
+    low, high = class_limits(sheet.needed, sheet.in_train, sheet.in_test)
     return int(np.clip(n_train, low.sum(), high.sum()))
 
 
@@ -181,26 +199,21 @@ def _read_balance(
         (continuous, "--continuous"),
     ):
         require_columns(sheet.frame, names, option)
-    names = [name for name in balance if name not in (sheet.outcome, sheet.time)]
+    names = [name for name in balance if name not in sheet.outcome.columns]
     covariates = read_covariates(sheet.frame, names, categorical, continuous)
-    unused = [name for name in categorical + continuous if name not in (*balance, sheet.outcome, sheet.time)]
+    unused = [name for name in categorical + continuous if name not in (*balance, *sheet.outcome.columns)]
     message = (
         f"Given a type but not balanced: {name_some(unused)}. To balance a column, name it in --balance."
     )
     return covariates, [Notice("type_without_balance", message)] if unused else []
 
 
-def _require_compatible(method: str, undersample: bool, time: Any, hold_out: Any) -> None:
+def _require_compatible(method: str, undersample: bool, hold_out: Any) -> None:
     if hold_out is None and method not in METHODS:
         raise InputError(f"There is no method '{method}' (--method).\nChoose among: {name_some(METHODS)}.")
     if hold_out is not None and (undersample or method not in ("balanced", "hold_out")):
         option = "--undersample and --per-class" if undersample else "--method"
         raise InputError(f"--hold-out fixes every sample's side, so nothing is drawn.\nLeave out {option}.")
-    if time is not None and undersample:
-        raise InputError(
-            "Drawing as many events as censored samples would distort every survival curve.\n"
-            "With --time, leave out --undersample and --per-class."
-        )
 
 
 def _draw(
@@ -219,7 +232,7 @@ def _draw(
     if method == "strata":
         strata, cuts = cross_strata(classes, columns)
         balanced = [strata]
-    needed = needed_on_both_sides(sheet)
+    needed = sheet.needed
     if needed.labels != classes.labels:
         balanced = [classes, *balanced]
     margins = build_margins(needed, balanced, unit)
@@ -258,8 +271,6 @@ def _assignment(sheet: Sheet, sides: Sides) -> dict[str, Any]:
         "test": test,
         "assignment": pd.Series(sets, sheet.ids, name="set"),
         "excluded": sheet.excluded,
-        "outcome": str(sheet.outcome),
-        "time": None if sheet.time is None else str(sheet.time),
         "group": str(sheet.group) if grouped else None,
         "n_samples": len(sheet.rows),
         "n_train": len(train),
@@ -270,9 +281,11 @@ def _assignment(sheet: Sheet, sides: Sides) -> dict[str, Any]:
 
 
 def _evidence(
-    sides: Sides, factors: Sequence[Factor], times: Sequence[Measure], covariates: Sequence[Covariate]
+    sides: Sides, factors: Sequence[Factor], measures: Sequence[Measure], covariates: Sequence[Covariate]
 ) -> dict[str, Any]:
-    continuous = tuple(sides.continuous_balance(c) for c in (*times, *covariates) if isinstance(c, Measure))
+    continuous = tuple(
+        sides.continuous_balance(c) for c in (*measures, *covariates) if isinstance(c, Measure)
+    )
     compared = [balance for balance in continuous if not np.isnan(balance.ks)]
     return {
         "types": {c.name: "continuous" if isinstance(c, Measure) else "categorical" for c in covariates},

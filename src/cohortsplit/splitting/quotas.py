@@ -98,12 +98,10 @@ def set_quotas(margins: Margins, share: Fraction, in_train: Mask, in_test: Mask)
 
 def spread(total: float, start: Floats, rates: Ints, low: Floats | Ints, high: Floats | Ints) -> Floats:
     """Move all of ``start`` at their ``rates``, each within its limits, until they sum to ``total``."""
-    below, above = -1.0, 1.0
-    for _ in range(60):
-        step = (below + above) / 2
-        values = np.clip(start + step * rates, low, high)
-        below, above = (step, above) if values.sum() < total else (below, step)
-    return values
+    # The sum is linear in the step, between the steps at which some value meets a limit.
+    steps = np.unique(np.clip((np.array([low, high]) - start) / np.maximum(rates, 1), -1, 1))
+    sums = np.array([np.clip(start + step * rates, low, high).sum() for step in steps])
+    return np.clip(start + np.interp(total, sums, steps) * rates, low, high)
 
 
 def _proportional(totals: Ints, n_train: int, typed: Fraction | None) -> tuple[Floats, Floats, Floats]:

@@ -10,7 +10,8 @@ import pandas as pd
 
 from cohortsplit.data.cohort import natural_key
 from cohortsplit.errors import InputError, Notice, counted, name_some, naming
-from cohortsplit.splitting.columns import Factor, Ints, Mask, is_blank, read_factor
+from cohortsplit.splitting.columns import Factor, Ints, Mask, is_blank, read_factor, require_columns
+from cohortsplit.splitting.outcome import SplitOutcome
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,18 +21,28 @@ class Sheet:
     ids: pd.Index
     frame: pd.DataFrame
     rows: Ints
-    outcome: Any
+    outcome: SplitOutcome
     group: Any
     named: Mask
     in_train: Mask
     in_test: Mask
     excluded: dict[Any, str]
     notes: tuple[Notice, ...] = ()
-    time: Any = None
 
     @property
     def classes(self) -> Factor:
-        return read_factor(str(self.outcome), self.frame[self.outcome])
+        return self.outcome.strata(self.frame, self.rows)
+
+    @property
+    def needed(self) -> Factor:
+        """The strata that each side must have. Unless they are classes, only if they all can be on both."""
+        classes, unit = self.classes, self.unit
+        if self.outcome.needs_every_stratum or all(
+            len(np.unique(unit[rows])) > 1 and not self.in_train[rows].all() and not self.in_test[rows].all()
+            for rows in (classes.codes == code for code in range(len(classes.labels)))
+        ):
+            return classes
+        return Factor(classes.name, np.zeros_like(classes.codes), ("all",))
 
     @property
     def unit(self) -> Ints:
@@ -61,18 +72,6 @@ def as_list(names: Any) -> list[Any]:
     return list(dict.fromkeys(names))
 
 
-def require_columns(frame: pd.DataFrame, names: Iterable[Any], option: str) -> None:
-    """Refuse a name that is not exactly one column's."""
-    for name in names:
-        n_found = list(frame.columns).count(name)
-        if n_found == 0:
-            raise InputError(
-                f"There is no column '{name}' ({option}).\nChoose among: {name_some(frame.columns, 30)}."
-            )
-        if n_found > 1:
-            raise InputError(f"{n_found} columns are called '{name}' ({option}).\nGive each its own name.")
-
-
 def sample_ids(samples: pd.DataFrame) -> pd.Index:
     """The index, or the ``sample_id`` column where the index is only row numbers."""
     ids = samples.index.to_flat_index()
@@ -98,7 +97,7 @@ def order_by_id(ids: pd.Index) -> Ints:
 
 
 def read_sheet(
-    samples: pd.DataFrame, outcome: Any, group: Any, keep_train: Any, keep_test: Any, time: Any = None
+    samples: pd.DataFrame, outcome: SplitOutcome, group: Any, keep_train: Any, keep_test: Any
 ) -> Sheet:
     """Check the design against the sheet, and exclude the rows that have no outcome or no time."""
     if not isinstance(samples, pd.DataFrame):
@@ -106,15 +105,12 @@ def read_sheet(
             f"The samples are a {type(samples).__name__}.\n"
             "Give a pandas DataFrame with a row for each sample."
         )
-    require_columns(samples, [outcome], "--outcome")
+    require_columns(samples, [outcome.name], "--outcome")
     require_columns(samples, as_list(group), "--group")
     ids = sample_ids(samples)
     rows = order_by_id(ids)
     frame = samples.set_axis(ids).iloc[rows]
-    no_outcome = is_blank(frame[outcome])
-    if no_outcome.all():
-        raise InputError(f"No sample has a value for '{outcome}'.\nName the class column with --outcome.")
-    no_time = np.zeros(len(frame), dtype=bool) if time is None else _without_time(frame, outcome, time)
+    gaps = outcome.gaps(frame)
     in_train, in_test = (
         _mark(frame.index, keep_train, "--keep-train"),
         _mark(frame.index, keep_test, "--keep-test"),
@@ -124,11 +120,12 @@ def read_sheet(
             f"Both --keep-train and --keep-test name {name_some(frame.index[both])}.\n"
             "Give each sample one side."
         )
-    sheet = Sheet(ids, frame, rows, outcome, group, in_train | in_test, in_train, in_test, {}, time=time)
+    sheet = Sheet(ids, frame, rows, outcome, group, in_train | in_test, in_train, in_test, {})
     if group is not None:
-        sheet = _keep_patients_whole(sheet, no_outcome | no_time)
-    sheet = sheet.without(no_outcome, f"no value for '{outcome}'")
-    return sheet.without(no_time[~no_outcome], f"no value for '{time}'")
+        sheet = _keep_patients_whole(sheet, np.any(list(gaps.values()), axis=0))
+    for column, blank in gaps.items():
+        sheet = sheet.without(np.isin(sheet.rows, rows[blank]), f"no value for '{column}'")
+    return sheet
 
 
 def draw_classes(sheet: Sheet, per_class: int | None, rng: np.random.Generator) -> Sheet:
@@ -156,21 +153,6 @@ def draw_classes(sheet: Sheet, per_class: int | None, rng: np.random.Generator) 
         np.cumsum(classes.totals) - classes.totals, classes.totals
     )
     return sheet.without(rank >= size, f"left over after undersampling to {size:,} of each class")
-
-
-def _without_time(frame: pd.DataFrame, outcome: Any, time: Any) -> Mask:
-    require_columns(frame, [time], "--time")
-    if time == outcome:
-        raise InputError(
-            f"--outcome and --time both name '{time}'.\n"
-            "Name the column that tells events from censoring with --outcome, and the follow-up with --time."
-        )
-    blank = is_blank(frame[time])
-    if (blank | is_blank(frame[outcome])).all():
-        raise InputError(
-            f"No sample has a value for both '{outcome}' and '{time}'.\nName the follow-up with --time."
-        )
-    return blank
 
 
 def _mark(ids: pd.Index, listed: Any, option: str) -> Mask:

@@ -16,13 +16,15 @@ from cohortsplit.outcomes.binary.dangers import censored_as_negative
 from cohortsplit.outcomes.binary.labels import read_classes, read_two_classes
 from cohortsplit.outcomes.binary.metrics import Auc, Share
 from cohortsplit.outcomes.binary.score import Score, score_classes, within_batches
-from cohortsplit.outcomes.classes import Classes, called_codes, class_codes
+from cohortsplit.outcomes.class_sizes import class_warnings
+from cohortsplit.outcomes.classes import Classes, called_codes, class_codes, finite
 from cohortsplit.outcomes.columns import line_up
 from cohortsplit.outcomes.cutoffs import CutoffRule, choose
 from cohortsplit.outcomes.declaration import Declaration, OutcomeSheet, Reading
-from cohortsplit.outcomes.kind import OutcomeKind, PredictionRows
+from cohortsplit.outcomes.how_to_predict import PredictionRows
+from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.metric import Metric
-from cohortsplit.outcomes.target import LEAST_PROBABILITY, Predicted
+from cohortsplit.outcomes.target import LEAST_PROBABILITY, LEAST_VOTE, Predicted
 from cohortsplit.resampling.alignment import per_sample
 
 
@@ -69,11 +71,17 @@ class TwoClasses(OutcomeKind):
     def label(self, y: pd.Series) -> pd.Series:
         return y.map(dict(enumerate(self.calls)))
 
+    column = label
+
+    @property
+    def levels(self) -> tuple[str, str]:
+        return self.positive, self.negative
+
     def declaration(self, outcome: str) -> Declaration:
         return Declaration(outcome, self.positive)
 
     def check(self, cohort: Cohort) -> Iterable[Notice]:
-        return [*super().check(cohort), *censored_as_negative(cohort)]
+        return [*class_warnings(cohort), *censored_as_negative(cohort)]
 
     @classmethod
     def recognise(cls, y: Any, scores: Any = None) -> Self:
@@ -93,10 +101,7 @@ class TwoClasses(OutcomeKind):
         return Binary.of(codes + classes[0])
 
     def require_trainable(self, target: Binary, patients: Ints) -> None:
-        if np.ptp(target.codes) == 0:
-            raise InputError(
-                f"y has only one class: {target.for_fit()[0]}.\nA classifier needs samples of two."
-            )
+        target.require_variation()
 
     def score_given(self, y: Any, scores: Any, **options: Any) -> Score:
         columns = line_up(y=y, probability=scores, predicted=options["predicted"], groups=options["groups"])
@@ -115,6 +120,14 @@ class TwoClasses(OutcomeKind):
 
         called, scores = called_codes(model, X), positive_scores(model, X)
         return Predicted(scores, called, scores if hasattr(model, "predict_proba") else None)
+
+    def decide(self, model: Any, X: Any) -> tuple[Predicted, Floats]:
+        predicted = self.predict(model, X)
+        if predicted.probability is None:
+            return predicted, finite(predicted.score)
+        if hasattr(model, "decision_function"):
+            return predicted, finite(model.decision_function(X))
+        return predicted, finite(logit(np.clip(predicted.score, LEAST_VOTE, 1 - LEAST_VOTE)))
 
     def tabulate(self, predicted: Predicted, primary: str) -> dict[str, Any]:
         return {"probability": predicted.score, "predicted": self.present(predicted), "primary": primary}

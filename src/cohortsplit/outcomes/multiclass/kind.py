@@ -10,16 +10,19 @@ import pandas as pd
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import InputError, Notice, counted, name_some
-from cohortsplit.outcomes.classes import Classes, called_codes, class_codes
+from cohortsplit.outcomes.binary.kind import TwoClasses
+from cohortsplit.outcomes.class_sizes import class_warnings
+from cohortsplit.outcomes.classes import Classes, called_codes, class_codes, finite
 from cohortsplit.outcomes.columns import line_up
 from cohortsplit.outcomes.declaration import Declaration, OutcomeSheet, Reading
-from cohortsplit.outcomes.kind import OutcomeKind, PredictionRows
+from cohortsplit.outcomes.how_to_predict import PredictionRows
+from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.metric import Metric
 from cohortsplit.outcomes.multiclass.added_value import added_value_p
 from cohortsplit.outcomes.multiclass.labels import in_known_classes, read_several_classes
 from cohortsplit.outcomes.multiclass.metrics import Accuracy, BalancedAccuracy, LogLoss, MeanAuc
 from cohortsplit.outcomes.multiclass.score import ClassesScore, classes_apart, per_class_within, score_several
-from cohortsplit.outcomes.target import LEAST_PROBABILITY, Predicted
+from cohortsplit.outcomes.target import LEAST_PROBABILITY, LEAST_VOTE, Predicted
 from cohortsplit.resampling.alignment import aligned, per_sample
 
 # One to hold out, and two for the inner folds that tune on the rest.
@@ -89,6 +92,10 @@ class SeveralClasses(OutcomeKind):
             self, absent=tuple(name for name, n in zip(self.class_names, sizes, strict=True) if not n)
         )
 
+    def as_planned(self, y: Any) -> OutcomeKind:
+        """The classes are sorted, so that the order in which they were declared changes no plan."""
+        return self.recognise(y) or TwoClasses()
+
     def require_trainable(self, target: Classes, patients: Ints) -> None:
         sizes = dict(zip(self.class_names, target.patients_by_class(patients), strict=True))
         if rare := [f"{name} has {size}" for name, size in sizes.items() if size < FEWEST_TO_TRAIN]:
@@ -152,6 +159,20 @@ class SeveralClasses(OutcomeKind):
         shape = (len(called), len(self.class_names))
         return Predicted(ranks if np.shape(ranks) == shape else np.eye(shape[1])[called], called)
 
+    def decide(self, model: Any, X: Any) -> tuple[Predicted, Floats]:
+        levels = pd.Index(self._labels or range(len(self.class_names)))
+        called = levels.get_indexer(pd.Index(np.ravel(model.predict(X))))
+        margins = (called[:, None] == np.arange(len(levels))).astype(float)
+        # A class that only patients with several samples have can be missing from a training set.
+        if np.array_equal(getattr(model, "classes_", ()), levels):
+            by_class = model.decision_function(X) if hasattr(model, "decision_function") else np.empty(0)
+            # A one-against-one model has a column for each pair of classes.
+            if np.shape(by_class) == margins.shape:
+                margins = finite(by_class)
+            elif hasattr(model, "predict_proba"):
+                margins = finite(np.log(np.maximum(model.predict_proba(X), LEAST_VOTE)))
+        return Predicted(margins, called), margins - margins.mean(axis=1, keepdims=True)
+
     def tabulate(self, predicted: Predicted, primary: str) -> dict[str, Any]:
         columns = dict(zip(self._columns, predicted.score.T, strict=True))
         return {"predicted": self.present(predicted), "primary": primary, **columns}
@@ -189,6 +210,10 @@ class SeveralClasses(OutcomeKind):
             MeanAuc("auc", "AUC", "each class against the rest; 0.5 is chance", chance=0.5),
             LogLoss("log_loss", "Log loss", bounds=(0.0, np.inf)),
         )
+
+    @property
+    def planned(self) -> tuple[Metric, ...]:
+        return self.metrics[:2]
 
     def score(
         self, target: Classes, predicted: Predicted, patients: Ints, *, prevalence: float | None = None
@@ -228,7 +253,7 @@ class SeveralClasses(OutcomeKind):
 
     def check(self, cohort: Cohort) -> Iterable[Notice]:
         """Balanced accuracy is the headline, so unequal classes mislead nobody."""
-        return [notice for notice in super().check(cohort) if notice.code != "classes_unequal"]
+        return [notice for notice in class_warnings(cohort) if notice.code != "classes_unequal"]
 
 
 def _are_probabilities(table: Floats) -> Any:

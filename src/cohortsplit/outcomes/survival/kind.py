@@ -14,7 +14,9 @@ from cohortsplit.errors import InputError, Notice, counted, name_some
 from cohortsplit.outcomes.columns import line_up
 from cohortsplit.outcomes.cutoffs import CutoffRule
 from cohortsplit.outcomes.declaration import Declaration, OutcomeSheet, Reading
-from cohortsplit.outcomes.kind import FoldDetails, OutcomeKind, PredictionRows
+from cohortsplit.outcomes.how_to_predict import PredictionRows
+from cohortsplit.outcomes.how_to_score import FoldDetails
+from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.metric import Metric
 from cohortsplit.outcomes.survival.cox import baseline_hazard, fit_cox
 from cohortsplit.outcomes.survival.horizon import risk_cutoff
@@ -23,7 +25,7 @@ from cohortsplit.outcomes.survival.kaplan_meier import Curve, median_follow_up
 from cohortsplit.outcomes.survival.labels import read_follow_up
 from cohortsplit.outcomes.survival.metrics import Brier, FollowUp, HarrellC, HorizonAuc, UnoC
 from cohortsplit.outcomes.survival.score import SurvivalScore, group_curves, groups_within, score_risks
-from cohortsplit.outcomes.survival.times import Times, as_times, default_horizon, is_survival
+from cohortsplit.outcomes.survival.times import Times, as_times, default_horizon, is_survival, risk_scores
 from cohortsplit.outcomes.survival.units import conversion, require_same_unit, unit_of
 from cohortsplit.outcomes.target import LEAST_PROBABILITY, HeldOut, Predicted
 from cohortsplit.resampling.alignment import first_index
@@ -86,6 +88,12 @@ class Survival(OutcomeKind):
 
     def label(self, y: pd.DataFrame) -> pd.Series:
         return y["event"].map({True: self.positive, False: self.negative})
+
+    column = label
+
+    @property
+    def levels(self) -> tuple[str, str]:
+        return self.positive, self.negative
 
     def declaration(self, outcome: str) -> Declaration:
         return Declaration(outcome, self.positive, time=self.time, horizon=self.horizon)
@@ -183,6 +191,10 @@ class Survival(OutcomeKind):
         # A fold's follow-up may end just short of the horizon. Its hazard then stays where it was.
         probability = last.risk_of(score, min(self.at, last.follow_up_))
         return Predicted(score, (score > last.cut_).astype(np.intp), probability)
+
+    def decide(self, model: Any, X: Any) -> tuple[Predicted, Floats]:
+        risk = risk_scores(model, X)
+        return Predicted(risk), risk
 
     def constants(self, model: Any) -> dict[str, float]:
         free = 1 - float(model.risk_of(np.zeros(1), self.at)[0])
@@ -284,8 +296,9 @@ class Survival(OutcomeKind):
         both = np.hstack([clinical, link])
         return p if math.isnan(p) or fit_cox(target.times, both, batches=batches).coef[-1] > 0 else 1.0
 
-    def as_declared(self, other: OutcomeKind | None) -> Self:
-        kind = replace(self, horizon=getattr(other, "horizon", None) or self.horizon)
+    def as_declared(self, other: object) -> Self:
+        asked = other.horizon if isinstance(other, Survival) else None
+        kind = replace(self, horizon=asked or self.horizon)
         kind._require_followed()
         return kind
 

@@ -3,18 +3,20 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from cohortsplit.arrays import Ints
+from cohortsplit.errors import InputError
 from cohortsplit.outcomes.intervals import UNDEFINED
 from cohortsplit.outcomes.metric import Difference, Metric, Repeats
 from cohortsplit.outcomes.pairs import Pairs
 from cohortsplit.outcomes.stratified import Stratified, ranked_pairs
 from cohortsplit.outcomes.survival import concordance, cross_validated, horizon
 from cohortsplit.outcomes.survival.times import Times, event_strata
-from cohortsplit.outcomes.target import HeldOut, Predicted, Target
+from cohortsplit.outcomes.target import HeldOut, Predicted, Stratification, Target
 from cohortsplit.results import Estimate
 
 _USUAL_FOLDS = 10
@@ -31,6 +33,19 @@ class FollowUp(Target):
     def strata(self) -> Ints:
         return event_strata(self.times, None, _USUAL_FOLDS)
 
+    @property
+    def stratification(self) -> Stratification:
+        """Censoring may be absent from a side, or from the cohort."""
+        codes = self.times.event.astype(np.intp)
+        return Stratification(codes, ("censored", "event"), informative=1, unit="events")
+
+    def require_variation(self) -> None:
+        if not concordance.harrell_pairs(self.times).totals()[0].any():
+            raise InputError(
+                "No sample was followed beyond another's event, so there is no C-index to plan for.\n"
+                "Check which value is the event (--positive), and the times."
+            )
+
     def __len__(self) -> int:
         return len(self.times)
 
@@ -40,6 +55,14 @@ class FollowUp(Target):
     def for_fit(self) -> np.ndarray | Times:
         """Never a data frame, whose ids would undo a permutation."""
         return self.times.structured() if self.structured else self.times
+
+    def for_foreign_fit(self, estimator: Any, ids: pd.Index | None) -> np.ndarray | pd.DataFrame:
+        """The form that the caller gave, except that scikit-survival always gets its array."""
+        parts = estimator.get_params().values() if hasattr(estimator, "get_params") else ()
+        modules = (one.__module__ for part in (estimator, *parts) for one in type(part).__mro__)
+        if self.structured or any(module.startswith("sksurv.") for module in modules):
+            return self.times.structured()
+        return pd.DataFrame({"event": self.times.event, "time": self.times.time}, ids)
 
     @property
     def identities(self) -> Ints:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.errors import InputError, counted, name_some
-from cohortsplit.resampling.alignment import aligned, name_rows
+from cohortsplit.resampling.alignment import aligned, first_index, name_rows
 from cohortsplit.resampling.folds import most_folds
 
 # With this share of the cohort on each side of it, a horizon is as good as any other.
@@ -145,3 +145,19 @@ def event_strata(times: Times, groups: Ints | None, n_folds: int) -> Ints:
         events = np.flatnonzero(times.event)
         strata[events[np.argsort(times.time[events], kind="stable")[len(times) // 2 :]]] = 0
     return strata
+
+
+def risk_scores(fitted: Any, X: Any) -> Floats:
+    """Any fitted estimator's predictions, if they are one finite number for each sample."""
+    scores, n_samples, name = np.asarray(fitted.predict(X)), np.shape(X)[0], type(fitted).__name__
+    advice = "Its predict must give each sample one risk score, higher for an earlier event."
+    if scores.dtype.kind not in "biuf" or scores.shape not in ((n_samples,), (n_samples, 1)):
+        raise InputError(
+            f"{name} predicted {scores.dtype} values of shape {scores.shape}, for "
+            f"{counted(n_samples, 'sample')}.\n{advice}"
+        )
+    if (wrong := ~np.isfinite(scores.ravel())).any():
+        raise InputError(
+            f"{name} predicted no finite score for {name_rows(wrong, first_index(X))}.\n{advice}"
+        )
+    return scores.ravel().astype(float)

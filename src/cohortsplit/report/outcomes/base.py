@@ -146,7 +146,7 @@ class Wording(Generic[Kind, Result]):
 
     def reached(self, result: Measured) -> Mapping[str, Estimate]:
         """What a cut-off can aim at, by the rule's name."""
-        return {key: result[key] for key in ("sensitivity", "specificity") if hasattr(result, key)}
+        return {m.key: result[m.key] for m in self.kind.metrics if m.key in ("sensitivity", "specificity")}
 
     def formula(self, formula: "Formula", cutoff: float | None) -> str:
         """How the sums of a linear model become its prediction."""

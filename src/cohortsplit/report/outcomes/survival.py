@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from cohortsplit.errors import counted
+from cohortsplit.outcomes.scored import Measured
 from cohortsplit.outcomes.survival.kind import CrossValidatedCurves, Survival
 from cohortsplit.outcomes.survival.score import SurvivalScore
 from cohortsplit.plots import survival as plots
@@ -225,6 +226,12 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
                     plots.plot_kaplan_meier, details.curves, horizon=self.kind.at, time_label=self.kind.time
                 ),
             )
+
+    def reached(self, result: Measured) -> Mapping[str, Estimate]:
+        """Only a test set has them."""
+        if not isinstance(result, SurvivalScore):
+            return {}
+        return {"sensitivity": result.sensitivity, "specificity": result.specificity}
 
     def formula(self, formula: "Formula", cutoff: float | None) -> str:
         free, slope, cut = (formula.constants[key] for key in ("baseline_survival", "slope", "cut"))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from cohortsplit.data.cohort import Cohort, labelled_sheet
+from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import InputError
 from cohortsplit.options.option import flag
 from cohortsplit.options.settings import OPTIONS, Settings
@@ -111,7 +111,8 @@ def _training_sheet(work: Workspace, cohort: Cohort, kind: OutcomeKind, sides: S
     """Only the columns that the study names: another, such as a matched sample's id, could leak."""
     named = [cohort.outcome, *kind.other_columns.values(), cohort.group, cohort.batch]
     named += [*work.columns("balance"), *work.columns("clinical")]
-    sheet = labelled_sheet(cohort).loc[sides.train, [column for column in dict.fromkeys(named) if column]]
+    sheet = cohort.samples.assign(**{str(cohort.outcome): kind.column(cohort.y)})
+    sheet = sheet.loc[sides.train, [column for column in dict.fromkeys(named) if column]]
     return sheet.rename_axis("sample_id" if "sample_id" not in sheet.columns else cohort.id_column)
 
 

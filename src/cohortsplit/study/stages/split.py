@@ -105,10 +105,17 @@ def _draw(work: Workspace, cohort: Cohort, size: Size) -> Drawn:
         hold_out=_held_out(settings.hold_out, cohort),
         **{
             **covariates,
-            **(cohort.kind.other_columns if cohort.kind else {}),
+            **_outcome(cohort),
             **design,
         },
     )
+
+
+def _outcome(cohort: Cohort) -> dict[str, Any]:
+    """The arguments that say what there is to balance of the outcome, besides its labels."""
+    if (kind := cohort.kind) is None:
+        return {}
+    return {"target": kind.target(cohort.y, len(cohort.samples), cohort.samples.index), **kind.other_columns}
 
 
 def _held_out(text: str | None, cohort: Cohort) -> tuple[str, list[str]] | None:
@@ -164,9 +171,7 @@ def _within_the_lists(work: Workspace, cohort: Cohort, planned: int) -> int:
     if not (design["keep_train"] or design["keep_test"]):
         return planned
     arguments = {name: design[name] for name in ("outcome", "group", "keep_train", "keep_test")}
-    return nearest_size(
-        labelled_sheet(kept), planned, **arguments, **(cohort.kind.other_columns if cohort.kind else {})
-    )
+    return nearest_size(labelled_sheet(kept), planned, **arguments, **_outcome(kept))
 
 
 def _trained_on_all(work: Workspace) -> list[Look]:
