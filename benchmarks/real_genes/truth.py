@@ -9,8 +9,8 @@ from benchmarks.harness import remembered
 from benchmarks.real_genes.tasks import Task
 from cohortsplit.jit import compiled
 from cohortsplit.outcomes.survival.times import Times
-from cohortsplit.planning.cox_sums import cox_scores
-from cohortsplit.planning.running_sums import compound_scores
+from cohortsplit.planning.resampled.cox_sums import cox_scores
+from cohortsplit.planning.resampled.running_sums import compound_scores
 
 ALPHA, N_FOLDS, BATCH = 0.001, 10, 20
 

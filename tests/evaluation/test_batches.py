@@ -9,14 +9,13 @@ import pandas as pd
 import pytest
 
 from cohortsplit.outcomes.binary.kind import Binary, TwoClasses
+from cohortsplit.outcomes.held_out_sets import HeldOutSets
 from cohortsplit.outcomes.kind import Truth
 from cohortsplit.outcomes.kinds import truth_of
 from cohortsplit.outcomes.survival.cox import fit_cox
 from cohortsplit.outcomes.survival.times import Times
 from cohortsplit.outcomes.target import HeldOut, Predicted
-from cohortsplit.planning import measures
-from cohortsplit.planning.metrics import METRICS
-from cohortsplit.planning.preparation import Inputs
+from cohortsplit.planning.resampled.inputs import Inputs
 from tests.studies import DEATHS, SUBTYPES, codes, command, files, record, small_cohort
 
 RELAPSE = ["--outcome", "relapse", "--positive", "yes", "--classifier", "ccp"]
@@ -272,13 +271,15 @@ def test_a_plan_measures_what_scoring_does(kind):
     y, _, batch = outcomes(kind, 90, rng, agreement=0.7)
     inputs, truth = Inputs.of(rng.normal(size=(90, 5)), y, None, None, batch), truth_in(y, batch)
     predicted, test = predictions(kind, rng.normal(size=(90, 3))), rng.random((1, 2, 90)) < 0.6
-    called, scores = (np.resize(one, test.shape) for one in (predicted.called, predicted.score))
-    tested = measures.tested_on(inputs.outcome, test, measures.Predictions(called, scores, scores))
-    rows = np.flatnonzero(test[0, 1])
+    everywhere, own = predicted.take(np.resize(np.arange(90), test.shape)), inputs.truth
+    sets, rows = (
+        HeldOutSets(own.target, own.patients, own.batches, test, everywhere),
+        np.flatnonzero(test[0, 1]),
+    )
     expected = truth.take(rows).estimates(predicted.take(rows))
 
-    for key in set(inputs.design.metrics) & set(expected):
-        assert METRICS[key].value(tested)[0, 1] == pytest.approx(expected[key].estimate)
+    for metric in truth.kind.metrics:
+        assert metric.on_sets(sets)[0][0, 1] == pytest.approx(expected[metric.key].estimate, nan_ok=True)
 
 
 def test_every_other_figure_is_within_batches_too(tmp_path):

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator
+from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
 from sklearn.naive_bayes import GaussianNB
@@ -14,13 +15,15 @@ from sklearn.preprocessing import FunctionTransformer
 import cohortsplit as cs
 from cohortsplit.classifiers import ShrunkenCentroids
 from cohortsplit.outcomes.binary.auc import placement_variance, placements
+from cohortsplit.outcomes.held_out_sets import HeldOutSets
+from cohortsplit.outcomes.metric import Metric
 from cohortsplit.outcomes.survival.concordance import harrell_pairs
 from cohortsplit.outcomes.survival.times import as_times
-from cohortsplit.planning import measures
-from cohortsplit.planning.centroid_path import CentroidPath
-from cohortsplit.planning.cox_sums import cox_scores
-from cohortsplit.planning.preparation import Inputs
-from cohortsplit.planning.resampling import _variances
+from cohortsplit.outcomes.target import Predicted
+from cohortsplit.planning.resampled.centroid_path import CentroidPath
+from cohortsplit.planning.resampled.cox_sums import cox_scores
+from cohortsplit.planning.resampled.experiment import _variances
+from cohortsplit.planning.resampled.inputs import Inputs
 from cohortsplit.survival import CoxCompoundCovariate
 from tests.planning.cohorts import several_classes, survival
 from tests.support import simulate
@@ -46,27 +49,28 @@ class EarlyEvents(BaseEstimator):
         return X @ self.weights_
 
 
-def held_out(X, y, called, scores, test):
-    outcome = Inputs.of(X, y, None, None).outcome
-    predictions = measures.Predictions(called[None, None], scores[None, None], scores[None, None, :, None])
-    return measures.Tested(outcome, test[None, None], predictions)
+def held_out(key, X, y, called, scores, test):
+    """A metric and its influence values on one test set, as a plan takes them."""
+    truth, predicted = Inputs.of(X, y, None, None).truth, Predicted(scores[None, None], called[None, None])
+    sets = HeldOutSets(truth.target, truth.patients, None, test[None, None], predicted)
+    return truth.kind.offered[key].on_sets(sets)
 
 
 def test_the_c_index_and_its_variance_are_those_of_a_test_set():
     (X, y), rng = survival(), np.random.default_rng(0)
     scores, test = X[:, 0].round(), rng.random(100) < 0.6
-    found = held_out(X, y, scores, scores, test)
+    value, influences = held_out("c_index", X, y, scores, scores, test)
     ranking = harrell_pairs(as_times(y[test])).ranked_by(scores[test])
-    assert found.concordance().item() == pytest.approx(ranking.share)
+    assert value.item() == pytest.approx(ranking.share)
     error = ranking.standard_error(np.arange(test.sum()))
-    assert np.linalg.norm(found.concordance_influences()) == pytest.approx(error)
+    assert np.linalg.norm(influences) == pytest.approx(error)
 
 
 def test_the_aucs_variance_is_delongs():
     X, y = (part.to_numpy() for part in simulate(50, 20, share=0.3))
     scores, everyone = X[:, 0].round(), np.arange(50)
-    found = held_out(X, y, scores, scores, np.ones(50, dtype=bool))
-    variances = _variances(found.concordance_influences(), np.bincount(y)[None, None], y, everyone)
+    _, influences = held_out("auc", X, y, scores, scores, np.ones(50, dtype=bool))
+    variances = _variances(influences, np.bincount(y)[None, None], y, everyone)
     assert variances[0, 0] == pytest.approx(50 * placement_variance(y, placements(y, scores), everyone))
 
 
@@ -74,7 +78,7 @@ def test_balanced_accuracy_is_scikit_learns():
     (X, y), rng = several_classes(), np.random.default_rng(0)
     called, test = X[:, [0, 3, 6]].argmax(axis=1), rng.random(90) < 0.5
     expected = balanced_accuracy_score(y[test], np.unique(y)[called[test]])
-    assert held_out(X, y, called, X[:, 0], test).balanced_accuracy().item() == pytest.approx(expected)
+    assert held_out("balanced_accuracy", X, y, called, X[:, 0], test)[0].item() == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("alpha", [1e-12, 0.01, 1])
@@ -169,9 +173,13 @@ def test_noise_seldom_shows_signal(cohort):
 @pytest.mark.parametrize(
     ("data", "options", "message"),
     [
-        (survival(), {"metric": "auc"}, "There is no metric 'auc' for survival. Choose from c_index."),
+        (
+            survival(),
+            {"metric": "ppv"},
+            "no metric 'ppv' for survival. Choose from c_index, auc, uno_c, brier.",
+        ),
         (several_classes(), {"variance": "bootstrap"}, "is for the accuracy of two classes alone"),
-        (simulate(), {"variance": "corrected", "metric": "auc"}, "is for the accuracy of two classes alone"),
+        (simulate(), {"variance": "bootstrap", "metric": "auc"}, "is for the accuracy of two classes alone"),
         (survival(follow_up=1e-9), {}, "No sample was followed beyond another's event"),
     ],
 )
@@ -192,3 +200,69 @@ def test_a_users_estimator_gets_each_row_under_its_own_id(variance):
     model = make_pipeline(FunctionTransformer(own_rows), GaussianNB())
     cs.plan_split(X, y, classifier=model, n_splits=2, variance=variance)
     assert len(seen) > 30 and all(seen)
+
+
+@pytest.mark.parametrize("key", ["auc", "accuracy", "balanced_accuracy", "sensitivity"])
+def test_influence_values_are_near_the_jackknifes(key):
+    X, y = (part.to_numpy() for part in simulate(300, 20, share=0.4))
+    truth, predicted = Inputs.of(X, y, None, None).truth, Predicted(X[:, 0], X[:, 0] > X[:, 0].mean())
+    metric = truth.kind.offered[key]
+
+    class ValueAlone(Metric):
+        value = staticmethod(metric.value)
+
+    own = held_out(key, X, y, predicted.called, predicted.score, np.ones(300, dtype=bool))[1].ravel()
+    jackknife = ValueAlone(key, key).influence(truth.target, predicted)
+    # A plan's test sets have fixed class sizes, so accuracy's leave out the gap between the classes.
+    assert np.corrcoef(own, jackknife)[0, 1] > 0.98
+    assert np.linalg.norm(own) == pytest.approx(np.linalg.norm(jackknife), rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("cohort", "key", "classifier"),
+    [
+        (lambda: simulate(60, 20, effect=1.0), "ppv", None),
+        (lambda: several_classes(60), "log_loss", GaussianNB()),
+        (lambda: several_classes(60), "auc", GaussianNB()),
+        (lambda: survival(60), "uno_c", None),
+        (lambda: survival(60), "brier", None),
+    ],
+)
+def test_any_metric_that_is_scored_can_be_planned_for(cohort, key, classifier):
+    plan = cs.plan_split(*cohort(), metric=key, classifier=classifier, n_splits=4)
+    own, is_loss = plan.performance[key], key in ("log_loss", "brier")
+    assert plan.metric == key and own.expected.low < own.expected.estimate < own.expected.high
+    assert own.curve.estimate == pytest.approx(plan.curve.error if is_loss else 1 - plan.curve.error)
+    assert (np.diff(plan.curve.error) <= 0).all() and (plan.curve.binomial_variance > 0).all()
+
+
+def test_a_metric_that_no_test_set_defines_is_refused():
+    with pytest.raises(cs.InputError, match="The log loss is undefined on every test set"):
+        cs.plan_split(*several_classes(60), metric="log_loss", classifier=RidgeClassifier(), n_splits=2)
+
+
+@pytest.mark.parametrize("variance", ["stability", "bootstrap"])
+def test_held_out_samples_never_reach_the_fit_of_a_step(variance):
+    X, y = simulate(60, 8)
+    fitted_on, overlaps = [], []
+
+    class Step(FunctionTransformer):
+        def fit(self, X, y=None):
+            fitted_on.append(set(X.index))
+            return super().fit(X)
+
+    class Model(GaussianNB):
+        def predict(self, X):
+            overlaps.append(len(fitted_on[-1] & set(X.index)))
+            return super().predict(X)
+
+    cs.plan_split(X, y, classifier=Model(), preprocess=Step(), n_splits=3, variance=variance)
+    assert len(overlaps) > 25 and not any(overlaps)
+
+
+def test_steps_that_change_nothing_leave_the_plan_as_it_is():
+    X, y = simulate(60, 30)
+    plain, stepped = (
+        cs.plan_split(X, y, n_splits=6, preprocess=one) for one in (None, FunctionTransformer())
+    )
+    np.testing.assert_allclose(stepped.to_frame(), plain.to_frame(), atol=1e-9)

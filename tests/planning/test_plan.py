@@ -64,9 +64,9 @@ def test_the_stated_monte_carlo_error_is_that_between_seeds():
 
 
 def test_a_cohort_without_errors_still_gets_a_test_set_that_has_variance():
-    curve = cs.plan_split(X.add(10 * Y, axis=0), Y, n_splits=20, variance="corrected").curve
+    curve = cs.plan_split(X.add(10 * Y, axis=0), Y, n_splits=20).curve
     assert not curve.raw_error.any()
-    assert curve.binomial_variance == pytest.approx(121 / 122**2 / (120 - curve.n_train))
+    assert curve.binomial_variance == pytest.approx(1 / 120 / (120 - curve.n_train))
 
 
 def test_a_given_df_leaves_the_bias_unshrunk():
@@ -75,8 +75,8 @@ def test_a_given_df_leaves_the_bias_unshrunk():
 
 
 def test_the_bootstrap_counts_test_noise_twice():
-    plan, bootstrap = (cs.plan_split(X, Y, n_splits=200, variance=v) for v in ("corrected", "bootstrap"))
-    assert bootstrap.curve.raw_error.tolist() == plan.curve.raw_error.tolist()
+    plan, bootstrap = (cs.plan_split(X, Y, n_splits=200, variance=v) for v in ("stability", "bootstrap"))
+    assert bootstrap.curve.raw_error == pytest.approx(plan.curve.raw_error, abs=1e-15)
     assert bootstrap.curve.accuracy_variance[-1] > 0.5 * bootstrap.curve.binomial_variance[-1]
     assert np.allclose(
         bootstrap.curve.squared_bias, (bootstrap.curve.error - 1 + bootstrap.full_accuracy) ** 2
@@ -141,7 +141,7 @@ def test_the_plots_show_the_plans_numbers(plan):
         ({"groups": Y}, "1 patient"),
         (
             {"variance": "exact"},
-            "There is no variance estimator 'exact'. Choose from stability, corrected, bootstrap.",
+            "There is no variance estimator 'exact'. Choose from stability, bootstrap.",
         ),
         ({"df": 12}, r"\(--df\) are 12, and the curve has 11 points"),
         ({"n_splits": 1}, "Give a whole number from 2 up"),

@@ -32,14 +32,13 @@ def assert_kept(found, released):
 
 
 @pytest.mark.parametrize("case", OPTIONS)
-@pytest.mark.parametrize("variance", ["corrected", "bootstrap"])
-def test_a_released_estimator_keeps_its_plan(variance, case):
-    plan = cs.plan_split(*simulate(80, 200, share=0.4, effect=0.8), variance=variance, **OPTIONS[case])
-    assert_kept(plan.to_dict(), RELEASED[f"{variance} {case}"])
+def test_a_released_estimator_keeps_its_plan(case):
+    plan = cs.plan_split(*simulate(80, 200, share=0.4, effect=0.8), variance="bootstrap", **OPTIONS[case])
+    assert_kept(plan.to_dict(), RELEASED[f"bootstrap {case}"])
 
 
 def test_a_released_estimator_still_draws_a_thousand_splits():
-    assert cs.plan_split(*simulate(40, 20), variance="corrected").n_splits == 1000
+    assert cs.plan_split(*simulate(40, 20), variance="bootstrap").n_splits == 1000
 
 
 def test_a_simulation_keeps_its_advice():

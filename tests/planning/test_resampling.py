@@ -6,11 +6,11 @@ from sklearn.metrics import roc_auc_score
 
 from cohortsplit import plan_split
 from cohortsplit.classifiers import CompoundCovariate
-from cohortsplit.planning.draws import NestedSplit, Patients
-from cohortsplit.planning.learning_curve import choose_df, fit_learning_curve
-from cohortsplit.planning.measures import held_out_auc
-from cohortsplit.planning.running_sums import compound_scores
-from cohortsplit.planning.sizes import training_sizes
+from cohortsplit.outcomes.held_out_pairs import held_out_auc
+from cohortsplit.planning.advice import training_sizes
+from cohortsplit.planning.resampled.learning_curve import choose_df, fit_learning_curve
+from cohortsplit.planning.resampled.nested_splits import NestedSplit, Patients
+from cohortsplit.planning.resampled.running_sums import compound_scores
 from tests.support import simulate
 
 SIZES = np.arange(10, 100, 10)
@@ -20,7 +20,7 @@ class Plain(CompoundCovariate):
     """A subclass is not recognised as having running sums, so a plan calls its ``fit``."""
 
 
-@pytest.mark.parametrize("variance", ["stability", "corrected", "bootstrap"])
+@pytest.mark.parametrize("variance", ["stability", "bootstrap"])
 @pytest.mark.parametrize("grouped", [False, True])
 def test_the_fast_path_gives_the_plain_estimators_plan(variance, grouped):
     X, y = simulate(60, 300, share=0.4)

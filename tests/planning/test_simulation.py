@@ -9,7 +9,7 @@ from benchmarks.dobbin_simon import GRID, beside_table_one
 from cohortsplit import InputError, simulate_split
 from cohortsplit.classifiers import CompoundCovariate
 from cohortsplit.outcomes.binary.auc import auc_interval
-from cohortsplit.planning.optimal_alpha import optimal_alpha, separation
+from cohortsplit.planning.simulated.replicates import optimal_alpha, separation
 from tests.support import reference
 
 SMALL = {"n_informative": 5, "effect": 1.0, "n_genes": 200, "n_replicates": 100}

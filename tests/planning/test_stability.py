@@ -7,11 +7,11 @@ from scipy.stats import mannwhitneyu
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 import cohortsplit as cs
+from cohortsplit.outcomes.binary.auc import mann_whitney_p
 from cohortsplit.parallel import child_seeds
 from cohortsplit.planning import advice
-from cohortsplit.planning.metrics import mann_whitney_p
-from cohortsplit.planning.preparation import Inputs
-from cohortsplit.planning.stability import Stability
+from cohortsplit.planning.resampled.inputs import Inputs
+from cohortsplit.planning.resampled.stability import Stability
 from tests.support import simulate
 
 X, Y = simulate(100, 200, effect=0.7)
@@ -39,8 +39,8 @@ def test_instability_is_the_share_of_a_scores_variance_that_is_noise(share):
     gene = X.iloc[:, 0]
     noise = (gene - gene.groupby(Y).transform("mean")).std() * np.sqrt(share / (1 - share))
     inputs = Inputs.of(X.to_numpy(), Y, None, NoisyGene(noise))
-    experiment, _ = inputs.experiment("stability", 20, child_seeds(0, 2), 1)
-    splits = Stability(experiment.run(range(20), 1), experiment.sizes, inputs.outcome, "auc")
+    experiment, _ = inputs.experiment([], child_seeds(0, 2), 1)
+    splits = Stability(experiment.run(range(20), 1), experiment)
     # A test set's own class means add about 2/50 at half the cohort.
     assert splits.instability()[:5] == pytest.approx(share, abs=0.05)
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from cohortsplit.arrays import Floats, Ints
+from cohortsplit.outcomes.held_out_sets import Figures, HeldOutSets
 from cohortsplit.outcomes.intervals import TAIL, UNDEFINED, clopper_pearson
 from cohortsplit.outcomes.stratified import Stratified
 from cohortsplit.outcomes.target import HeldOut, Predicted, Target
@@ -54,15 +55,34 @@ class Precision:
 
 
 @dataclass(frozen=True)
+class Chance:
+    """What useless predictions give in a cohort, and the p-value of a figure seen in a share of it."""
+
+    value: float
+    error: float
+    p_value: Callable[[float, float], float]
+
+    @classmethod
+    def normal(cls, value: float, error: float, direction: int = 1) -> "Chance":
+        def p_value(seen: float, share: float) -> float:
+            return 2 * float(ndtr(direction * (value - seen) * math.sqrt(share) / error))
+
+        return cls(value, error, p_value)
+
+
+@dataclass(frozen=True)
 class Metric(ABC):
     """A subclass writes ``value``. Its intervals resample patients until it gives exact ones of its own.
 
     ``key`` names it in results, ``title`` in a table, and ``noun`` inside a sentence. ``meaning`` stands
     under its figure in the report, and ``spec`` formats that figure. ``patients`` numbers each sample's
-    patient. An undefined number is NaN. A loss compares no samples, and so is the same with batches.
+    patient. An undefined number is NaN. ``bounds`` are its least and its greatest possible value.
     """
 
-    is_loss: ClassVar[bool] = False
+    is_loss: ClassVar[bool] = (
+        False  # Lower is better. A loss compares no samples, so batches do not change it.
+    )
+    needs_probability: ClassVar[bool] = False  # which a plan otherwise spares its models
     ranks: ClassVar[bool] = False  # whether it compares scores, which two folds' models give on two scales
 
     key: str
@@ -75,6 +95,28 @@ class Metric(ABC):
     @property
     def noun(self) -> str:
         return self.title.lower() if self.title[1:].islower() and self.title[1].isalpha() else self.title
+
+    @property
+    def direction(self) -> int:
+        """1 if higher is better, and -1 if lower is."""
+        return -1 if self.is_loss else 1
+
+    @property
+    def best(self) -> float:
+        """What perfect predictions give."""
+        return self.bounds[0 if self.is_loss else 1]
+
+    @property
+    def is_share(self) -> bool:
+        """Whether it counts successes, as of calls or of pairs."""
+        return self.bounds == (0, 1) and not self.is_loss
+
+    def shortfall(self, value: Any) -> Any:
+        """How far a value is from the best."""
+        return self.direction * (self.best - value)
+
+    def from_shortfall(self, shortfall: Any) -> Any:
+        return self.best - self.direction * shortfall
 
     @abstractmethod
     def value(self, target: Any, predicted: Predicted) -> float:
@@ -132,6 +174,61 @@ class Metric(ABC):
             return UNDEFINED
         mean = sum(one.size * one.value for one in found if one.size) / total
         return clopper_pearson(mean, total / len(found) / CV_VARIANCE_FACTOR)
+
+    # For plans
+
+    def influence(self, target: Any, predicted: Predicted) -> Floats:
+        """Each sample's part of the figure's error, so that their squares add up to its variance.
+
+        They are those of `within` if that is written, and else the jackknife's, which is slow.
+        """
+        rows = np.arange(len(target))
+        if (figure := self.within(target, predicted, rows, np.zeros_like(rows))).size:
+            return figure.influence
+        others = (np.delete(rows, row) for row in rows)
+        without = np.array([self.value(target.take(kept), predicted.take(kept)) for kept in others])
+        return np.asarray((without.mean() - without) * (len(rows) - 1) / len(rows))
+
+    def on_sets(self, sets: HeldOutSets) -> Figures:
+        """`value` and `influence` on each of many test sets. A subclass may give the same sooner."""
+        values, influences = np.empty(sets.test.shape[:2]), np.zeros(sets.test.shape)
+        for cell in np.ndindex(values.shape):
+            rows = np.flatnonzero(sets.test[cell])
+            target, predicted = sets.target.take(rows), sets.predicted.take((*cell, rows))
+            if sets.batches is None or self.is_loss:
+                values[cell] = self.value(target, predicted)
+                if sets.wants_influence and len(rows) > 2 and not math.isnan(values[cell]):
+                    influences[cell][rows] = self.influence(target, predicted)
+            else:
+                figure = self.within(target, predicted, sets.patients[rows], sets.batches[rows])
+                values[cell], influences[cell][rows] = figure.value, figure.influence
+        return values, np.nan_to_num(influences)
+
+    def variance_at(self, value: float, factor: float = 1.0) -> float:
+        """How the figure's variance changes with the figure, up to a constant ``factor``."""
+        return factor * value * (1 - value) if self.is_share else factor * self.shortfall(value) ** 2
+
+    def expected_interval(self, value: float, variance: float, n_test: float, rare_share: float) -> Estimate:
+        """The 95% interval that a test set will give, from the variance that one independent sample gives.
+
+        ``rare_share`` of the samples are of the rarest class, or have the event.
+        """
+        if not self.is_share:
+            return (
+                self._around(value, math.sqrt(variance / n_test))
+                if variance
+                else Estimate(value, value, value)
+            )
+        efficiency = min(value * (1 - value) / variance, 1) if variance > 0 and 0 < value < 1 else 1
+        return clopper_pearson(value, n_test * efficiency)
+
+    def by_chance(self, target: Any, patients: Ints) -> Chance | None:
+        """What useless predictions give, if theory tells. Otherwise a plan measures their error."""
+        return None
+
+    def trials_within(self, target: Any, patients: Ints, batches: Ints) -> float | None:
+        """The size of `within`, if the outcomes alone decide it."""
+        return None
 
     def _error(self, target: Target, predicted: Predicted, patients: Ints) -> float:
         return _resampled_error(lambda rows: self.value(target.take(rows), predicted.take(rows)), patients)

@@ -136,15 +136,21 @@ class Predicted:
     def is_called(self, call: int) -> Flags:
         return np.asarray(self.called) == call
 
-    def take(self, rows: Ints) -> "Predicted":
-        called, probability = (None if a is None else a[rows] for a in (self.called, self.probability))
-        return Predicted(self.score[rows], called, probability)  # type: ignore[arg-type]
+    @property
+    def arrays(self) -> dict[str, Any]:
+        """The fields that are filled, a subclass's too."""
+        return {name: values for name, values in vars(self).items() if values is not None}
 
-    @classmethod
-    def joined(cls, parts: Sequence["Predicted"]) -> "Predicted":
+    def take(self, rows: Any) -> Self:
+        return type(self)(**{name: values[rows] for name, values in self.arrays.items()})
+
+    @staticmethod
+    def joined(parts: Sequence["Predicted"], axis: int = 0) -> "Predicted":
         """One part's samples after another's."""
-        columns = ([getattr(part, name) for part in parts] for name in ("score", "called", "probability"))
-        return cls(*(None if arrays[0] is None else np.concatenate(arrays) for arrays in columns))  # type: ignore[arg-type]
+        names = [name for name in parts[0].arrays if all(name in part.arrays for part in parts)]
+        return type(parts[0])(
+            **{name: np.concatenate([vars(part)[name] for part in parts], axis) for name in names}
+        )
 
 
 @dataclass(frozen=True, eq=False)

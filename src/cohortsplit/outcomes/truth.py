@@ -65,6 +65,11 @@ class Truth:
             return Precision(float(np.sum(figure.jackknife(self.patients) ** 2)), figure.size)
         return Precision.read(self.tested(metric, predicted), int(self.patients.max()) + 1)
 
+    def trials(self, metric: Metric) -> float | None:
+        """The effective sample size of a figure within batches, where the outcomes alone decide it."""
+        batches = self._batches_for(metric)
+        return None if batches is None else metric.trials_within(self.target, self.patients, batches)
+
     def cross_validated(self, metric: Metric, repeats: Repeats) -> Estimate:
         if (batches := self._batches_for(metric)) is None:
             return metric.cross_validated(self.target, repeats, self.patients)

@@ -1,5 +1,6 @@
-"""From an error curve to something a person can act on."""
+"""The training sizes to try, and from their error curve to something a person can act on."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +9,8 @@ from scipy.stats import binomtest
 
 from cohortsplit.arrays import Flags, Ints
 from cohortsplit.errors import Notice
-from cohortsplit.planning.results import Curve, MonteCarlo
+from cohortsplit.outcomes.metric import Metric
+from cohortsplit.planning.results import Curve, MonteCarlo, finer
 from cohortsplit.results import Estimate
 
 TOO_SMALL = 50
@@ -20,6 +22,19 @@ _LEAST_TRAIN, _LEAST_RARE_TRAIN, _LEAST_RARE_TEST = 20, 5, 2
 _HALF_SAMPLES = 20
 # As shares of the RMSE, or of the least scale. Another cohort would move both several times as far.
 _SETTLED_LOSS, _SETTLED_SPREAD, _LEAST_SCALE = 0.015, 0.05, 0.05
+_MOST_SIZES = 30
+
+
+def training_sizes(n_samples: int, *, tens_from: int = 100) -> Ints:
+    """10, 20, ..., n - 10 as in the paper; finer below ``tens_from`` samples, and at most about 30 sizes."""
+    if n_samples >= tens_from:
+        step = 10 * math.ceil((n_samples - 10) / (10 * _MOST_SIZES))
+        return np.arange(step, n_samples - 9, step)
+    if n_samples >= 40:
+        return np.arange(10, n_samples - 9, 5)
+    if n_samples >= 16:
+        return np.arange(6, n_samples - 3, 2)
+    return np.arange(min(4, n_samples - 2), n_samples - 1)
 
 
 def advise(
@@ -66,10 +81,10 @@ def two_thirds(n_samples: int) -> int:
     return round(2 * n_samples / 3) if n_samples > 4 else 2
 
 
-def read_off(curve: Curve, n_samples: int, usable: Flags) -> dict[str, Any]:
+def read_off(curve: Curve, n_samples: int, usable: Flags, unit: float = 1.0) -> dict[str, Any]:
     """The optimum, the sizes that are nearly as good, and what the usual shares cost."""
     sizes, rmse, best = curve.n_train, curve.rmse, int(np.argmin(curve.mse))
-    low, _, high = near_optimal(curve, usable)
+    low, _, high = near_optimal(curve, usable, unit)
     return {
         "n_samples": n_samples,
         "optimal_n_train": int(sizes[best]),
@@ -99,11 +114,11 @@ def workable(sizes: Ints, n_samples: int, n_rare: float, least_share: float = 0.
     return enough if enough.any() else distance == distance.min()
 
 
-def near_optimal(curve: Curve, usable: Flags) -> tuple[int, int, int]:
+def near_optimal(curve: Curve, usable: Flags, unit: float = 1.0) -> tuple[int, int, int]:
     """The best workable size's position, between the ends of the run of sizes that are nearly as good."""
     rmse = curve.rmse
     anchor = int(np.argmin(np.where(usable, rmse, np.inf)))
-    worse = np.flatnonzero(rmse > rmse[anchor] + max(_NEAR_SHARE * rmse[anchor], _NEAR_RMSE))
+    worse = np.flatnonzero(rmse > rmse[anchor] + max(_NEAR_SHARE * rmse[anchor], _NEAR_RMSE * unit))
     low, high = worse[worse < anchor].max(initial=-1), worse[worse > anchor].min(initial=len(rmse))
     return int(low) + 1, anchor, int(high) - 1
 
@@ -114,8 +129,15 @@ def expected_accuracy(accuracy: float, n_independent: float) -> Estimate:
     return Estimate(accuracy, float(interval.low), float(interval.high))
 
 
-def in_words(verdict: str, n_samples: int, n_train: int, noun: str, expected: Estimate) -> str:
-    n_test, interval = n_samples - n_train, f"{expected.low:.2f} to {expected.high:.2f}"
+def spec_of(metric: Metric) -> str:
+    """How advice writes the metric: a share as a decimal, even one that tables give in percent."""
+    return ".2f" if metric.is_share else metric.spec
+
+
+def in_words(
+    verdict: str, n_samples: int, n_train: int, noun: str, expected: Estimate, spec: str = ".2f"
+) -> str:
+    n_test, interval = n_samples - n_train, f"{expected.low:{spec}} to {expected.high:{spec}}"
     if verdict == "too_small":
         return (
             f"{n_samples} samples are too few to split: a test set of {n_test} would only place the {noun} "
@@ -123,16 +145,16 @@ def in_words(verdict: str, n_samples: int, n_train: int, noun: str, expected: Es
         )
     return (
         f"Train on {n_train:,} samples and test on {n_test:,}. Expect a test {noun} near "
-        f"{expected.estimate:.2f}, with a 95% interval of about {interval}."
+        f"{expected.estimate:{spec}}, with a 95% interval of about {interval}."
     )
 
 
-def price_in_words(noun: str, rmse: float, cv_rmse: float) -> str:
+def price_in_words(noun: str, rmse: float, cv_rmse: float, spec: str = ".2f") -> str:
     """What a sealed test set costs against cross-validation, and what it buys."""
     return (
-        f"The best split estimates the {noun} with a root mean squared error of {rmse:.3f}, and ten-fold "
-        f"cross-validation on all samples with about {cv_rmse:.3f}. What a sealed test set buys is a result "
-        "that no choice of genes, model or settings can have been fitted to."
+        f"The best split estimates the {noun} with a root mean squared error of {rmse:{finer(spec)}}, and "
+        f"ten-fold cross-validation on all samples with about {cv_rmse:{finer(spec)}}. What a sealed test "
+        "set buys is a result that no choice of genes, model or settings can have been fitted to."
     )
 
 
@@ -154,10 +176,10 @@ def monte_carlo(curve: Curve, halves: list[Curve], n_replicates: int) -> MonteCa
     return MonteCarlo((int(optima.min()), int(optima.max())), float(spread))
 
 
-def is_settled(curve: Curve, halves: list[Curve], usable: Flags) -> bool:
+def is_settled(curve: Curve, halves: list[Curve], usable: Flags, unit: float = 1.0) -> bool:
     """Whether the halves choose sizes that are as good as the whole's, and agree on their RMSE."""
     rmse = np.array([one.rmse[usable] for one in (curve, *halves)])
     best, chosen = rmse[0].argmin(), rmse[1:].argmin(axis=1)
     lost, spread = rmse[0, chosen].mean() - rmse[0, best], rmse[1:, best].std(ddof=1)
-    scale = max(rmse[0, best], _LEAST_SCALE)
+    scale = max(rmse[0, best], _LEAST_SCALE * unit)
     return bool(lost <= _SETTLED_LOSS * scale and spread <= _SETTLED_SPREAD * scale)

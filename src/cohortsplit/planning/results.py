@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,12 +17,18 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+def finer(spec: str) -> str:
+    """The format of a metric's error, given the metric's own."""
+    return ".3f" if spec == ".2f" else ".3g"
+
+
 @dataclass(frozen=True, eq=False)
 class Curve:
     """How far a test set's result falls from the full-cohort model's, at each training size.
 
-    ``error`` is the learning curve: 1 less the plan's metric. ``mse`` is the sum of ``accuracy_variance``,
-    ``binomial_variance`` and ``squared_bias``: Dobbin & Simon's A, V and B, for that metric.
+    ``error`` is the learning curve: how far the plan's metric is from its best value. ``mse`` is the sum of
+    ``accuracy_variance``, ``binomial_variance`` and ``squared_bias``: Dobbin & Simon's A, V and B, for that
+    metric.
     """
 
     n_train: Ints
@@ -76,12 +83,15 @@ class Performance:
     """One metric in a plan: its value when trained on everyone, and what a test set is expected to show.
 
     ``expected`` is for the recommended size, and ``curve`` for each size. Their intervals are 95%.
+    ``best`` is what a perfect model gives, and ``spec`` formats a value.
     """
 
     noun: str
     full: float
     expected: Estimate
     curve: Band
+    best: float = 1.0
+    spec: str = ".2f"
 
 
 @dataclass(frozen=True)
@@ -135,7 +145,7 @@ class Advice:
         return (
             f"{type(self).__name__}(verdict {self.verdict}: train on {self.recommended_n_train} of "
             f"{self.n_samples}; optimum {self.optimal_n_train}, near-optimal {low} to {high}, "
-            f"full {self.noun} {self.full:.2f})"
+            f"full {self.noun} {self.full:{self.spec}})"
         )
 
     @property
@@ -147,6 +157,16 @@ class Advice:
     def full(self) -> float:
         """That metric for a model trained on everyone."""
         return self.full_accuracy
+
+    @property
+    def spec(self) -> str:
+        """The format of its values."""
+        return ".2f"
+
+    @property
+    def error_title(self) -> str:
+        """What ``curve.error`` is."""
+        return "Error rate"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -219,13 +239,24 @@ class Plan(Advice):
     def full(self) -> float:
         return self.performance[self.metric].full if self.performance else super().full
 
+    @property
+    def spec(self) -> str:
+        return self.performance[self.metric].spec if self.performance else super().spec
+
+    @property
+    def error_title(self) -> str:
+        if self.metric == "accuracy":
+            return super().error_title
+        best = self.performance[self.metric].best
+        return f"{best:g} − {self.noun}" if best else self.noun[0].upper() + self.noun[1:]
+
     def plot(self, kind: str = "decomposition") -> "Figure":
         """Draw the ``"decomposition"``, ``"learning_curve"``, expected ``"performance"`` or ``"scaling"``."""
         from cohortsplit.plots import planning
 
         drawers = {
             "decomposition": planning.plot_decomposition,
-            "learning_curve": planning.plot_learning_curve,
+            "learning_curve": partial(planning.plot_learning_curve, title=self.error_title),
             "performance": planning.plot_performance,
             "scaling": planning.plot_scaling,
         }
@@ -272,7 +303,7 @@ class Simulation(Advice):
 
         drawers = {
             "decomposition": planning.plot_decomposition,
-            "learning_curve": planning.plot_learning_curve,
+            "learning_curve": partial(planning.plot_learning_curve, title=self.error_title),
         }
         return _choose(drawers, kind)(self.to_dict())
 

@@ -43,13 +43,14 @@ def plot_decomposition(result: Mapping[str, Any]) -> Figure:
     return figure
 
 
-def plot_learning_curve(result: Mapping[str, Any]) -> Figure:
+def plot_learning_curve(result: Mapping[str, Any], title: str = "Error rate") -> Figure:
     """The error rate against the training size, with a plan's points before smoothing."""
-    curve, n_samples, noun = result["curve"], result["n_samples"], _noun(result)
+    curve, n_samples = result["curve"], result["n_samples"]
     own = result.get("performance", {}).get(result.get("metric"))
-    full_error = 1 - (own["full"] if own else result["full_accuracy"])
+    full_error = abs(own["best"] - own["full"]) if own else 1 - result["full_accuracy"]
+    spec = ".3f" if not own or own["spec"] == ".2f" else ".3g"
     figure = new_figure(3.8)
-    axes = _size_axes(figure, result, "Error rate" if noun == "accuracy" else f"1 − {noun}")
+    axes = _size_axes(figure, result, title)
     label = "True mean error"
     if "raw_error" in curve:
         label = f"Spline, {result['df']:g} df" if result["smoother"] == "spline" else "Isotonic fit"
@@ -58,10 +59,12 @@ def plot_learning_curve(result: Mapping[str, Any]) -> Figure:
     axes.plot(
         [*curve["n_train"], n_samples], [*curve["error"], full_error], color=BLUE, linewidth=2, label=label
     )
-    axes.plot(n_samples, full_error, "D", color=ORANGE, label=f"All samples: {full_error:.3f}", clip_on=False)
+    axes.plot(
+        n_samples, full_error, "D", color=ORANGE, label=f"All samples: {full_error:{spec}}", clip_on=False
+    )
     chosen = result["recommended_n_train"]
     axes.axvline(chosen, color=GREY, linestyle="--", label=f"Recommended: {chosen}")
-    axes.set_ylim(0, max(1.08 * max(*curve["error"], *curve.get("raw_error", [0])), 0.01))
+    axes.set_ylim(0, 1.08 * max(*curve["error"], *curve.get("raw_error", [0])) or 0.01)
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return figure
 

@@ -22,7 +22,11 @@ def plot_recruitment(result: Mapping[str, Any]) -> Figure:
     axes.vlines(sizes, low, high, color=BLUE, alpha=0.35, linewidth=1)
     axes.fill_between(sizes, low, high, color=BLUE, alpha=0.15, linewidth=0, label="90% interval")
     axes.plot(
-        result["n_pilot"], result["pilot"], "D", color=ORANGE, label=f"The pilot: {result['pilot']:.2f}"
+        result["n_pilot"],
+        result["pilot"],
+        "D",
+        color=ORANGE,
+        label=f"The pilot: {result['pilot']:{result['spec']}}",
     )
     if result["n_train"] is not None:
         label = f"Within {result['within']:g} of the plateau: {result['n_train']:,}"

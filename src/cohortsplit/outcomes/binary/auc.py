@@ -13,6 +13,7 @@ from cohortsplit.results import Estimate
 
 # Beyond this ratio of class sizes the AUC's variance rests on the smaller class alone, and an interval
 # with the normal quantile covers as little as 86% of the time.
+_MOST_EXACT_PAIRS = 2500
 _LOPSIDED = 3
 _FEW_ERRORS, _HIGH_AUC = 2, 0.9
 
@@ -89,6 +90,21 @@ def auc_limits(
     low = by_pairs.low if auc > edge - 1e-12 else min(float(expit(logit(auc) - reach)), ceiling)
     high = by_pairs.high if 1 - auc > edge - 1e-12 else max(float(expit(logit(auc) + reach)), 1 - ceiling)
     return Estimate(auc, low, high)
+
+
+def expected_auc_interval(auc: float, variance: float, n_test: float, rare_share: float) -> Estimate:
+    """`auc_limits` for a test set yet to be drawn, from the variance that one sample gives."""
+    fewest = max(n_test * rare_share, 2)
+    return auc_limits(auc, variance / n_test, fewest, max(n_test - fewest, fewest))
+
+
+def mann_whitney_p(auc: float, n_negative: int, n_positive: int) -> float:
+    """The two-sided p-value of untied scores with the nearest AUC that these class sizes allow."""
+    n_pairs = n_negative * n_positive
+    each, spare = divmod(round(max(auc, 0.5) * n_pairs), n_positive)
+    positives = each + (np.arange(n_positive) < spare) - np.linspace(0.25, 0.75, n_positive)
+    method = "exact" if n_pairs <= _MOST_EXACT_PAIRS else "asymptotic"
+    return float(scipy.stats.mannwhitneyu(positives, np.arange(n_negative), method=method).pvalue)
 
 
 def auc_p_value(y: Ints, scores: Floats, patients: Ints) -> float:

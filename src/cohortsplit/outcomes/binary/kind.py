@@ -14,7 +14,7 @@ from cohortsplit.errors import InputError, Notice, name_some
 from cohortsplit.outcomes.binary.added_value import added_value_test
 from cohortsplit.outcomes.binary.dangers import censored_as_negative
 from cohortsplit.outcomes.binary.labels import read_classes, read_two_classes
-from cohortsplit.outcomes.binary.metrics import Auc, Share
+from cohortsplit.outcomes.binary.metrics import Auc, MeanSensitivity, RightCalls, Share
 from cohortsplit.outcomes.binary.score import Score, score_classes, within_batches
 from cohortsplit.outcomes.class_sizes import class_warnings
 from cohortsplit.outcomes.classes import Classes, called_codes, class_codes, finite
@@ -176,10 +176,20 @@ class TwoClasses(OutcomeKind):
             Auc("auc", "AUC", "0.5 is chance, 1 is perfect", chance=0.5),
             Share("sensitivity", "Sensitivity", f"of ‘{self.positive}’ samples called right", spec=".0%"),
             Share("specificity", "Specificity", f"of ‘{self.negative}’ samples called right", spec=".0%"),
-            Share("accuracy", "Accuracy", spec=".0%"),
+            RightCalls("accuracy", "Accuracy", spec=".0%"),
             Share("ppv", "PPV", spec=".0%"),
             Share("npv", "NPV", spec=".0%"),
         )
+
+    @property
+    def planned(self) -> tuple[Metric, ...]:
+        """Dobbin & Simon planned for accuracy."""
+        return self.metrics[3], self.headline
+
+    @property
+    def offered(self) -> dict[str, Metric]:
+        balanced = MeanSensitivity("balanced_accuracy", "Balanced accuracy", chance=0.5)
+        return super().offered | {balanced.key: balanced}
 
     def score(
         self, target: Binary, predicted: Predicted, patients: Ints, *, prevalence: float | None = None

@@ -7,8 +7,17 @@ import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from cohortsplit.arrays import Flags, Floats, Ints
-from cohortsplit.outcomes.binary.auc import area_under_curve, auc_interval, placement_variance, placements
+from cohortsplit.outcomes.binary.auc import (
+    area_under_curve,
+    auc_interval,
+    expected_auc_interval,
+    mann_whitney_p,
+    placement_variance,
+    placements,
+)
 from cohortsplit.outcomes.classes import Classes
+from cohortsplit.outcomes.held_out_pairs import concordances, held_out_auc
+from cohortsplit.outcomes.held_out_sets import Figures, HeldOutSets
 from cohortsplit.outcomes.intervals import (
     TAIL,
     UNDEFINED,
@@ -17,9 +26,9 @@ from cohortsplit.outcomes.intervals import (
     patient_equivalents,
     proportion,
 )
-from cohortsplit.outcomes.metric import CV_VARIANCE_FACTOR, Difference, Metric, Repeats, untestable
+from cohortsplit.outcomes.metric import CV_VARIANCE_FACTOR, Chance, Difference, Metric, Repeats, untestable
 from cohortsplit.outcomes.pairs import Pairs
-from cohortsplit.outcomes.stratified import Stratified, ranked_pairs, weighted_share
+from cohortsplit.outcomes.stratified import Stratified, called_classes, ranked_pairs, weighted_share
 from cohortsplit.outcomes.target import HeldOut, Predicted
 from cohortsplit.results import Estimate
 
@@ -78,6 +87,27 @@ class Auc(Metric):
         interval = Estimate(difference, max(difference - reach, -1.0), min(difference + reach, 1.0))
         return Difference(interval, z, 2 * float(ndtr(-abs(z)) if independent else stdtr(df, -abs(z))))
 
+    def on_sets(self, sets: HeldOutSets) -> Figures:
+        y = sets.strata.codes
+        if sets.batches is not None:
+            return concordances(sets, class_pairs(y))
+        influences = concordances(sets, class_pairs(y))[1] if sets.wants_influence else None
+        return held_out_auc(sets.predicted.score, sets.test, y, sets.held), influences
+
+    def expected_interval(self, value: float, variance: float, n_test: float, rare_share: float) -> Estimate:
+        return expected_auc_interval(value, variance, n_test, rare_share)
+
+    def by_chance(self, target: Classes, patients: Ints) -> Chance:
+        negatives, positives = target.patients_by_class(patients)
+
+        def p_value(auc: float, share: float) -> float:
+            return mann_whitney_p(auc, max(round(share * negatives), 1), max(round(share * positives), 1))
+
+        return Chance(0.5, math.sqrt((negatives + positives + 1) / (12 * negatives * positives)), p_value)
+
+    def trials_within(self, target: Classes, patients: Ints, batches: Ints) -> float:
+        return self.within(target, Predicted(np.zeros(len(target))), patients, batches).size
+
 
 @dataclass(frozen=True)
 class Share(Metric):
@@ -109,3 +139,43 @@ class Share(Metric):
     def _tally(self, target: Classes, predicted: Predicted) -> tuple[Flags, Flags]:
         called = predicted.is_called(1)
         return called == target.codes, count_metrics(target.codes, called)[self.key]
+
+
+@dataclass(frozen=True)
+class RightCalls(Share):
+    """Accuracy, which plans have a quick way to."""
+
+    def on_sets(self, sets: HeldOutSets) -> Figures:
+        return sets.accuracies(balanced=False)
+
+    def expected_interval(self, value: float, variance: float, n_test: float, rare_share: float) -> Estimate:
+        return clopper_pearson(value, n_test)
+
+    def trials_within(self, target: Classes, patients: Ints, batches: Ints) -> float:
+        """The calls are those of a model that has learned each batch's classes."""
+        return called_classes(
+            target.codes, target.codes, len(target.names), patients, batches, balanced=False
+        ).size
+
+
+@dataclass(frozen=True)
+class MeanSensitivity(Metric):
+    """Balanced accuracy, for two classes or more."""
+
+    def value(self, target: Classes, predicted: Predicted) -> float:
+        figures = [predicted.is_called(k)[target.codes == k].mean() for k in np.unique(target.codes)]
+        return float(np.mean(figures)) if len(figures) > 1 else math.nan
+
+    def within(self, target: Classes, predicted: Predicted, patients: Ints, batches: Ints) -> Stratified:
+        called = np.asarray(predicted.called)
+        return called_classes(target.codes, called, len(target.names), patients, batches, balanced=True)
+
+    def on_sets(self, sets: HeldOutSets) -> Figures:
+        return sets.accuracies(balanced=True)
+
+    def by_chance(self, target: Classes, patients: Ints) -> Chance:
+        share, rarity = 1 / len(target.names), sum(1 / n for n in target.patients_by_class(patients))
+        return Chance.normal(share, share * math.sqrt(share * (1 - share) * rarity))
+
+    def trials_within(self, target: Classes, patients: Ints, batches: Ints) -> float:
+        return self.within(target, Predicted(np.zeros(len(target)), target.codes), patients, batches).size

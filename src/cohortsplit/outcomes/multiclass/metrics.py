@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from cohortsplit.arrays import Flags, Floats, Ints
-from cohortsplit.outcomes.binary.metrics import Auc, Share
+from cohortsplit.outcomes.binary.metrics import Auc, MeanSensitivity, RightCalls, Share
 from cohortsplit.outcomes.classes import Classes
 from cohortsplit.outcomes.intervals import TAIL, UNDEFINED
 from cohortsplit.outcomes.metric import CV_VARIANCE_FACTOR, Metric, Repeats
@@ -73,14 +73,10 @@ class _MeanOverClasses(Metric):
 
 
 @dataclass(frozen=True)
-class BalancedAccuracy(_MeanOverClasses):
+class BalancedAccuracy(_MeanOverClasses, MeanSensitivity):
     """The mean of the classes' sensitivities."""
 
     _each, _shared = SENSITIVITY, 1
-
-    def within(self, target: Classes, predicted: Predicted, patients: Ints, batches: Ints) -> Stratified:
-        called = np.asarray(predicted.called)
-        return called_classes(target.codes, called, len(target.names), patients, batches, balanced=True)
 
 
 @dataclass(frozen=True)
@@ -88,7 +84,7 @@ class MeanAuc(_MeanOverClasses):
     """The mean of each class's AUC against the rest."""
 
     _each, _shared = AUC, 2  # A pair of samples is in the AUCs of both their classes.
-    ranks = True
+    ranks = needs_probability = True
 
     def within(self, target: Classes, predicted: Predicted, patients: Ints, batches: Ints) -> Stratified:
         each = [
@@ -107,7 +103,7 @@ class MeanAuc(_MeanOverClasses):
 
 
 @dataclass(frozen=True)
-class Accuracy(Share):
+class Accuracy(RightCalls):
     """The share of all samples that are called right."""
 
     def within(self, target: Classes, predicted: Predicted, patients: Ints, batches: Ints) -> Stratified:
@@ -122,7 +118,11 @@ class Accuracy(Share):
 class LogLoss(Metric):
     """The mean of minus the log of the true class's probability. Lower is better."""
 
-    is_loss = True
+    is_loss = needs_probability = True
+
+    def influence(self, target: Classes, predicted: Predicted) -> Floats:
+        losses = _losses(target, predicted)
+        return np.asarray((losses - losses.mean()) / len(losses))
 
     def value(self, target: Classes, predicted: Predicted) -> float:
         return float(_losses(target, predicted).mean())

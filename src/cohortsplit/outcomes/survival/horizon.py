@@ -76,13 +76,18 @@ def null_brier(times: Times, horizon: float) -> float:
     return risk * (1 - risk)
 
 
-def brier_error(times: Times, probability: Floats, horizon: float, patients: Ints) -> float:
-    """The Brier score's standard error, allowing for the weights having been estimated."""
+def brier_influence(times: Times, probability: Floats, horizon: float) -> Floats:
+    """Each sample's part of the Brier score's error."""
     censoring = Censoring(times)
     losses = censoring.weights(horizon) * (cases(times, horizon) - probability) ** 2
+    return censoring.influence(losses, horizon)
+
+
+def brier_error(times: Times, probability: Floats, horizon: float, patients: Ints) -> float:
+    """The Brier score's standard error, allowing for the weights having been estimated."""
     if (count := len(np.unique(patients))) < 2:
         return math.nan
-    sums = np.bincount(patients, censoring.influence(losses, horizon))
+    sums = np.bincount(patients, brier_influence(times, probability, horizon))
     return math.sqrt(count / (count - 1) * float(sums @ sums))
 
 

@@ -7,11 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit, stdtrit
 
-from cohortsplit.arrays import Ints
+from cohortsplit.arrays import Floats, Ints
 from cohortsplit.errors import InputError
-from cohortsplit.outcomes.intervals import UNDEFINED
-from cohortsplit.outcomes.metric import Difference, Metric, Repeats
+from cohortsplit.outcomes.held_out_pairs import concordances
+from cohortsplit.outcomes.held_out_sets import Figures, HeldOutSets
+from cohortsplit.outcomes.intervals import TAIL, UNDEFINED, clopper_pearson
+from cohortsplit.outcomes.metric import Chance, Difference, Metric, Repeats
 from cohortsplit.outcomes.pairs import Pairs
 from cohortsplit.outcomes.stratified import Stratified, ranked_pairs
 from cohortsplit.outcomes.survival import concordance, cross_validated, horizon
@@ -102,6 +105,17 @@ class _Ranks(_WithinFolds):
             lambda rows: self._pairs(target.times.take(rows)), predicted.score, patients, batches
         )
 
+    def expected_interval(self, value: float, variance: float, n_test: float, rare_share: float) -> Estimate:
+        """Student's interval on the logit scale. With no wrong pair expected, a perfect result's."""
+        n_events = max(n_test * rare_share, 2)
+        if (1 - value) * (n_test / 2) ** 2 < 1 or value <= 0:
+            return Estimate(value, min(clopper_pearson(1, n_events).low, value), 1.0)
+        reach = stdtrit(n_events - 1, 1 - TAIL) * math.sqrt(variance / n_test) / (value * (1 - value))
+        return Estimate(value, float(expit(logit(value) - reach)), float(expit(logit(value) + reach)))
+
+    def trials_within(self, target: FollowUp, patients: Ints, batches: Ints) -> float:
+        return self.within(target, Predicted(np.zeros(len(target))), patients, batches).size
+
     def _pairs(self, times: Times) -> Pairs:
         raise NotImplementedError
 
@@ -113,6 +127,13 @@ class HarrellC(_Ranks):
 
     def value(self, target: FollowUp, predicted: Predicted) -> float:
         return concordance.harrell_c(target.times, predicted.score)
+
+    def on_sets(self, sets: HeldOutSets) -> Figures:
+        assert isinstance(sets.target, FollowUp)
+        return concordances(sets, self._pairs(sets.target.times))
+
+    def by_chance(self, target: FollowUp, patients: Ints) -> Chance:
+        return Chance.normal(0.5, 0.5 / math.sqrt(self._pairs(target.times).size(patients)))
 
     def tested(self, target: FollowUp, predicted: Predicted, patients: Ints) -> Estimate:
         return concordance.harrell_interval(target.times, predicted.score, patients)
@@ -162,7 +183,10 @@ class HorizonAuc(_Ranks):
 
 @dataclass(frozen=True)
 class Brier(_WithinFolds):
-    is_loss = True
+    is_loss = needs_probability = True
+
+    def influence(self, target: FollowUp, predicted: Predicted) -> Floats:
+        return horizon.brier_influence(target.times, np.asarray(predicted.probability), self.horizon)
 
     def value(self, target: FollowUp, predicted: Predicted) -> float:
         risks = predicted.probability

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from cohortsplit.errors import counted
-from cohortsplit.planning.results import Advice, Plan, Simulation, SimulationGrid
+from cohortsplit.planning.results import Advice, Plan, Simulation, SimulationGrid, finer
 from cohortsplit.plots.planning import plot_scaling
 from cohortsplit.records.planning import PlanRecord
 from cohortsplit.report.blocks import Block, Cell, Details, Interval, Lines, Number, Picture, Section, Table
@@ -37,7 +37,7 @@ def plan(contents: Contents) -> Section | None:
         "plan-scaling",
         "The samples by multidimensional scaling. Clusters that cut across the outcome can mean a batch "
         "effect or a hidden subtype.",
-        partial(plot_scaling, record.to_dict(), stored.legend or tuple(stored.kind.calls)),
+        partial(plot_scaling, record.to_dict(), stored.legend or stored.kind.calls),
     )
     blocks += [Details("How the size was chosen", [choice(record), *_curve_blocks("plan", record)]), scaling]
     return Section("plan", "How many to hold out", blocks)
@@ -46,7 +46,7 @@ def plan(contents: Contents) -> Section | None:
 def _other_metrics(record: Plan) -> Iterator[str]:
     for key, other in record.performance.items():
         if key != record.metric and record.verdict == "split":
-            yield f"Its {other.noun} should be near {Interval(other.expected)}."
+            yield f"Its {other.noun} should be near {Interval(other.expected, other.spec)}."
 
 
 def _what_came_of_it(contents: Contents, stored: PlanRecord) -> Iterator[str]:
@@ -137,14 +137,14 @@ def choice(record: Advice) -> str:
         noise = "could put it anywhere"
     near = "" if low == high else f", and {low:,} to {high:,} are nearly as good"
     half, two_thirds = (
-        f"{cost:.3f}" if cost >= 0.0005 else "under 0.001"
+        f"{cost:{finer(record.spec)}}" if cost >= 0.0005 or finer(record.spec) != ".3f" else "under 0.001"
         for cost in (record.excess_rmse["1/2"], record.excess_rmse["2/3"])
     )
     return (
         f"The optimum is {getattr(record, 'optimal_label', record.optimal_n_train)} training samples{near} "
         f"(another seed {noise}). Trained on the whole cohort, the model’s {record.noun} would be about "
-        f"{record.full:.2f}, and at the optimum the test set estimates that with a root mean "
-        f"squared error of {record.rmse:.3f}. Training on half would add {half} to this "
+        f"{record.full:{record.spec}}, and at the optimum the test set estimates that with a root mean "
+        f"squared error of {record.rmse:{finer(record.spec)}}. Training on half would add {half} to this "
         f"error; two thirds would add {two_thirds}.{_off_optimum(record)}"
     )
 
@@ -197,9 +197,9 @@ def _shared_model(record: Simulation) -> str:
 
 
 def _curve_blocks(name: str, record: Plan | Simulation) -> list[Block]:
-    curve, noun = record.curve, record.noun
-    shown = {"error": ("Error rate" if noun == "accuracy" else f"1 − {noun}", ".3f")}
-    shown |= {key: (title, ".5f") for key, title in _CURVE.items() if hasattr(curve, key)}
+    curve, noun, squared = record.curve, record.noun, ".5f" if record.spec == ".2f" else ".3g"
+    shown = {"error": (record.error_title, finer(record.spec))}
+    shown |= {key: (title, squared) for key, title in _CURVE.items() if key in vars(curve)}
     rows: list[list[Cell]] = [
         [size, *(Number(curve[key][i], spec) for key, (_, spec) in shown.items())]
         for i, size in enumerate(curve.n_train.tolist())

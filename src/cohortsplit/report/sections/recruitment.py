@@ -16,8 +16,8 @@ def recruitment(contents: Contents) -> Section | None:
     blocks: list[Block] = [
         *([record.advice] if set(contents.records) - _BEHIND_THE_HEADLINE else []),
         f"The forecast is for {titled(record.model, record.kind)}, whose {result.noun} on samples left out "
-        f"of the pilot was {result.pilot:.2f}. A pilot’s luck is often as large as what more patients add, "
-        "so quote the interval, and not the estimate alone.",
+        f"of the pilot was {result.pilot:{result.spec}}. A pilot’s luck is often as large as what more "
+        "patients add, so quote the interval, and not the estimate alone.",
         Picture(
             "recruit-forecast",
             f"The {result.noun} to expect from training on more patients like the pilot’s.",
@@ -34,7 +34,7 @@ def recruitment(contents: Contents) -> Section | None:
 def forecast_table(result: Recruitment) -> Table:
     curve = result.curve
     rows: list[list[Cell]] = [
-        [size, *(Number(curve[name][i]) for name in ("estimate", "low", "high"))]
+        [size, *(Number(curve[name][i], result.spec) for name in ("estimate", "low", "high"))]
         for i, size in enumerate(curve.n_train.tolist())
     ]
     return Table(
@@ -49,6 +49,6 @@ def _test_set(result: Recruitment) -> str:
     counts = "; ".join(f"{name}: {count:,}" for name, count in result.test_counts.items())
     return (
         f"A 95% interval of ±{result.half_width:g} takes {result.n_test:,} test samples (on average, "
-        f"{counts}), if the {result.noun} is {result.expected:.2f}. Half that width takes about four times "
-        "as many."
+        f"{counts}), if the {result.noun} is {result.expected:{result.spec}}. Half that width takes about "
+        "four times as many."
     )

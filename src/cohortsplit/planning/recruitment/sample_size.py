@@ -12,14 +12,15 @@ import pandas as pd
 
 from cohortsplit.arrays import Ints
 from cohortsplit.errors import InputError, Notice, require_count
+from cohortsplit.outcomes.kind import OutcomeKind
+from cohortsplit.outcomes.metric import Metric
+from cohortsplit.outcomes.truth import Truth
 from cohortsplit.parallel import Seed, child_seeds, count_workers, one_blas_thread
 from cohortsplit.planning import advice
-from cohortsplit.planning.designs import describe
-from cohortsplit.planning.forecast import Forecast
-from cohortsplit.planning.metrics import METRICS
-from cohortsplit.planning.preparation import Inputs
+from cohortsplit.planning.recruitment.forecast import Forecast
+from cohortsplit.planning.resampled.inputs import Inputs, describe
+from cohortsplit.planning.resampled.stability import Stability
 from cohortsplit.planning.results import Band
-from cohortsplit.planning.stability import Stability
 from cohortsplit.results import plain_fields
 
 if TYPE_CHECKING:
@@ -79,6 +80,7 @@ class Recruitment:
     verdict: str = ""
     paragraph: str = ""
     warnings: tuple[Notice, ...] = ()
+    spec: str = ".2f"
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON holds it."""
@@ -109,6 +111,8 @@ def plan_recruitment(
     classifier: Any = None,
     groups: Any = None,
     batches: Any = None,
+    kind: OutcomeKind | None = None,
+    preprocess: Any = None,
     rng: Seed = 0,
     n_jobs: int | None = 1,
 ) -> Recruitment:
@@ -116,7 +120,7 @@ def plan_recruitment(
 
     Parameters
     ----------
-    X, y, classifier, groups, batches, rng, n_jobs
+    X, y, classifier, groups, batches, kind, preprocess, rng, n_jobs
         The pilot and the model, as for ``plan_split``.
     sizes : sequence of int, optional
         The training sizes to forecast. By default, from half the pilot to ten times it.
@@ -124,8 +128,9 @@ def plan_recruitment(
         How close to its plateau the metric should come.
     half_width : float
         Half the width wanted of the test set's 95% interval.
-    metric : {"auc", "accuracy", "balanced_accuracy", "c_index"}, optional
-        By default the AUC for two classes, balanced accuracy for more, and Harrell's C for survival.
+    metric : str, optional
+        Any that the outcome is scored by. By default the AUC for two classes, balanced accuracy for more, and
+        Harrell's C for survival.
 
     Returns
     -------
@@ -146,18 +151,18 @@ def plan_recruitment(
     >>> bool((advice.curve.low > 0.8).all()), advice.n_total == advice.n_train + advice.n_test
     (True, True)
     """
-    within = _margin(within, "The distance from the plateau (--within)")
-    half_width = _margin(half_width, "The interval's half-width (--half-width)")
-    inputs = Inputs.of(X, y, groups, classifier, batches)
-    outcome, n_pilot = inputs.outcome, len(inputs.X)
-    key = inputs.metric(metric, inputs.design.headline)
+    inputs = Inputs.of(X, y, groups, classifier, batches, kind, preprocess)
+    truth, n_pilot = inputs.truth, len(inputs.X)
+    chosen, strata = inputs.metric(metric, truth.kind.headline), truth.target.stratification
+    within = _margin(within, chosen, "The distance from the plateau (--within)")
+    half_width = _margin(half_width, chosen, "The interval's half-width (--half-width)")
     if n_pilot < _LEAST_PILOT:
         raise InputError(
             f"A pilot of {n_pilot} samples has no learning curve to carry on.\n"
             f"Give at least {_LEAST_PILOT}, or plan under a model with simulate."
         )
     asked = _sizes(sizes, n_pilot)
-    experiment, notices = inputs.experiment("stability", None, child_seeds(rng, 2), count_workers(n_jobs))
+    experiment, notices = inputs.experiment([chosen], child_seeds(rng, 2), count_workers(n_jobs))
     if sizes is not None and asked.min() < experiment.sizes[0]:
         raise InputError(
             f"A training size (--sizes) is {asked.min()}, and the pilot was resampled from "
@@ -165,28 +170,29 @@ def plan_recruitment(
         )
     resamples = experiment.run(range(experiment.learner.least_splits), n_jobs)
     with one_blas_thread:
-        splits = Stability(resamples, experiment.sizes, outcome, inputs.design.headline)
-        forecast = Forecast.of(splits, key)
+        splits = Stability(resamples, experiment)
+        forecast = Forecast.of(splits, chosen)
 
     plateau, farthest = float(forecast.estimate(math.inf)), int(_MULTIPLES[-1] * n_pilot)
     candidates = np.arange(10, farthest + 1, 10)
     enough = candidates[
-        (plateau - forecast.estimate(candidates) <= within)
-        & advice.trainable(candidates, n_pilot, outcome.n_rare)
+        (chosen.direction * (plateau - forecast.estimate(candidates)) <= within)
+        & advice.trainable(candidates, n_pilot, splits.n_rare)
     ]
     at = forecast.band(enough[:1] if len(enough) else np.array([farthest]))
-    doubt = _doubt(splits, at, forecast.chance, len(enough) > 0)
+    doubt = _doubt(splits, at, forecast, len(enough) > 0)
     if doubt:
         at = forecast.band(np.array([farthest]))
     n_train, n_test = (
         None if doubt else int(enough[0]),
-        _test_size(splits, key, float(at.estimate[0]), half_width),
+        _test_size(splits, chosen, float(at.estimate[0]), half_width),
     )
-    test_counts = outcome.apportion(n_test)
+    test_counts = strata.apportion(n_test)
     result = Recruitment(
-        metric=key,
-        noun=METRICS[key].noun,
-        classifier=describe(inputs.estimator),
+        metric=chosen.key,
+        spec=advice.spec_of(chosen),
+        noun=chosen.noun,
+        classifier=describe(inputs.classifier),
         n_pilot=n_pilot,
         pilot=forecast.pilot,
         plateau=plateau,
@@ -196,40 +202,46 @@ def plan_recruitment(
         n_train=n_train,
         n_test=n_test,
         n_total=None if n_train is None else n_train + n_test,
-        n_events=test_counts[outcome.names[1]] if len(outcome.names) == 2 else None,
+        n_events=None if truth.target.n_positive is None else test_counts[strata.names[1]],
         test_counts=test_counts,
-        total_counts={} if n_train is None else outcome.apportion(n_train + n_test),
+        total_counts={} if n_train is None else strata.apportion(n_train + n_test),
         expected=float(at.estimate[0]),
         expected_range=(float(at.low[0]), float(at.high[0])),
     )
-    return _in_words(result, doubt, inputs, notices)
+    return _in_words(result, doubt, truth, notices)
 
 
-def _doubt(splits: Stability, at: Band, chance: float, levels_off: bool) -> str | None:
+def _doubt(splits: Stability, at: Band, forecast: Forecast, levels_off: bool) -> str | None:
     """Why the pilot cannot give a training size, if it cannot."""
     if splits.lack_of_signal():
         return "Its model was not shown to beat chance"
     if not levels_off:
         return f"Its model may still be improving at {_MULTIPLES[-1]} times the pilot's size"
-    if at.low[0] <= chance:
+    if forecast.chance in (at.low[0], at.high[0]):
         return "A larger study's model could still be no better than chance"
     return None
 
 
-def _test_size(splits: Stability, key: str, value: float, half_width: float) -> int:
+def _test_size(splits: Stability, metric: Metric, value: float, half_width: float) -> int:
     def is_narrow(n_test: int) -> bool:
-        interval = splits.expected_interval(key, value, n_test)
+        interval = splits.expected_interval(metric, value, n_test)
         return interval.high - interval.low <= 2 * half_width
 
+    if not is_narrow(_MOST_SAMPLES):
+        raise InputError(
+            f"Even {_MOST_SAMPLES:,} test samples would not give the {metric.noun}, of about {value:.3g}, to "
+            f"±{half_width:g}.\nGive a larger --half-width, in the metric's own unit."
+        )
     # An interval needs two patients of the rarest stratum.
-    least = math.ceil(2 * splits.n_samples / splits.outcome.n_rare)
+    least = math.ceil(2 * splits.n_samples / splits.n_rare)
     return least + bisect_left(range(least, _MOST_SAMPLES), True, key=is_narrow)
 
 
-def _in_words(result: Recruitment, doubt: str | None, inputs: Inputs, notices: list[Notice]) -> Recruitment:
+def _in_words(result: Recruitment, doubt: str | None, truth: Truth, notices: list[Notice]) -> Recruitment:
     noun, (low, high) = result.noun, result.expected_range
-    forecast = f"{result.expected:.2f} (90% interval {low:.2f} to {high:.2f})"
-    events = "" if inputs.design.has_classes else f" with {result.n_events:,} events"
+    forecast = f"{result.expected:{result.spec}} (90% interval {low:{result.spec}} to {high:{result.spec}})"
+    unit = truth.target.stratification.unit
+    events = f" with {result.n_events:,} {unit}" if unit else ""
     test = (
         f"A separate test set of {result.n_test:,} samples{events} would estimate the {noun} with a 95% "
         f"confidence interval of about ±{result.half_width:g}."
@@ -237,7 +249,8 @@ def _in_words(result: Recruitment, doubt: str | None, inputs: Inputs, notices: l
     if doubt:
         verdict = (
             f"{doubt}, so this pilot cannot tell how many patients are needed. With {_MULTIPLES[-1]} times "
-            f"as many to train on, the {noun} could be anywhere from {low:.2f} to {high:.2f}."
+            f"as many to train on, the {noun} could be anywhere from {low:{result.spec}} to "
+            f"{high:{result.spec}}."
         )
         conclusion = f"{verdict} {test}"
         notices = [Notice("pilot_cannot_tell", verdict), *notices]
@@ -254,17 +267,19 @@ def _in_words(result: Recruitment, doubt: str | None, inputs: Inputs, notices: l
             f"plateau. That interval allows for the pilot's own sampling error. {test} The study therefore "
             f"needs {result.n_total:,} samples from the same population as the pilot, before losses."
         )
-    within = "" if inputs.outcome.batches is None else ", comparing samples only within batches"
+    within = "" if truth.batches is None else ", comparing samples only within batches"
     paragraph = (
         f"The sample size was planned on a pilot of {result.n_pilot:,} samples. The model, "
         f"{result.classifier}, was trained on repeated random subsets of the pilot, and its {noun} on the "
-        f"samples left out was {result.pilot:.2f}{within}. {conclusion}"
+        f"samples left out was {result.pilot:{result.spec}}{within}. {conclusion}"
     )
     return replace(result, verdict=verdict, paragraph=paragraph, warnings=tuple(notices))
 
 
-def _margin(value: Any, what: str) -> float:
-    if not (isinstance(value, Real) and _LEAST_MARGIN <= float(value) < 0.5):
+def _margin(value: Any, metric: Metric, what: str) -> float:
+    if not metric.is_share and not (isinstance(value, Real) and 0 < float(value) < math.inf):
+        raise InputError(f"{what} is {value}. Give a number above 0, in the unit of the {metric.noun}.")
+    if metric.is_share and not (isinstance(value, Real) and _LEAST_MARGIN <= float(value) < 0.5):
         raise InputError(
             f"{what} is {value}. Give a number from {_LEAST_MARGIN} up and below 0.5, such as 0.05."
         )

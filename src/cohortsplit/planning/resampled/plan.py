@@ -1,21 +1,24 @@
 """The resampling method: the best training size for one cohort and one model."""
 
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 from cohortsplit.arrays import Ints
 from cohortsplit.errors import InputError, counted, require_count
+from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.parallel import Seed, child_seeds, count_workers, one_blas_thread
 from cohortsplit.planning.advice import half_curves, is_settled, monte_carlo
-from cohortsplit.planning.designs import describe
-from cohortsplit.planning.preparation import Inputs
-from cohortsplit.planning.resampling import Resamples
+from cohortsplit.planning.resampled.bootstrap_rule import BootstrapRule
+from cohortsplit.planning.resampled.experiment import Resamples
+from cohortsplit.planning.resampled.inputs import Inputs, describe
+from cohortsplit.planning.resampled.scaling import classical_scaling
+from cohortsplit.planning.resampled.stability import Stability
+from cohortsplit.planning.resampled.stability_rule import StabilityRule
 from cohortsplit.planning.results import Plan
-from cohortsplit.planning.rules import RULES
-from cohortsplit.planning.scaling import classical_scaling
-from cohortsplit.planning.stability import Stability
 
 MOST_SPLITS = 1000
+RULES = {"stability": StabilityRule, "bootstrap": BootstrapRule}
 
 
 def plan_split(
@@ -29,6 +32,8 @@ def plan_split(
     n_splits: int | None = None,
     variance: str = "stability",
     df: float | None = None,
+    kind: OutcomeKind | None = None,
+    preprocess: Any = None,
     rng: Seed = 0,
     n_jobs: int | None = 1,
 ) -> Plan:
@@ -37,7 +42,7 @@ def plan_split(
     Parameters
     ----------
     X : array or DataFrame of shape (n_samples, n_genes)
-        Expression on a log scale. It is used as given.
+        Expression on a log scale. Without ``preprocess`` it is used as given.
     y : array, Series or DataFrame of n_samples rows
         Two or more classes; or for survival the columns ``event`` and ``time``, or a structured array.
     classifier : estimator or str, optional
@@ -48,17 +53,21 @@ def plan_split(
         Each sample's patient. Patients stay whole, and sizes still count samples.
     batches : array or Series of shape (n_samples,), optional
         Each sample's batch. Every figure then compares samples only within batches.
-    metric : {"accuracy", "auc", "balanced_accuracy", "c_index"}, optional
+    metric : str, optional
+        Any that the outcome is scored by, such as ``"auc"`` or ``"brier"``.
         By default accuracy for two classes, balanced accuracy for more, and Harrell's C for survival.
     n_splits : int, optional
         Stratified random splits at each training size. By default ``"stability"`` draws until the
-        recommendation is settled, up to 1,000, and the other estimators draw 1,000.
-    variance : {"stability", "corrected", "bootstrap"}
+        recommendation is settled, up to 1,000, and ``"bootstrap"`` draws 1,000.
+    variance : {"stability", "bootstrap"}
         ``"stability"`` judges what more samples would add by how far models from different splits
-        disagree. ``"bootstrap"`` is the paper's method, and ``"corrected"`` reads the learning curve alone.
-        Those two are for the accuracy of two classes.
+        disagree. ``"bootstrap"`` is the paper's method, for the accuracy of two classes.
     df : float, optional
         Degrees of freedom of the learning curve's spline. If given, the bias is read off that curve alone.
+    kind : OutcomeKind, optional
+        The kind of outcome, as ``Cohort.kind`` gives it, if ``y`` alone does not show it.
+    preprocess : transformer, optional
+        Steps that learn from other samples, such as imputing. They are fitted on training samples alone.
     rng : int, Generator or None
         The seed. One seed gives one plan, for any ``n_jobs``.
     n_jobs : int
@@ -92,45 +101,46 @@ def plan_split(
     if variance not in RULES:
         raise InputError(f"There is no variance estimator {variance!r}. Choose from {', '.join(RULES)}.")
     n_workers, (*seeds, half_seed) = count_workers(n_jobs), child_seeds(rng, 3)
-    inputs = Inputs.of(X, y, groups, classifier, batches)
-    design, outcome = inputs.design, inputs.outcome
-    metric = inputs.metric(metric, design.metrics[0])
-    if variance != "stability":
-        if not design.has_released_rules or metric != "accuracy":
+    inputs = Inputs.of(X, y, groups, classifier, batches, kind, preprocess)
+    planned, strata = inputs.truth.kind.planned, inputs.truth.target.stratification
+    chosen, bootstrap = inputs.metric(metric, planned[0]), variance == "bootstrap"
+    if bootstrap:
+        if chosen.key != "accuracy" or len(strata.names) != 2:
             raise InputError(
                 f"The variance estimator {variance!r} is for the accuracy of two classes alone.\n"
                 "Use --variance stability, the default."
             )
         n_splits = n_splits or MOST_SPLITS
     _check_df(df, inputs.sizes)
-    experiment, notices = inputs.experiment(variance, n_splits, seeds, n_workers)
+    experiment, notices = inputs.experiment(
+        (chosen, *planned), seeds, n_workers, n_splits and n_splits * (1 + bootstrap)
+    )
+    experiment = replace(experiment, bootstrap=bootstrap)
     _check_df(df, experiment.sizes)
 
     resamples = experiment.run(range(n_splits or experiment.learner.least_splits), n_jobs)
     while True:
         with one_blas_thread:
-            rule = RULES[variance](
-                Stability(resamples, experiment.sizes, outcome, design.headline), metric, df
-            )
+            rule = RULES[variance](Stability(resamples, experiment), chosen, df)
             halves = half_curves(rule.curve_of, len(resamples), half_seed)
-        settled = len(resamples) > 2 and is_settled(rule.curve, halves, rule.usable)
+        settled = len(resamples) > 2 and is_settled(rule.curve, halves, rule.usable, rule.splits.unit(chosen))
         if n_splits or settled or len(resamples) >= MOST_SPLITS:
             break
         more = range(len(resamples), min(2 * len(resamples), MOST_SPLITS))
         resamples = Resamples.joined([resamples, experiment.run(more, n_jobs)])
 
     with one_blas_thread:
-        fields, scaling = rule.fields(design.shown), classical_scaling(inputs.X, outcome.strata)
+        fields, scaling = rule.fields(), classical_scaling(inputs.pictured, strata.codes)
     fields["warnings"] += tuple(notices)
     return Plan(
         **fields,
         monte_carlo=monte_carlo(rule.curve, halves, len(resamples)),
-        classifier=describe(inputs.estimator),
-        classes=outcome.names,
+        classifier=describe(inputs.classifier),
+        classes=strata.names,
         n_splits=len(resamples),
         variance=variance,
         scaling=scaling,
-        metric=metric,
+        metric=chosen.key,
         settled=settled,
     )
 

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.jit import aligned_zeros, compiled
 from cohortsplit.outcomes.survival.times import Times
-from cohortsplit.planning.running_sums import ROUNDING, TILE, add_genes, load_tile
+from cohortsplit.planning.resampled.running_sums import ROUNDING, TILE, add_genes, load_tile
 
 
 def cox_scores(X: Floats, times: Times, train: Flags, alpha: float) -> Floats:

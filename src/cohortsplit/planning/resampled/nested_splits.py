@@ -5,8 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from cohortsplit.arrays import Ints
+from cohortsplit.outcomes.truth import Truth
 
 _MIXED = 2
+
+
+def n_rare(truth: Truth) -> int:
+    """The patients of the rarest stratum that both sides need."""
+    strata = truth.target.stratification
+    return int(np.take(strata.patient_counts(truth.patients), strata.needed).min())
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,10 +27,10 @@ class LearningCurve:
         return "isotonic" if np.isnan(self.df) else "spline"
 
 
-def choose_df(sizes: Ints, raw: Floats, standard_error: Floats) -> float:
+def choose_df(sizes: Ints, raw: Floats, standard_error: Floats, unit: float = 1.0) -> float:
     """The fewest degrees of freedom, from 3 to 8, whose weighted misfit is no more than the points' noise."""
     most = min(_MOST_DF, len(sizes) - 1)
-    allowed = np.average(standard_error**2, weights=1 / sizes) + _UNSEEN_MISFIT**2
+    allowed = np.average(standard_error**2, weights=1 / sizes) + (_UNSEEN_MISFIT * unit) ** 2
     for df in range(_LEAST_DF, most):
         fitted = smoothing_spline(sizes, raw, weights=1 / sizes, df=df)(sizes)
         if np.average((fitted - raw) ** 2, weights=1 / sizes) <= allowed:
@@ -38,11 +38,13 @@ def choose_df(sizes: Ints, raw: Floats, standard_error: Floats) -> float:
     return float(most)
 
 
-def fit_learning_curve(sizes: Ints, raw: Floats, n_samples: int, df: float) -> LearningCurve:
+def fit_learning_curve(
+    sizes: Ints, raw: Floats, n_samples: int, df: float, most: float = 1.0
+) -> LearningCurve:
     """Smooth the mean test errors with weights 1/t, and carry the fit on to the full cohort."""
     if len(sizes) >= _LEAST_POINTS:
         spline = smoothing_spline(sizes, raw, weights=1 / sizes, df=df)
-        fitted = np.clip(spline(np.append(sizes, n_samples)), 0, 1)
+        fitted = np.clip(spline(np.append(sizes, n_samples)), 0, most)
         if (np.diff(fitted) <= 0).all():
             return LearningCurve(fitted[:-1], float(fitted[-1]), df)
     steps = isotonic_regression(raw, weights=1 / sizes, increasing=False).x

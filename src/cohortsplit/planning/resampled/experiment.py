@@ -1,7 +1,7 @@
 """Train and test a model on many splits at every size, and keep what the estimators need."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,12 @@ from scipy.sparse import csr_array
 
 from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.jit import compiled
+from cohortsplit.outcomes.held_out_sets import HeldOutSets
+from cohortsplit.outcomes.metric import Metric
+from cohortsplit.outcomes.truth import Truth
 from cohortsplit.parallel import run_tasks
-from cohortsplit.planning.draws import NestedSplit, Patients
-from cohortsplit.planning.learners import Learner
-from cohortsplit.planning.measures import Tested, tested_on
-from cohortsplit.planning.metrics import METRICS
-from cohortsplit.planning.outcome import Outcome
+from cohortsplit.planning.resampled.learners import Learner
+from cohortsplit.planning.resampled.nested_splits import NestedSplit, Patients
 
 _MOST_TASKS = 256
 # Variances and instability settle long before a mean does, so only the first splits measure them.
@@ -25,7 +25,7 @@ N_DETAILED = 100
 class Resamples:
     """What the test sets showed. Every array has a row for each split, and most a column for each size.
 
-    ``values`` holds each metric, and for the released estimators ``error``, ``bootstrap_error`` and
+    ``values`` holds each metric, and for the bootstrap ``error``, ``bootstrap_error`` and
     ``clustering``: the mistakes' squared residuals, summed by patient and by sample. For the first splits,
     ``details`` holds each metric's variance for one test sample, by patient and by sample on its last axis,
     and ``residuals``: each held-out score within its stratum, in sds, and NaN for training samples.
@@ -50,12 +50,12 @@ class Experiment:
     """The splits to make and what to measure on them. A split depends on ``entropy`` and its number alone."""
 
     learner: Learner
-    outcome: Outcome
+    truth: Truth
     patients: Patients
     sizes: Ints
-    metrics: tuple[str, ...]
-    variance: str
+    metrics: dict[str, Metric]
     entropy: Any
+    bootstrap: bool = False
 
     def run(self, numbers: range, n_jobs: int | None) -> Resamples:
         batch = self.learner.batch
@@ -77,38 +77,41 @@ def _run_batch(job: Experiment, numbers: range) -> Resamples:
     splits = [NestedSplit(job.patients, job.sizes, rng) for rng in rngs]
     seeds = [int(rng.integers(2**31)) for rng in rngs]
     train = np.array([split.train for split in splits])
-    tested = tested_on(job.outcome, ~train, job.learner.predict(train, None, seeds))
-    values = {key: METRICS[key].value(tested) for key in job.metrics}
-    if job.variance != "stability":
-        values |= {"error": tested.error, "clustering": _clustering(tested, job.patients)}
-    if job.variance == "bootstrap":
+    (predicted, margins), truth = job.learner.predict(train, None, seeds), job.truth
+    sets = HeldOutSets(
+        truth.target, truth.patients, truth.batches, ~train, predicted, numbers[0] < N_DETAILED
+    )
+    figures = {key: metric.on_sets(sets) for key, metric in job.metrics.items()}
+    values = {key: value for key, (value, _) in figures.items()}
+    if job.bootstrap:
         # Split first, then resample: otherwise copies of one patient land on both sides.
         copies = np.array([split.resample(rng) for split, rng in zip(splits, rngs, strict=True)])
-        again = tested_on(job.outcome, tested.test, job.learner.predict(train, copies, seeds))
-        values["bootstrap_error"] = again.resampled_error(copies)
-    return Resamples(values, _details(job, tested) if numbers[0] < N_DETAILED else {})
-
-
-def _details(job: Experiment, tested: Tested) -> dict[str, Floats]:
-    strata, patients = job.outcome.strata, job.patients.of_sample
-    held = np.ascontiguousarray(np.moveaxis(tested.held, 0, 2))
+        again = replace(sets, predicted=job.learner.predict(train, copies, seeds)[0])
+        values |= {
+            "error": sets.error_rates(),
+            "bootstrap_error": again.error_rates(copies),
+            "clustering": _clustering(job, sets),
+        }
+    if not sets.wants_influence:
+        return Resamples(values, {})
+    strata, held = sets.strata.codes, np.ascontiguousarray(np.moveaxis(sets.held, 0, 2))
     details = {
-        key: _variances(np.ascontiguousarray(METRICS[key].influences(tested)), held, strata, patients)
-        for key in job.metrics
+        key: _variances(np.ascontiguousarray(influences), held, strata, job.patients.of_sample)
+        for key, (_, influences) in figures.items()
     }
-    margins = np.ascontiguousarray(tested.predictions.margins)
-    return details | {"residuals": _residuals(margins, tested.test, held, strata)}
+    columns = np.ascontiguousarray(margins.reshape(*train.shape, -1), dtype=float)
+    return Resamples(values, details | {"residuals": _residuals(columns, sets.test, held, strata)})
 
 
-def _clustering(tested: Tested, patients: Patients) -> Floats:
-    n_samples = len(patients.of_sample)
-    if tested.outcome.batches is not None:  # Unequal weights cost variance too.
-        return np.tile([n_samples, tested.outcome.worth("accuracy")], (len(tested.test), 1))
-    if len(patients.n_samples) == n_samples:
-        return np.ones((len(tested.test), 2))
-    membership = csr_array((np.ones(n_samples), (patients.of_sample, np.arange(n_samples))))
+def _clustering(job: Experiment, sets: HeldOutSets) -> Floats:
+    patients, n_splits = job.patients.of_sample, len(sets.test)
+    if trials := job.truth.trials(job.metrics["accuracy"]):  # Unequal weights cost variance too.
+        return np.tile([len(patients), trials], (n_splits, 1))
+    if len(job.patients.n_samples) == len(patients):
+        return np.ones((n_splits, 2))
+    membership = csr_array((np.ones(len(patients)), (patients, np.arange(len(patients)))))
     return np.array(
-        [(np.square(membership @ one.T).sum(), np.square(one).sum()) for one in tested.class_residuals]
+        [(np.square(membership @ one.T).sum(), np.square(one).sum()) for one in sets.class_residuals]
     )
 
 

@@ -8,13 +8,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+from numpy.typing import ArrayLike
+from scipy.optimize import minimize_scalar
+from scipy.special import ndtr, stdtr, stdtrit
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.parallel import run_tasks
-from cohortsplit.planning.gene_models import Genes, Singles
+from cohortsplit.planning.simulated.gene_models import Genes, Singles
 
 _PER_TASK = 10
+_LOG_ALPHAS = np.linspace(np.log(1e-14), 0, 65)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,29 @@ class Signal:
     n_informative: int
     effect: float
     alpha: Floats
+
+
+def separation(
+    alpha: ArrayLike, counts: tuple[int, int], n_informative: int, effect: float, n_genes: int
+) -> Floats:
+    """The normal deviate of the accuracy expected from training on these class sizes."""
+    level, df = np.asarray(alpha, dtype=float), max(sum(counts) - 2, 1)
+    power = stdtr(df, effect * np.sqrt(counts[0] * counts[1] / sum(counts)) + stdtrit(df, level / 2))
+    found = n_informative * power
+    return effect / 2 * found / np.sqrt(found + level * (n_genes - n_informative))
+
+
+def optimal_alpha(counts: tuple[int, int], n_informative: int, effect: float, n_genes: int) -> float:
+    """Dobbin & Simon's (2007) level, from 1e-14 to 1, of the highest accuracy. With no signal, 0.001."""
+    if not n_informative or not effect:
+        return 0.001
+
+    def loss(log_alpha: ArrayLike) -> Floats:
+        return -separation(np.exp(log_alpha), counts, n_informative, effect, n_genes)
+
+    best = int(np.argmin(loss(_LOG_ALPHAS)))
+    bounds = _LOG_ALPHAS[[max(best - 1, 0), min(best + 1, len(_LOG_ALPHAS) - 1)]]
+    return float(np.exp(minimize_scalar(loss, bounds=bounds, method="bounded").x))
 
 
 def class_accuracies(

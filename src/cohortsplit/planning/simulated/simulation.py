@@ -10,14 +10,12 @@ from scipy.special import ndtri, owens_t
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.errors import InputError, counted, require_count
+from cohortsplit.outcomes.binary.auc import expected_auc_interval
 from cohortsplit.parallel import Seed, child_seeds, one_blas_thread
-from cohortsplit.planning.advice import advise, half_curves, monte_carlo
-from cohortsplit.planning.gene_models import Genes, block_genes, given_genes
-from cohortsplit.planning.metrics import auc_interval
-from cohortsplit.planning.optimal_alpha import optimal_alpha
-from cohortsplit.planning.replicates import Signal, class_accuracies
+from cohortsplit.planning.advice import advise, half_curves, monte_carlo, training_sizes
 from cohortsplit.planning.results import SimulatedCurve, Simulation, SimulationGrid
-from cohortsplit.planning.sizes import training_sizes
+from cohortsplit.planning.simulated.gene_models import Genes, block_genes, given_genes
+from cohortsplit.planning.simulated.replicates import Signal, class_accuracies, optimal_alpha
 from cohortsplit.results import Estimate
 
 # The paper's number of genes, its definition of a flat curve, and the accuracy that its Figure 3 shades.
@@ -182,7 +180,9 @@ def _scenario(
 def _expected_auc(auc: float, share: float, n_test: int) -> Estimate:
     """The interval of a test set's AUC, where scores are normal in each class."""
     placement_variance = max(auc * (1 - auc) - 2 * owens_t(ndtri(auc), 3**-0.5), 0.0)
-    return auc_interval(auc, placement_variance / (share * (1 - share)), n_test, min(share, 1 - share))
+    return expected_auc_interval(
+        auc, placement_variance / (share * (1 - share)), n_test, min(share, 1 - share)
+    )
 
 
 def _flat_from(curve: SimulatedCurve) -> int | None:

@@ -14,7 +14,7 @@ from cohortsplit.jit import compiled
 from cohortsplit.models.classification.several import balanced_error, balanced_log_loss
 from cohortsplit.models.classification.shrunken_centroids import N_THRESHOLDS, ShrunkenCentroids
 from cohortsplit.models.classification.tuning import best, count_errors, log_loss
-from cohortsplit.planning.running_sums import LEAST_SD, ROUNDING
+from cohortsplit.planning.resampled.running_sums import LEAST_SD, ROUNDING
 from cohortsplit.resampling.folds import inner_folds
 
 

@@ -1,0 +1,204 @@
+"""A cohort and a model, ready to be trained on any subset: by the model's own ``fit``, or by shared sums."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from cohortsplit.arrays import Flags, Floats, Ints
+from cohortsplit.errors import CohortWarning, InputError, counted
+from cohortsplit.models.classification.compound_covariate import CompoundCovariate
+from cohortsplit.models.classification.shrunken_centroids import ShrunkenCentroids
+from cohortsplit.models.classification.tuning import probabilities
+from cohortsplit.models.survival.compound_covariate import CoxCompoundCovariate
+from cohortsplit.outcomes.binary.kind import Binary
+from cohortsplit.outcomes.classes import Classes
+from cohortsplit.outcomes.survival.metrics import FollowUp
+from cohortsplit.outcomes.target import Predicted
+from cohortsplit.outcomes.truth import Truth
+from cohortsplit.planning.resampled.centroid_path import CentroidPath
+from cohortsplit.planning.resampled.cox_sums import cox_scores
+from cohortsplit.planning.resampled.running_sums import compound_scores
+from cohortsplit.resampling.estimators import fit_with_groups, seeded
+
+# Predictions, and their margins: the scores on a linear scale.
+Answer: TypeAlias = tuple[Predicted, Floats]
+# From this share of the cohort up, where a plan chooses, the steps are fitted a second time.
+_SECOND_FIT = 0.3
+
+
+class Learner:
+    """``batch`` splits are fitted at once, and ``least_splits`` are drawn before a plan may stop."""
+
+    is_compiled: ClassVar[bool] = False
+    batch: ClassVar[int] = 1
+    least_splits: ClassVar[int] = 50
+
+    @property
+    def shares_work(self) -> bool:
+        """Whether all the sizes of a split take hardly longer than a few."""
+        return self.is_compiled
+
+    def predict(self, train: Flags, copies: Ints | None, seeds: list[int]) -> Answer:
+        """``train``, a bootstrap's ``copies`` and the answer have the axes (n_splits, n_sizes, n_samples).
+
+        Each size's training set holds that of the size before. Only held-out samples' answers count.
+        """
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class Refits(Learner):
+    """Any estimator, cloned and fitted for each training set. If ``X`` is a data frame, it gets one too."""
+
+    X: Any
+    truth: Truth
+    estimator: Any
+    with_probability: bool = False
+
+    def predict(self, train: Flags, copies: Ints | None, seeds: list[int]) -> Answer:
+        tables: dict[str, Any] = {}
+        for cell in np.ndindex(train.shape[:2]):
+            rows, test = np.flatnonzero(train[cell]), np.flatnonzero(~train[cell])
+            groups = self.truth.groups
+            if copies is not None:
+                rows, groups = np.repeat(rows, copies[cell][rows]), self.truth.patients
+            try:
+                predicted, margins = self._answer(
+                    rows, None if groups is None else groups[rows], test, seeds[cell[0]]
+                )
+            except ValueError as error:
+                raise InputError(
+                    f"The classifier failed on a training set of {counted(len(rows), 'sample')}: {error}"
+                ) from error
+            for name, values in (predicted.arrays | {"margins": margins}).items():
+                if name not in tables:
+                    tables[name] = np.zeros(train.shape + values.shape[1:], values.dtype)
+                tables[name][cell][test] = values
+        margins = tables.pop("margins")
+        return type(predicted)(**tables), margins
+
+    def _answer(self, rows: Ints, groups: Ints | None, test: Ints, seed: int) -> Answer:
+        X, new, kind = _rows(self.X, rows), _rows(self.X, test), self.truth.kind
+        y = self.truth.target.take(rows).for_foreign_fit(self.estimator, getattr(X, "index", None))
+        # A plan tries training sets that are too small on purpose, and no study will use them.
+        with warnings.catch_warnings(action="ignore", category=CohortWarning):
+            model = fit_with_groups(seeded(self.estimator, seed), X, y, groups)
+        predicted, margins = kind.decide(model, new)
+        return kind.predict(model, new) if self.with_probability else predicted, margins
+
+
+@dataclass(frozen=True, eq=False)
+class Preprocessed(Learner):
+    """Steps that learn from other samples, and then a learner.
+
+    The steps are fitted twice for each split, on the smallest training set of the sizes that the fit serves.
+    That set lies inside the others, so no held-out sample is in it.
+    """
+
+    plain: Refits
+    steps: Any
+
+    @property
+    def shares_work(self) -> bool:
+        return quickest(self.plain).shares_work
+
+    def predict(self, train: Flags, copies: Ints | None, seeds: list[int]) -> Answer:
+        is_large, raw = train[0].mean(axis=1) >= _SECOND_FIT, self.plain.X
+        answers = []
+        for sizes in filter(np.any, (~is_large, is_large)):
+            with warnings.catch_warnings(action="ignore", category=CohortWarning):
+                X = clone(self.steps).fit(_rows(raw, np.flatnonzero(train[0, sizes][0]))).transform(raw)
+            learner = quickest(replace(self.plain, X=X))
+            answers.append(
+                learner.predict(train[:, sizes], None if copies is None else copies[:, sizes], seeds)
+            )
+        predicted, margins = zip(*answers, strict=True)
+        return Predicted.joined(predicted, axis=1), np.concatenate(margins, axis=1)
+
+
+def _rows(X: Any, rows: Ints) -> Any:
+    if isinstance(X, pd.DataFrame):
+        return pd.DataFrame(X.to_numpy()[rows], X.index[rows], X.columns, copy=False)
+    return X[rows]
+
+
+@dataclass(frozen=True, eq=False)
+class RunningSums(Learner):
+    """The compound covariate predictor at a fixed alpha, in compiled loops."""
+
+    X: Floats
+    target: Any
+    alpha: float
+    is_compiled, batch, least_splits = True, 25, 200
+
+    def predict(self, train: Flags, copies: Ints | None, seeds: list[int]) -> Answer:
+        used = train.astype(np.int8) if copies is None else copies * train
+        margins = compound_scores(self.X, self.target.codes, used, self.alpha, nested=copies is None)
+        return Predicted(margins, (margins > 0).view(np.int8)), margins
+
+
+class RiskSums(RunningSums):
+    """The same for the Cox compound covariate."""
+
+    def predict(self, train: Flags, copies: Ints | None, seeds: list[int]) -> Answer:
+        risks = cox_scores(self.X, self.target.times, train, self.alpha)
+        return Predicted(risks), risks
+
+
+class PathRefits(Refits):
+    """Nearest shrunken centroids in compiled loops, wherever there are inner folds to tune on."""
+
+    def _answer(self, rows: Ints, groups: Ints | None, test: Ints, seed: int) -> Answer:
+        scores = CentroidPath(np.asarray(self.X), self.truth.target.strata, self.estimator).scores(
+            rows, groups, test
+        )
+        if scores is None:
+            return super()._answer(rows, groups, test, seed)
+        if scores.shape[1] > 2:
+            return Predicted(scores, scores.argmax(axis=1)), scores - scores.mean(axis=1, keepdims=True)
+        log_odds = scores[:, 1] - scores[:, 0]
+        return Predicted(probabilities(log_odds)[:, 1], (log_odds > 0).astype(np.intp)), log_odds
+
+
+def fixed_alpha(estimator: Any) -> float | None:
+    """The alpha of a compound covariate itself, if it is valid and nothing else limits the genes."""
+    if (
+        type(estimator) not in (CompoundCovariate, CoxCompoundCovariate)
+        or getattr(estimator, "max_genes", None) is not None
+    ):
+        return None
+    alpha = estimator.alpha
+    return float(alpha) if isinstance(alpha, Real) and 0 < float(alpha) <= 1 else None
+
+
+def _summed(sums: type[RunningSums]) -> Callable[[Refits], Learner]:
+    def quicker(plain: Refits) -> Learner:
+        alpha = fixed_alpha(plain.estimator)
+        return plain if alpha is None else sums(np.ascontiguousarray(plain.X), plain.truth.target, alpha)
+
+    return quicker
+
+
+def _along_path(plain: Refits) -> Learner:
+    return PathRefits(**vars(plain)) if CentroidPath.serves(plain.estimator) else plain
+
+
+# A subclass may fit in its own way, so these go by the exact type.
+QUICKER: dict[tuple[type, type], Callable[[Refits], Learner]] = {
+    (CompoundCovariate, Binary): _summed(RunningSums),
+    (CoxCompoundCovariate, FollowUp): _summed(RiskSums),
+    (ShrunkenCentroids, Binary): _along_path,
+    (ShrunkenCentroids, Classes): _along_path,
+}
+
+
+def quickest(plain: Refits) -> Learner:
+    """A learner that gives the same scores and calls sooner, if there is one."""
+    quicker = QUICKER.get((type(plain.estimator), type(plain.truth.target)))
+    return plain if quicker is None or plain.with_probability else quicker(plain)

@@ -1,0 +1,1 @@
+"""The best training size before any data exist, from simulated cohorts."""
