@@ -23,7 +23,7 @@ STEPS = (
 def test_the_methods_give_the_settings_that_were_used(whole):
     methods, n_train, n_test = whole.report.section("methods"), len(whole.train), len(whole.test)
     assert says(
-        methods, "planned on all 90", "40 splits", "corrected", "compound covariate", f"recommended {n_train}"
+        methods, "planned on all 90", "40 splits", "stability", "compound covariate", f"recommended {n_train}"
     )
     assert says(methods, f"training set (n = {n_train})", f"test set (n = {n_test})")
     assert says(methods, "On the training set", "40 features", "compound covariate", "shrunken centroids")

@@ -70,7 +70,7 @@ def results(folder):
     return {
         "Cohort": cohort,
         "CheckResult": cs.check_cohort(cohort),
-        "Plan": cs.plan_split(X, y, classifier="ccp", variance="corrected", n_splits=20),
+        "Plan": cs.plan_split(X, y, classifier="ccp", variance="bootstrap", n_splits=20),
         "Simulation": cs.simulate_split(n_samples=60, **model),
         "SimulationGrid": cs.simulate_split(n_samples=[60, 80], **model),
         "Split": cs.balanced_split(sheet, outcome="relapse", balance=["er"]),

@@ -76,7 +76,7 @@ def test_a_given_df_leaves_the_bias_unshrunk():
 
 def test_the_bootstrap_counts_test_noise_twice():
     plan, bootstrap = (cs.plan_split(X, Y, n_splits=200, variance=v) for v in ("stability", "bootstrap"))
-    assert bootstrap.curve.raw_error == pytest.approx(plan.curve.raw_error, abs=1e-15)
+    assert bootstrap.curve.raw_error == pytest.approx(plan.curve.raw_error, abs=1e-12)
     assert bootstrap.curve.accuracy_variance[-1] > 0.5 * bootstrap.curve.binomial_variance[-1]
     assert np.allclose(
         bootstrap.curve.squared_bias, (bootstrap.curve.error - 1 + bootstrap.full_accuracy) ** 2

@@ -43,6 +43,7 @@ class HowToPredict(ABC):
     """A kind writes `predict`, `tabulate` and `read_predictions`."""
 
     usual_cutoff: ClassVar[float | None] = None
+    positive_call: ClassVar[int | None] = None  # the place in `calls` of a positive or high-risk call
 
     @property
     def calls(self) -> Sequence[str]:

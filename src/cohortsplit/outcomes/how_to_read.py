@@ -41,8 +41,8 @@ class HowToRead(ABC):
         return y
 
     @property
-    def levels(self) -> tuple[str | None, str | None]:
-        """What ``--positive`` and ``--negative`` name, where they name anything."""
+    def sides(self) -> tuple[str | None, str | None]:
+        """What ``--negative`` and ``--positive`` name, where they name anything."""
         return None, None
 
     def declaration(self, outcome: str) -> Declaration:

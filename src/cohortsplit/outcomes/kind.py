@@ -1,7 +1,7 @@
 """A kind of outcome. Code outside this package never asks which kind it has."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from cohortsplit.errors import InputError
 from cohortsplit.outcomes.how_to_predict import HowToPredict
@@ -28,6 +28,10 @@ class OutcomeKind(HowToRead, HowToPredict, HowToScore):
 
     def to_dict(self) -> dict[str, Any]:
         return {"kind": self.name, **plain_fields(self)}
+
+    def for_sharing(self) -> Self:
+        """The same kind with no one patient's value in it, as a shared model stores it."""
+        return self
 
     def refuse_others(self, given: Mapping[str, Any]) -> None:
         """Refuse the options that only other kinds of outcome take."""

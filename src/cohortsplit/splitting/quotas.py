@@ -99,7 +99,7 @@ def set_quotas(margins: Margins, share: Fraction, in_train: Mask, in_test: Mask)
 def spread(total: float, start: Floats, rates: Ints, low: Floats | Ints, high: Floats | Ints) -> Floats:
     """Move all of ``start`` at their ``rates``, each within its limits, until they sum to ``total``."""
     # The sum is linear in the step, between the steps at which some value meets a limit.
-    steps = np.unique(np.clip((np.array([low, high]) - start) / np.maximum(rates, 1), -1, 1))
+    steps = np.union1d([0], np.clip((np.array([low, high]) - start) / np.maximum(rates, 1), -1, 1))
     sums = np.array([np.clip(start + step * rates, low, high).sum() for step in steps])
     return np.clip(start + np.interp(total, sums, steps) * rates, low, high)
 

@@ -49,6 +49,7 @@ class TwoClasses(OutcomeKind):
     title: ClassVar[str] = "two classes"
     score_type: ClassVar[type[Score]] = Score
     usual_cutoff: ClassVar[float] = 0.5
+    positive_call: ClassVar[int] = 1
     options: ClassVar[tuple[str, ...]] = ("cutoff", "prevalence", "positive")
 
     positive: str = "positive"
@@ -74,8 +75,8 @@ class TwoClasses(OutcomeKind):
     column = label
 
     @property
-    def levels(self) -> tuple[str, str]:
-        return self.positive, self.negative
+    def sides(self) -> tuple[str, str]:
+        return self.negative, self.positive
 
     def declaration(self, outcome: str) -> Declaration:
         return Declaration(outcome, self.positive)

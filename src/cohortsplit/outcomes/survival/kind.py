@@ -25,7 +25,14 @@ from cohortsplit.outcomes.survival.kaplan_meier import Curve, median_follow_up
 from cohortsplit.outcomes.survival.labels import read_follow_up
 from cohortsplit.outcomes.survival.metrics import Brier, FollowUp, HarrellC, HorizonAuc, UnoC
 from cohortsplit.outcomes.survival.score import SurvivalScore, group_curves, groups_within, score_risks
-from cohortsplit.outcomes.survival.times import Times, as_times, default_horizon, is_survival, risk_scores
+from cohortsplit.outcomes.survival.times import (
+    Times,
+    as_times,
+    default_horizon,
+    is_survival,
+    risk_scores,
+    round_time,
+)
 from cohortsplit.outcomes.survival.units import conversion, require_same_unit, unit_of
 from cohortsplit.outcomes.target import LEAST_PROBABILITY, HeldOut, Predicted
 from cohortsplit.resampling.alignment import first_index
@@ -52,6 +59,7 @@ class Survival(OutcomeKind):
     title: ClassVar[str] = "survival"
     score_type: ClassVar[type[SurvivalScore]] = SurvivalScore
     fold_details_type: ClassVar[type[FoldDetails]] = CrossValidatedCurves
+    positive_call: ClassVar[int] = 1
     options: ClassVar[tuple[str, ...]] = ("cutoff", "convert_time")
 
     positive: str = "event"
@@ -76,6 +84,14 @@ class Survival(OutcomeKind):
     def description(self) -> str:
         return f"the risk of the event by {self.spelled(self.at)}"
 
+    def for_sharing(self) -> Self:
+        usual, longest = self.usual_time, self.longest_time
+        return replace(
+            self,
+            usual_time=usual and round_time(usual),
+            longest_time=longest and round_time(longest, self.horizon or 0),
+        )
+
     @classmethod
     def is_declared(cls, declaration: Declaration) -> bool:
         return declaration.time is not None
@@ -92,8 +108,8 @@ class Survival(OutcomeKind):
     column = label
 
     @property
-    def levels(self) -> tuple[str, str]:
-        return self.positive, self.negative
+    def sides(self) -> tuple[str, str]:
+        return self.negative, self.positive
 
     def declaration(self, outcome: str) -> Declaration:
         return Declaration(outcome, self.positive, time=self.time, horizon=self.horizon)

@@ -138,6 +138,12 @@ def default_horizon(times: Times) -> float:
     return next((at for at in candidates if smaller_side(at) >= needed), best)
 
 
+def round_time(time: float, least: float = 0.0) -> float:
+    """A time cut down to two digits, so that it is no longer one patient's, but not to below ``least``."""
+    places = 1 - math.floor(math.log10(time)) if time > 0 else 0
+    return max(round(math.floor(time * 10.0**places) / 10.0**places, places), least)
+
+
 def event_strata(times: Times, groups: Ints | None, n_folds: int) -> Ints:
     """1 for an event and 0 for a censoring. Late events join the censored if those cannot fill the folds."""
     strata = times.event.astype(np.intp)
