@@ -42,8 +42,8 @@ def test_a_repeated_patient_without_a_group_is_mended(name):
 
     assert warned(cohort) == {
         "repeated_patients": (
-            f"By '{name}', there are several samples of 1 patient. A patient's samples stay on one side and "
-            "in one fold, and count as one in every interval.\nPatients: 1."
+            f"By '{name}', there are several samples of 1 patient. They count as one in every interval, "
+            "and no figure has a patient in both training and testing.\nPatients: 1."
         ),
     }
     assert warned(replace(cohort, group=name)) == {}

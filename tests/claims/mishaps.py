@@ -313,7 +313,7 @@ SAID = {
         f"{TRAIN} --site site",
     ],
     "copies on both sides": [
-        "Such copies stay",
+        "Such copies count",
         copy_a_sample(0, 2),
         f"check {FRESH}",
         "split --hold-out site=Porto --out new",

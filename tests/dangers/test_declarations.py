@@ -67,7 +67,9 @@ def test_text_in_a_clinical_measurement_stops_and_names_the_cell(tmp_path):
     command("train", *options, *FAST)
 
 
-@pytest.mark.parametrize("column", ["rfs_months", "dead", "days_to_last_follow_up", "x1"])
+@pytest.mark.parametrize(
+    "column", ["rfs_months", "dead", "days_to_last_follow_up", "fu_months", "last_contact_days", "x1"]
+)
 def test_follow_up_is_no_clinical_baseline(tmp_path, column):
     sheet, X = honest("two classes")
     times = sheet["age"] - 20 + 80 * ~worse(sheet)
@@ -143,7 +145,8 @@ def test_a_few_missing_times_and_a_later_death_are_no_danger_to_relapse(tmp_path
 
 
 @pytest.mark.parametrize(
-    ("column", "censored", "event"), [("CNSR", 1, 0), ("alive", "yes", "no"), ("os", "censored", "died")]
+    ("column", "censored", "event"),
+    [("CNSR", 1, 0), ("CNSR_OS", 1, 0), ("alive", "yes", "no"), ("os", "censored", "died")],
 )
 def test_censoring_as_the_event_is_a_stop(tmp_path, column, censored, event):
     sheet, X = survival_cohort()
@@ -222,3 +225,12 @@ def test_another_cohort_may_number_its_samples_alike(study, tmp_path):
     command("validate", "--name", "other", *given, "--positive", "2", "--out", study)
 
     assert record(study / "validation/other", "score")["n_samples"] == 120
+
+
+def test_the_report_prints_no_cell_that_one_patient_has(tmp_path):
+    sheet, X = honest("two classes")
+    sheet.loc[sheet.index[:2], "comment"] = ["same as kqz050wv", "redo kqz051wv"]
+    sheet.loc[sheet.index[3], "relapse"] = "see kqz011wv"
+    command("run", *inputs(tmp_path, sheet, X), "--negative", "no", "--train", "1/2", *FAST)
+
+    assert "kqz" not in (tmp_path / "study" / "report.html").read_text("utf-8")

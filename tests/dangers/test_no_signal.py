@@ -176,8 +176,8 @@ def test_no_clean_cohort_is_stopped(tmp_path):
         X.iloc[:, :10] += rng.uniform(0, 2) * cohorts.worse(sheet)[:, None]
         sheet["batch"], sheet["patient_id"] = rng.integers(1, 5, len(X)), rng.permutation(len(X))
         sheet["grade"] = np.digitize(rng.normal(cohorts.worse(sheet) * 1.0), [0, 1]) + 1
-        command("check", *inputs(tmp_path, sheet, X, kind), "--force")
-        met += answers(record(tmp_path / "study", "check")).values()
+        command("check", *inputs(folder := tmp_path / str(seed), sheet, X, kind))
+        met += answers(record(folder / "study", "check")).values()
 
     print(met)  # noqa: T201
     assert "stop" not in met

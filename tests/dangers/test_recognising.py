@@ -52,6 +52,10 @@ NO_GENES = [
     "VitalStatus",
     "ostime",
     "Age",
+    "t.rfs",
+    "e.dmfs",
+    "BCR_time",
+    "days_to_last_known_alive",
 ]
 GENES = ["OS9", "DSS1", "EFS", "TTR", "AGER", "DEAD_at", "YY1", "HALLMARK_APOPTOSIS", "CELL_DEATH", "PGR"]
 
@@ -137,6 +141,9 @@ def test_logged_and_unlogged_samples_together_are_a_stop(checked):
         ("scan_date", ("2019-03-01", "2020-07-15")),
         ("x", ("plate 1", "plate 2")),
         ("Charge", ("A", "B")),
+        ("set", (0, 1)),
+        ("Ort", ("Leeds", "Oslo")),
+        ("array_type", ("U133A", "Plus2")),
     ],
 )
 def test_a_batch_is_found_by_its_name_its_levels_or_its_effect(checked, kind, column, levels):
@@ -160,6 +167,7 @@ def test_a_second_batch_column_is_crossed_with_the_first_and_an_order_of_runs_is
     (sheet, X), rng = honest("two classes", n=400), np.random.default_rng(0)
     sheet["site"] = np.where(worse(sheet) ^ (rng.random(400) < 0.2), "Oslo", "Lund")
     sheet["run_order"] = pd.Series(rng.normal(worse(sheet) * 1.0), sheet.index).rank()
+    X += np.outer(sheet["run_order"] / 200, rng.normal(size=cohorts.N_GENES))
 
     assert "goes with 'site' and 'run_order (in fifths)'" in checked(sheet, X)["warnings"][0]["message"]
 
@@ -201,6 +209,8 @@ def test_negatives_who_were_followed_long_enough_are_negative(checked):
     [
         ("sample_type", ("Primary Tumor", "Solid Tissue Normal")),
         ("Gewebe", "TN"),
+        ("sample_type", ("LUAD", "Normal")),
+        ("tissue", ("HCC", "adjacent liver")),
         ("x", ("cancer", "adjacent")),
     ],
 )
@@ -231,3 +241,81 @@ def test_a_whole_batch_is_no_set_of_outliers(checked):
 
     assert [one["code"] for one in checked(sheet, X)["warnings"]] == ["outlying_samples"]
     assert checked(sheet.assign(plate=np.arange(200) // 8), X)["warnings"] == []
+
+
+def test_a_feature_far_off_the_scale_of_the_genes_is_set_aside(checked):
+    sheet, X = honest("two classes")
+    found = checked(sheet, X.assign(V9=sheet["age"] - 30 + 50 * ~worse(sheet)))
+
+    assert (answers(found), found["n_features"]) == ({"clinical_in_matrix": "mend"}, cohorts.N_GENES)
+
+
+@pytest.mark.parametrize(
+    ("event", "time"),
+    [
+        ("PFI", "PFI.time"),
+        ("fustat", "futime"),
+        ("mortality", "fu_months"),
+        ("BCR", "BCR_time"),
+        ("died", "last_contact"),
+    ],
+)
+def test_an_event_and_its_time_are_known_under_their_usual_names(checked, event, time):
+    sheet, X = honest("survival")
+    sheet = sheet.rename(columns={"relapse": event, "months": time})
+    found = checked(sheet, X, "--outcome", event, "--positive", "yes", kind=None)
+
+    assert found["warnings"][0]["message"].endswith(f"with --time {time}.")
+
+
+@pytest.mark.parametrize(
+    ("outcome", "levels"),
+    [
+        ("metastasis_at_diagnosis", ("yes", "no")),
+        ("response", ("progressive disease", "stable")),
+        ("relapse", ("yes", "no")),
+    ],
+)
+def test_a_time_that_belongs_to_another_event_is_no_danger(checked, outcome, levels):
+    sheet, X = honest("survival")
+    sheet = sheet.rename(columns={"relapse": "os_event", "months": "os_months"})
+    sheet[outcome] = np.resize(levels, 120)
+
+    assert answers(checked(sheet, X, "--outcome", outcome, "--positive", levels[0], kind=None)) == {}
+
+
+@pytest.mark.parametrize("pattern", ["CRUK{:04d}_R{}", "P{:02d}V{}", "{1}_P{0:02d}"])
+def test_patients_are_found_in_any_part_of_the_ids(checked, pattern):
+    sheet, X, rows = cohorts.repeated("two classes", 0, 20, 6, noise=1.5)
+    visits = pd.Series(rows).groupby(rows).cumcount()
+    visits = (
+        visits.map(dict(enumerate(["pre", "on", "post", "end", "late", "last"])))
+        if pattern[0] == "{"
+        else visits
+    )
+    ids = pd.Index(list(map(pattern.format, rows, visits)), name="sample_id")
+
+    assert (
+        "several samples of 20 patients"
+        in checked(sheet.set_axis(ids), X.set_axis(ids))["warnings"][0]["message"]
+    )
+
+
+def test_codes_that_strangers_share_are_no_patients(checked):
+    sheet, X = honest("two classes")
+    ids = pd.Index([f"{100 + i // 3}-{i % 3:03d}" for i in range(120)], name="sample_id")
+    sheet["well"] = [f"{'ABCDE'[i % 5]}{i % 12:02d}" for i in range(120)]
+
+    assert answers(checked(sheet.set_axis(ids), X.set_axis(ids))) == {}
+
+
+def test_a_measurement_or_a_diagnosis_named_like_a_batch_is_none(checked):
+    sheet, X = honest("two classes")
+    measured = np.random.default_rng(0).normal(2.0 * worse(sheet))
+    diagnosis = np.where(worse(sheet), "non-responder", "responder")
+
+    assert answers(checked(sheet.assign(lab_ldh=measured, run_distance=measured, cohort=diagnosis), X)) == {}
+
+
+def test_the_user_can_state_that_there_is_no_batch(checked):
+    assert answers(checked(*cohorts.confounded_batch("two classes"), "--batch", "none")) == {}

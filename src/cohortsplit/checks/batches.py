@@ -12,21 +12,23 @@ from cohortsplit.checks.association import FALSE_ALARMS, Outcome, centred
 from cohortsplit.checks.danger import Case, Mend
 from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import Notice, name_some
-from cohortsplit.outcomes.column_names import is_batch, is_clinical, is_event, is_follow_up
+from cohortsplit.outcomes.column_names import is_batch, is_clinical, is_follow_up
 from cohortsplit.splitting.columns import as_numbers, column_kind, read_factor
 
-STRONG = 0.5  # Cohen's large effect
+MODERATE, STRONG = 0.3, 0.5  # Cohen's medium and large effects
 SMALLEST_LEVELS = 4  # samples to a level, on average. Fewer are patients.
-MOVED_GENES = 0.3
+SOME_GENES, MANY_GENES = 0.05, 0.3
 # Less variation than this, within batches, is about four samples of the rarer class or eight events.
 FEWEST_COMPARISONS = 8
-_CODE = re.compile(r"[A-Ea-e]|[A-Za-z_ -]*[1-9]\d*")
+_DIAGNOSIS = re.compile(
+    r"^(cases?|controls?|healthy|normal|tumou?r|cancer|disease|patients?|[tn])$|responder"
+)
 
 
 def confounded_batches(case: Case) -> Iterator[Mend | Notice]:
     """Compare samples within the batches that go with the outcome, or stop if that leaves no comparison."""
     cohort, outcome = case.cohort, Outcome.of(case.cohort)
-    if outcome is None:
+    if outcome is None or case.stated.no_batch:
         return
     found = {cohort.batch: cohort.batches} if cohort.batch else _confounded(case, outcome)
     if not found:
@@ -37,7 +39,7 @@ def confounded_batches(case: Case) -> Iterator[Mend | Notice]:
             "outcome_is_batch",
             f"'{cohort.outcome}' hardly varies within the levels of {names}, so no figure can tell a model "
             "of the outcome from a model of the batch. Add samples that share a batch and differ in "
-            "outcome, or name the true batch column with --batch.",
+            "outcome, or name the true batch column with --batch, which may be 'none'.",
             "stop",
         )
     elif not cohort.batch:
@@ -57,7 +59,7 @@ def _confounded(case: Case, outcome: Outcome) -> dict[str, pd.Series]:
     suspects = {
         title: levels
         for name, (title, levels) in columns.items()
-        if is_batch(name, levels.unique()) or _acts_like_a_batch(case, outcome, name, levels)
+        if _may_be_batch(case, outcome, name, title, levels)
     }
     chosen: dict[str, pd.Series] = {}
     while suspects:
@@ -95,7 +97,7 @@ def _groupings(cohort: Cohort) -> dict[str, tuple[str, pd.Series]]:
     """The columns that could be batches, each with a title and its levels. Dates and runs are cut in five."""
     found = {}
     for name, column in cohort.samples.items():
-        if name in (*cohort.outcome_columns, cohort.group) or is_follow_up(name, None) or is_event(name):
+        if name in (*cohort.outcome_columns, cohort.group) or is_follow_up(name):
             continue
         factor = read_factor(name, column)
         if len(factor.labels) <= max(2, len(column) / SMALLEST_LEVELS):
@@ -109,15 +111,26 @@ def _groupings(cohort: Cohort) -> dict[str, tuple[str, pd.Series]]:
     return found
 
 
-def _acts_like_a_batch(case: Case, outcome: Outcome, name: str, levels: pd.Series) -> bool:
-    """Whatever it is called: its levels are bare codes, and move many genes among samples of one outcome."""
-    matrix, codes = case.matrix, levels[levels != "(missing)"].unique()
-    if (
-        matrix is None
-        or is_clinical(name)
-        or not (all(map(_CODE.fullmatch, codes)) and _is_close(outcome, levels))
-    ):
+def _may_be_batch(case: Case, outcome: Outcome, name: str, title: str, levels: pd.Series) -> bool:
+    """By its name, or by moving many genes among samples of one outcome. A measurement needs some of both."""
+    if _names_diagnoses(levels):
         return False
+    is_measured = column_kind(case.cohort.samples[name]) == "continuous"
+    if is_batch(name, levels.unique()):
+        return title == name or _share_moved(case, outcome, levels) >= SOME_GENES
+    test = outcome.association(levels)
+    suspect = not (is_measured or is_clinical(name)) and test.is_clear and test.strength >= MODERATE
+    return suspect and _share_moved(case, outcome, levels) >= MANY_GENES
+
+
+def _names_diagnoses(levels: pd.Series) -> bool:
+    """As a column 'cohort' of responders and non-responders does."""
+    return levels.nunique() <= 3 and any(_DIAGNOSIS.search(level.lower()) for level in levels.unique())
+
+
+def _share_moved(case: Case, outcome: Outcome, levels: pd.Series) -> float:
+    if (matrix := case.matrix) is None:
+        return 0.0
     labels: pd.Series = case.cohort.labels
     classes, cells = (
         pd.factorize(one.iloc[outcome.rows], use_na_sentinel=False)[0]
@@ -127,9 +140,9 @@ def _acts_like_a_batch(case: Case, outcome: Outcome, name: str, levels: pd.Serie
     total, left = (np.sum(centred(values, codes) ** 2, axis=0) for codes in (classes, cells))
     df, n_free = cells.max() - classes.max(), len(cells) - cells.max() - 1
     if not (df and n_free and left.size):
-        return False
+        return 0.0
     ratios = (total - left) / df / np.maximum(left / n_free, 1e-300)
-    return bool(np.mean(special.fdtrc(df, n_free, ratios) < FALSE_ALARMS) >= MOVED_GENES)
+    return float(np.mean(special.fdtrc(df, n_free, ratios) < FALSE_ALARMS))
 
 
 def _crossed(columns: list[pd.Series]) -> pd.Series:

@@ -11,6 +11,7 @@ from cohortsplit.data.cohort import natural_key
 from cohortsplit.splitting.columns import MISSING, column_kind, read_factor
 
 MOST_LEVELS = 12
+FEWEST_TO_A_LEVEL = 4  # on average. Rarer levels would print single patients' cells.
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,7 @@ def characteristics(sheet: pd.DataFrame, columns: Iterable[str]) -> list[Charact
     found = []
     for name in columns:
         column = sheet[name]
-        if names_patients(name):
+        if names_patients(name) or column.notna().sum() < FEWEST_TO_A_LEVEL:
             continue
         if column_kind(column) == "continuous" and pd.api.types.is_numeric_dtype(column):
             quartiles = tuple(np.nanpercentile(column.to_numpy(float), [25, 50, 75]).tolist())
@@ -37,7 +38,7 @@ def characteristics(sheet: pd.DataFrame, columns: Iterable[str]) -> list[Charact
         factor = read_factor(name, column)
         counts = dict(zip(factor.labels, factor.totals.tolist(), strict=True))
         n_missing = counts.pop(MISSING, 0)
-        if len(counts) <= min(MOST_LEVELS, max(2, len(column) / 2)):
+        if len(counts) <= min(MOST_LEVELS, max(2, sum(counts.values()) / FEWEST_TO_A_LEVEL)):
             found.append(
                 Characteristic(name, n_missing, {k: counts[k] for k in sorted(counts, key=natural_key)})
             )

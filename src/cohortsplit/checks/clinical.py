@@ -9,7 +9,7 @@ from cohortsplit.checks.association import Outcome
 from cohortsplit.checks.danger import Case
 from cohortsplit.checks.leaks import outcome_in_disguise
 from cohortsplit.errors import Notice, counted, name_some, naming
-from cohortsplit.outcomes.column_names import is_aftermath
+from cohortsplit.outcomes.column_names import is_follow_up
 from cohortsplit.outcomes.kind import indicators
 from cohortsplit.splitting.columns import as_numbers, column_kind, is_blank
 
@@ -22,7 +22,7 @@ def unfit_clinical_columns(case: Case) -> Iterator[Notice]:
     """Stop for a baseline that knows the outcome, or that is crippled by a measurement read as levels."""
     cohort = case.cohort
     names = [name for name in case.stated.clinical if name not in cohort.outcome_columns]
-    if known := [name for name in names if is_aftermath(name, cohort.outcome) or _is_the_outcome(case, name)]:
+    if known := [name for name in names if is_follow_up(name, cohort.outcome) or _is_the_outcome(case, name)]:
         yield Notice(
             "follow_up_in_clinical",
             f"--clinical names {name_some(map(repr, known))}, which looks like the outcome or its follow-up, "

@@ -19,6 +19,7 @@ class Stated:
     impute: bool = False
     clinical: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    no_batch: bool = False
     accept: tuple[str, ...] = ()
 
 

@@ -9,9 +9,11 @@ from scipy import special
 
 from cohortsplit.arrays import Floats
 from cohortsplit.checks.danger import Case, Mend
+from cohortsplit.checks.duplicates import FEWEST_GENES
+from cohortsplit.checks.survey import LARGEST_LOG, SCALE_SAMPLES
 from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import Notice, counted, name_some
-from cohortsplit.outcomes.column_names import is_follow_up_time, names_no_gene
+from cohortsplit.outcomes.column_names import is_follow_up, names_no_gene
 from cohortsplit.splitting.columns import as_numbers
 
 # The share of a feature's variance that the classes explain. A marker as clean as XIST stays below the
@@ -26,21 +28,36 @@ def clinical_features(case: Case) -> Iterator[Mend]:
     """Set aside what is named like an endpoint or a column of the sheet. The sheet gains those it lacks."""
     cohort = case.cohort
     X, sheet = cohort.X, {_key(name): name for name in cohort.samples.columns}
+    off_scale = set(_off_scale(X) if case.stated.transform == "none" else ())
     names = [
         name
         for name in X.columns
-        if names_no_gene(name) or (_key(name) in sheet and _is_the_column(X[name], cohort, sheet[_key(name)]))
+        if name in off_scale
+        or names_no_gene(name)
+        or (_key(name) in sheet and _is_the_column(X[name], cohort, sheet[_key(name)]))
     ]
     if not names or len(names) == X.shape[1]:
         return
     new = X[[name for name in names if _key(name) not in sheet]]
     yield Mend(
         "clinical_in_matrix",
-        f"The matrix holds {counted(len(names), 'column')} named like an outcome or a clinical variable, "
-        f"which a model would use as a gene: {name_some(map(repr, names), 12)}.",
+        f"The matrix holds {counted(len(names), 'column')} named or scaled like a clinical variable, "
+        f"which a model would use as a gene: {name_some(map(repr, names), 20)}.",
         "No model is given such a column.",
         replace(cohort, X=X.drop(columns=names), samples=pd.concat([cohort.samples, new], axis=1)),
     )
+
+
+def _off_scale(X: pd.DataFrame) -> pd.Index:
+    """A few features that, in many samples, lie far above all the logarithms beside them."""
+    some = np.abs(X.iloc[:: -(-len(X) // SCALE_SAMPLES)].to_numpy(np.float64))
+    if X.shape[1] < FEWEST_GENES or np.isnan(highest := np.fmax.reduce(some)).all():
+        return X.columns[:0]
+    usual = float(np.quantile(np.nan_to_num(highest), 0.9, method="lower"))
+    far = np.mean(some > max(LARGEST_LOG, 3 * usual), axis=0) >= 0.25
+    # Raw values thin out towards their top, and logarithms end there.
+    is_apart = not np.any(~far & (highest > max(LARGEST_LOG, 2 * usual)))
+    return X.columns[far & (usual <= LARGEST_LOG and is_apart and far.sum() <= MOST_CODES)]
 
 
 def _key(name: object) -> str:
@@ -78,8 +95,7 @@ def outcome_in_disguise(table: pd.DataFrame, cohort: Cohort) -> list[str]:
     times = [
         as_numbers(column)
         for name, column in cohort.samples.items()
-        if name not in table
-        and (name in cohort.outcome_columns[1:] or is_follow_up_time(name, cohort.outcome))
+        if name not in table and (name in cohort.outcome_columns[1:] or is_follow_up(name, cohort.outcome))
     ]
     times = [time for time in times if len(np.unique(time[np.isfinite(time)])) >= FEWEST_SAMPLES]
     values, found = table.to_numpy(np.float64), np.zeros(table.shape[1], bool)

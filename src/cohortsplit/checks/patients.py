@@ -9,7 +9,6 @@ import pandas as pd
 import scipy
 
 from cohortsplit.checks.danger import Case, Mend
-from cohortsplit.checks.duplicates import Neighbours
 from cohortsplit.data.cohort import Cohort, natural_key
 from cohortsplit.errors import Notice, counted, naming
 from cohortsplit.outcomes.column_names import is_clinical, words_of
@@ -23,7 +22,8 @@ _ID = re.compile(r"[^\W\d_]+[-_. ]?\d[\d_.-]*")
 _SPECIMEN = re.compile(r"(TCGA[-.]\w\w[-.]\w{4})[-.]\d\d.*|(.*\d)[-_. ]?[A-Za-z]{1,12}")
 _TITLE_COLUMN = re.compile(r"(sample )?title|(sample|specimen) ?(name|label|code|id)")
 _LAST_PART = re.compile(r"(?!TCGA)(.*\d.*?)[-_./:,; ]+[^-_./:,; ]+")
-_MOST_SPECIMENS = 4
+_PARTS = (r"^(\D*\d+\D+\d+)", r"^(\D*\d+)", r"^[^\W\d_]+[-_. ](.*\d.*)$")  # A01-7_R2, P01V1 and pre_P01
+_MOST_SPECIMENS, _ENOUGH_PAIRS = 4, 15
 _ALIKE = 0.6  # the share of a level's samples that are each other's nearest neighbours
 
 
@@ -39,7 +39,8 @@ def repeated_patients(case: Case) -> Iterator[Mend]:
             yield Mend(
                 "repeated_patients",
                 f"By {source}, there are several samples of {counted(len(repeated), 'patient')}.",
-                "A patient's samples stay on one side and in one fold, and count as one in every interval.",
+                "They count as one in every interval, and no figure has a patient in both training and "
+                "testing.",
                 replace(cohort, group=column) if as_it_is else _grouped(cohort, _or_own(patients, ids)),
                 naming(repeated, "Patients"),
             )
@@ -68,7 +69,7 @@ def copied_specimens(case: Case) -> Iterator[Mend]:
         "near_duplicates",
         f"Profiles are nearly the same in {counted(len(pairs), 'pair')} of samples"
         + (f", {n_differ:,} of them with different outcomes." if n_differ else "."),
-        "Such copies stay on one side and in one fold, and count as one patient.",
+        "Such copies count as one patient, and no figure has one in training and another in testing.",
         _grouped(cohort, patients.groupby(joined).transform("first").set_axis(cohort.samples.index)),
         naming((f"{pair.first} and {pair.second} (r = {pair.correlation:.2f})" for pair in pairs), "Pairs"),
     )
@@ -107,18 +108,23 @@ def _candidates(case: Case) -> Iterator[tuple[str, str | None, pd.Series]]:
             yield f"'{name}'", name, columns[name]
     others = {name: values for name, values in columns.items() if name not in cohort.outcome_columns}
     for name, values in others.items():
-        if _are_codes(values) and not is_clinical(name):
+        if _are_codes(values) and not is_clinical(name) and _evidence(case, values) >= 0:
             yield f"'{name}'", name, values
     ids = {f"'{name}'": columns[name] for name in named} | {
         "the sample ids": cohort.samples.index.to_series()
     }
     ids |= {f"'{name}'": columns[name] for name in columns if _TITLE_COLUMN.fullmatch(words_of(name))}
     for title, values in ids.items():
-        if values.is_unique:
-            yield f"the beginnings of {title}", None, _stems(values.astype(str))
+        if values.is_unique and _evidence(case, stems := _stems(values.astype(str))) >= 0:
+            yield f"the beginnings of {title}", None, stems
+    for title, values in ids.items():
+        for part in _PARTS if values.is_unique else ():
+            parts = values.astype(str).str.extract(part, expand=False).dropna()
+            if _are_small_groups(parts) and _evidence(case, parts) > 0:
+                yield f"a part of {title}", None, parts
     for name, values in sorted(others.items(), key=lambda item: -item[1].nunique()):
         few = not is_clinical(name) and _are_small_groups(values)
-        if few and case.matrix and _are_alike(cohort.samples[name], case.matrix.neighbours):
+        if few and _mates_found(case, values)[0] >= max(10, _ALIKE * _n_mates(values).sum()):
             yield f"'{name}', whose levels have like profiles", name, values
 
 
@@ -136,15 +142,38 @@ def _are_codes(values: pd.Series) -> bool:
     return len(distinct) >= max(10, len(values) / _MOST_SPECIMENS) and all(map(_ID.fullmatch, distinct))
 
 
-def _are_alike(column: pd.Series, neighbours: Neighbours | None) -> bool:
-    """Whether the samples of a level are each other's nearest neighbours."""
-    if neighbours is None:
-        return False
-    codes = pd.factorize(column)[0]
-    n_mates = np.where(codes < 0, 0, np.bincount(codes + 1)[codes + 1] - 1)
+def _evidence(case: Case, groups: pd.Series) -> int:
+    """1 if these groups act like patients, -1 if they act like strangers, and 0 if that cannot be told.
+
+    A patient's samples have like profiles, or all share an outcome, or in a paired design never do.
+    """
+    labels, n_pairs = case.cohort.labels, _n_mates(groups).sum() / 2
+    found, expected = _mates_found(case, groups)
+    if found >= max(10, 4 * expected):
+        return 1
+    if labels is None or n_pairs < _ENOUGH_PAIRS:
+        return 0
+    labels = labels.loc[groups.index].astype(str)
+    agree, chance = _n_mates(groups + "/" + labels).sum() / 2 / n_pairs, _n_mates(labels).mean() / len(labels)
+    return 1 if agree > (3 + chance) / 4 else -1 if agree > chance / 2 else 0
+
+
+def _n_mates(groups: pd.Series) -> pd.Series:
+    return groups.groupby(groups).transform("size") - 1
+
+
+def _mates_found(case: Case, groups: pd.Series) -> tuple[int, float]:
+    """How many mates of the samples are among as many nearest neighbours, and how many by chance."""
+    if groups.is_unique or case.matrix is None or (neighbours := case.matrix.neighbours) is None:
+        return 0, 0.0
+    ids = case.cohort.samples.index
+    codes, n_mates = (
+        pd.factorize(groups.reindex(ids))[0],
+        _n_mates(groups).reindex(ids, fill_value=0).to_numpy(),
+    )
     among_nearest = np.arange(neighbours.rows.shape[1]) < n_mates[:, None]
-    n_found = np.sum(among_nearest & (codes[neighbours.rows] == codes[:, None]))
-    return bool(n_found >= max(10, _ALIKE * n_mates.sum()))
+    found = np.sum(among_nearest & (codes[neighbours.rows] == codes[:, None]))
+    return int(found), float(among_nearest.sum(axis=1) @ n_mates / len(ids))
 
 
 def _stems(ids: pd.Series) -> pd.Series:

@@ -69,7 +69,7 @@ class Settings:
     group: str | None = _input(
         str, "The patient column. A patient's samples then stay together in every split and fold.")
     batch: str | None = _input(
-        str, "The batch column. Samples are then compared only within its levels.",
+        str, "The batch column, or 'none'. Samples are then compared only within its levels.",
         basis="check plan recruit train score validate compare", choice="split seal")
     id: str | None = _reading(
         str, "The sample id column. Default: the one that matches the matrix, else the first.",
@@ -194,7 +194,7 @@ class Settings:
         str, "The classifier whose test result is the study's answer. Default: the best in cross-validation.")
     clinical: tuple[str, ...] = _evaluation(
         listed(str), "Columns for a clinical baseline: do the genes beat them, and add to them?", (),
-        commands=f"{_evaluation.commands} validate", choice=f"{_evaluation.choice} validate")
+        commands=f"{_evaluation.commands} check validate", choice=f"{_evaluation.choice} validate")
     cutoff: str | None = _evaluation(
         str, "Where to call a sample positive: sensitivity=0.9, specificity=0.9, youden, or a probability. "
         "Default: 0.5, or for survival the median risk.",

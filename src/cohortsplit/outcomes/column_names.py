@@ -3,48 +3,51 @@
 import re
 from collections.abc import Iterable
 
-_FOLLOW_UP = re.compile(
-    r"^time$|\b(survival|surv|follow ?up|fu ?time|(time|days|months|years) to|dead|death|vital"
-    r"|os|[dpre]fs|dmfs|dss)\b"
+_ENDPOINT = r"os|[dpre]fs|[dp]fi|d[mr]fs|dss|bcss|ttp|tte|futime|fustat"
+_HAPPENING = (
+    r"event|dead|death|died|deceased|vital|mortality|survival|surv|relapsed?|recurr\w+|metasta\w+|progress\w+"
+    r"|censor\w*|cens|cnsr"
 )
-_DURATION = re.compile(r"\b(time|days|months|years)\b")
-_EVENT = re.compile(
-    r"\b(event|dead|death|died|deceased|vital|survival|relapsed?|recurr\w+|metasta\w+|progress\w+"
-    r"|censor\w*|os|[dpre]fs|dmfs|dss)\b"
-)
-
-
+_UNIT = r"time|days|weeks|months|years"
+_EVENT = re.compile(rf"\b({_ENDPOINT}|{_HAPPENING})\b")
+_FOLLOW_UP = re.compile(r"\b(follow ?up|fu|last (contact|seen|visit|known \w+))\b")
+_DURATION = re.compile(rf"\b({_UNIT})\b")
+_FILLER = re.compile(rf"{_UNIT}|to|of|t|e|event|status|censor\w*|cens|cnsr")
 _BASELINE = re.compile(
     r"\b(age|birth|score|risk|probability|baseline|initial|prior|previous|history|nodes?|nodal|lymph|stage"
     r"|at (diagnosis|presentation|entry))\b"
 )
 _BATCH = re.compile(
-    r"\b(\w*batch\w*|plate|run|lane|flow ?cell|chip|slide|sentrix|site|tss|cent(re|er)|hospital|clinic"
-    r"|institut\w+|country|lab|laboratory|facility|source|study|cohort|series|data ?set|platform|instrument"
-    r"|machine|sequencer|scan\w*|rin|ward|protocol|kit|lot|operator|technician|date|year|wave|round|shipment"
-    r"|extraction|prep|processing|hybridi[sz]ation|pool|tmt|plex)\b"
+    r"\b(\w*batch\w*|plate|run|lane|flow ?cell|chip|array|slide|sentrix|site|tss|cent(re|er)|hospital|clinic"
+    r"|institut\w+|country|city|ward|lab|laboratory|facility|source|study|cohort|series|data ?set|platform"
+    r"|instrument|machine|sequencer|scan\w*|rin|protocol|kit|lot|operator|technician|date|year|wave|round"
+    r"|shipment|extraction|prep|processing|preservation|fixation|storage|hybridi[sz]ation|pool|tmt|plex)\b"
 )
+_ANATOMY = r"tumou?r|primary|anatom\w+|disease|body|biopsy|organ|origin|resection"
 _NO_BATCH = re.compile(
-    r"\b(birth|age|arm|source name|study group|(tumou?r|primary|anatom\w+|disease|body|biopsy|organ) site"
-    r"|site of)\b"
+    rf"\b(birth|age|arm|pack|source name|study group|({_ANATOMY}) site|site of ({_ANATOMY}))\b"
+    r"|^lab (?!id|name|code|no|number|site)"
 )
 _CLINICAL = re.compile(
-    r"\b(age|sex|gender|race|ethnicity|grade|nhg|\w*stage|size|nodes?|nodal|tnm|[cp]?[tnm]|er|pr|pgr|hr|her|erbb"
-    r"|ki|status|\w*type|histolog\w+|subgroup|class|diagnosis|tissue|mutation|risk|score|ipi|figo|gleason|ecog"
-    r"|cluster|treat\w+|therapy|chemo\w*|arm|dose|response|smok\w+|bmi|weight)\b"
+    r"\b(age|sex|gender|race|ethnicity|grade|nhg|\w*stage|size|nodes?|nodal|tnm|[cp]?[tnm]|er|pr|pgr|hr|her"
+    r"|erbb|ki|status|\w*type|histolog\w+|subgroup|class|diagnosis|icd|tissue|lineage|mut\w*|hpv|ebv|msi|idh"
+    r"|pam|risk|score|ipi|figo|gleason|ecog|cluster|treat\w+|therapy|chemo\w*|arm|dose|respon\w+|smok\w+|bmi"
+    r"|weight|menopaus\w+)\b"
 )
 # A feature's whole name must be made of these, so that OS9, DSS1 and CELL_DEATH stay among the genes.
 _VARIABLE = (
-    r"os|[dpre]fs|[dp]fi|dmfs|drfs|dss|bcss|ttp|survival|surv|follow|followup|futime|fustat|time|event|status"
-    r"|dead|death|died|deceased|alive|vital|relapsed?|recurred|recurrence|progressed|progression|metastasis"
-    r"|censor|censored|cens|cnsr|response|responder|pcr|outcome|labels?|class|target|group|diagnosis"
-    r"|days|weeks|months|years|age|sex|gender|stage|grade|batch|plate|site|patient|subject|donor"
+    rf"{_ENDPOINT}|{_HAPPENING}|{_UNIT}|follow|followup|status|alive|response|responder|pcr|outcome|labels?"
+    r"|class|target|group|diagnosis|age|sex|gender|stage|grade|batch|plate|site|patient|subject|donor"
 )
 _QUALIFIER = (
-    r"is|id|up|fu|last|free|overall|distant|disease|specific|new|tumou?r|code|binary|\d+ ?y(r|ears?)?"
+    r"[te]|is|id|up|fu|last|known|contact|free|overall|distant|disease|specific|new|tumou?r|code|binary"
+    r"|\d+ ?y(r|ears?)?"
 )
-_WORD = rf"({_VARIABLE})(time|status|event|days|months|years|id)?"
-_NO_GENE = re.compile(rf"y|(({_QUALIFIER}) ){{0,3}}{_WORD}( (to |of |at )?({_WORD}|{_QUALIFIER})){{0,5}}")
+_WORD = rf"({_VARIABLE})({_UNIT}|status|event|id)?"
+_NO_GENE = re.compile(
+    rf"y|(({_QUALIFIER}) ){{0,3}}{_WORD}( (to |of |at )?({_WORD}|{_QUALIFIER})){{0,5}}"
+    rf"|\w+ ({_UNIT}|event|status)|({_UNIT}) to .+"
+)
 _GENES = {"EFS", "Efs", "TTP"}
 
 
@@ -54,25 +57,17 @@ def words_of(name: object) -> str:
     return " ".join(re.findall(r"[^\W\d_]+", spaced)).lower()
 
 
-def is_follow_up(name: object, outcome: object) -> bool:
-    """Whether the column seems to tell what became of the patient."""
-    words, own = words_of(name), words_of(outcome)
-    own_time = own and own in words and _DURATION.search(words)
-    return bool(_FOLLOW_UP.search(words) or own_time or (is_event(name) and is_event(outcome)))
+def stem_of(name: object) -> frozenset[str]:
+    """What an event and its time share: ``os`` in both ``OS_STATUS`` and ``OS.time``."""
+    return frozenset(word for word in words_of(name).split() if not _FILLER.fullmatch(word))
 
 
-def is_follow_up_time(name: object, outcome: object) -> bool:
-    """Whether a column of numbers seems to hold how long each patient was followed."""
+def is_follow_up(name: object, outcome: object = None) -> bool:
+    """Whether the column seems to tell what became of the patient, or when."""
     words = words_of(name)
-    bare = _DURATION.fullmatch(words) or (_DURATION.search(words) and is_event(name))
-    others = {"age", "birth", "score", "risk", "probability"}
-    return bool(is_follow_up(name, outcome) or bare) and not others & set(words.split())
-
-
-def is_aftermath(name: object, outcome: object) -> bool:
-    """Whether the column seems to be known only after a sample is taken."""
-    later = is_follow_up_time(name, outcome) or (names_no_gene(name) and is_event(name))
-    return later and not _BASELINE.search(words_of(name))
+    own_time = outcome is not None and _DURATION.search(words) and stem_of(name) == stem_of(outcome)
+    found = _EVENT.search(words) or _FOLLOW_UP.search(words) or _DURATION.fullmatch(words) or own_time
+    return bool(found) and not _BASELINE.search(words)
 
 
 def is_batch(name: object, levels: Iterable[object]) -> bool:
@@ -84,7 +79,7 @@ def is_batch(name: object, levels: Iterable[object]) -> bool:
 
 def is_clinical(name: object) -> bool:
     """Whether the column seems to describe the patient or the disease."""
-    return bool(_CLINICAL.search(words_of(name)))
+    return bool(_CLINICAL.search(words := words_of(name)) or _NO_BATCH.search(words))
 
 
 def names_no_gene(feature: object) -> bool:
@@ -97,7 +92,7 @@ def names_no_gene(feature: object) -> bool:
 
 def is_event(name: object) -> bool:
     """Whether a column or a level seems to be about something that happens in time."""
-    return bool(_EVENT.search(words_of(name)))
+    return bool(_EVENT.search(words := words_of(name))) and not _BASELINE.search(words)
 
 
 def split_at_commas(text: str, known: Iterable[str]) -> list[str]:

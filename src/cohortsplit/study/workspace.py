@@ -129,7 +129,9 @@ class Workspace:
             name: tuple(filter(None, (column_like(cohort, one) for one in self._names(name, cohort))))
             for name in ("clinical", "categorical")
         }
-        stated = Stated(**self.settings.pick((*TRANSFORMS, "accept")), **columns)
+        stated = Stated(
+            **self.settings.pick((*TRANSFORMS, "accept")), **columns, no_batch=self._has_no_batch(cohort)
+        )
         return Case(cohort, stated, self._cache.setdefault((id(cohort.X),), {}))
 
     def as_read(self) -> Cohort:
@@ -147,9 +149,12 @@ class Workspace:
             guarded = replace(self, expected={role: value for role, value in hashes.items() if value})
             self._cache[key] = guarded.read(lambda: read_cohort(**options), *roles)
         cohort = self._cache[key]
-        if self.settings.batch is None:
+        if self.settings.batch is None or self._has_no_batch(cohort):
             return cohort
         return replace(cohort, batch=find_column(cohort.samples, self.settings.batch, option="--batch"))
+
+    def _has_no_batch(self, cohort: Cohort) -> bool:
+        return (self.settings.batch or "").lower() == "none" and not column_like(cohort, "none")
 
     def gene_map(self, features: Iterable[str]) -> dict[str, tuple[str, ...]] | None:
         """The gene map, of the platform that has these features."""

@@ -8,11 +8,11 @@ from scipy import special
 
 from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import Notice
-from cohortsplit.outcomes.column_names import is_event, is_follow_up_time, words_of
+from cohortsplit.outcomes.column_names import is_clinical, is_event, is_follow_up, stem_of, words_of
 from cohortsplit.outcomes.survival.units import unit_of
 
 _FEWEST_VALUES = 6
-_UNSPECIFIC = {"status", "outcome", "case", "failure", "prognosis"}
+_UNSPECIFIC = {"status", "outcome", "class", "label", "group", "y", "case", "failure", "prognosis"}
 # Of the pairs of a negative and a positive sample, the share in which the negative one left follow-up first.
 # Some are too many for an event. For an outcome of another name, only most of them show that it is one.
 _SOME, _MOST = 0.1, 0.7
@@ -21,44 +21,60 @@ _FALSE_ALARMS = 0.001
 
 def censored_as_negative(cohort: Cohort) -> Iterator[Notice]:
     """No stop if the times belong to another column, or if the negatives were followed for long enough."""
-    sheet = cohort.samples
-    if cohort.y is None:
+    if cohort.y is None or not (pairs := _time_columns(cohort)):
         return
-    other_event = any(is_event(name) and sheet[name].nunique() < _FEWEST_VALUES for name in sheet)
-    own_event = any(map(is_event, (cohort.outcome, cohort.positive, cohort.negative))) or (
-        words_of(cohort.outcome) in _UNSPECIFIC and not other_event
-    )
-    times = {
-        name: column
+    sheet, positive = cohort.samples, cohort.y == 1
+    tests = {pair: _left_first(sheet[pair[0]][positive], sheet[pair[1]][~positive]) for pair in pairs}
+    # A column of two values that agrees with the outcome is the outcome again.
+    others = [
+        name
         for name, column in sheet.items()
-        if pd.api.types.is_numeric_dtype(column)
-        and column.nunique() >= _FEWEST_VALUES
-        and column.min() >= 0
-        and is_follow_up_time(name, cohort.outcome)
-    }
-    sides = [{name for name in times if times[name][cohort.y == y].notna().mean() > 0.5} for y in (1, 0)]
-    # A column that only the positives have is when the event happened, whatever else there is.
-    pairs = [(name, other) for name in sorted(sides[0] - sides[1]) for other in sorted(sides[1])]
-    pairs = [pair for pair in pairs if unit_of(pair[0]) == unit_of(pair[1])]
-    pairs += [(name, name) for name in sorted(sides[0] & sides[1])]
-    if not pairs or (other_event and not own_event):
-        return
-    tests = {
-        pair: _left_first(times[pair[0]][cohort.y == 1], times[pair[1]][cohort.y == 0]) for pair in pairs
-    }
-    pair = min(tests, key=tests.__getitem__)
+        if is_event(name)
+        and column.nunique() < _FEWEST_VALUES
+        and positive.groupby(column).nunique().max() > 1
+    ]
+    own = [pair for pair in pairs if stem_of(pair[0]) == stem_of(cohort.outcome)]
+    free = own or [pair for pair in pairs if stem_of(pair[0]) not in map(stem_of, others)]
+    by_levels = words_of(cohort.outcome) in _UNSPECIFIC and (is_event(cohort.positive) or not others)
+    named_event = bool(own) or is_event(cohort.outcome) or by_levels
+    pair = min(free or pairs, key=tests.__getitem__)
     share, p_value = tests[pair]
-    if share >= _SOME if own_event else share >= _MOST and p_value < _FALSE_ALARMS:
-        last = times[pair[0]][cohort.y == 1].quantile(0.9)
-        early = times[pair[1]][cohort.y == 0] < last
+    if named_event and free:
+        found = share >= _SOME
+    else:
+        may_be_event = named_event or not (others or is_clinical(cohort.outcome))
+        found = may_be_event and share >= _MOST and p_value < _FALSE_ALARMS
+    if found:
+        early = sheet[pair[1]][~positive] < sheet[pair[0]][positive].quantile(0.9)
         yield Notice(
             "censored_as_negative",
             f"'{cohort.outcome}' looks like an event, and by '{pair[1]}' {early.sum():,} of the "
             f"{len(early):,} '{cohort.negative}' samples left follow-up while others were still having it. "
             "As two classes they would count as negative, and a model could learn who was recruited late. "
-            f"Model the time to the event, with --time {','.join(dict.fromkeys(pair))}.",
+            "Model the time to the event, with --time "
+            f"{','.join(dict.fromkeys(pair)) if free else 'COLUMN'}.",
             "stop",
         )
+
+
+def _time_columns(cohort: Cohort) -> list[tuple[str, str]]:
+    """Each pair of columns that may hold the positives' times and the negatives'."""
+    times = {
+        name: column
+        for name, column in cohort.samples.items()
+        if pd.api.types.is_numeric_dtype(column)
+        and column.nunique() >= _FEWEST_VALUES
+        and column.min() >= 0
+        and is_follow_up(name, cohort.outcome)
+    }
+    ours, theirs = (
+        {name for name in times if times[name][cohort.y == y].notna().mean() > 0.5} for y in (1, 0)
+    )
+    apart = [(name, other) for name in sorted(ours - theirs) for other in sorted(theirs)]
+    return [
+        *(pair for pair in apart if unit_of(pair[0]) == unit_of(pair[1])),
+        *((name, name) for name in sorted(ours & theirs)),
+    ]
 
 
 def _left_first(positives: pd.Series, negatives: pd.Series) -> tuple[float, float]:

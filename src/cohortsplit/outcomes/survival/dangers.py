@@ -7,11 +7,11 @@ import pandas as pd
 import scipy
 
 from cohortsplit.errors import Notice, counted, naming
-from cohortsplit.outcomes.column_names import is_event, is_follow_up_time, words_of
+from cohortsplit.outcomes.column_names import is_event, is_follow_up, words_of
 from cohortsplit.outcomes.declaration import OutcomeSheet
 from cohortsplit.outcomes.survival.units import conversion, unit_of
 
-_NO_EVENT = re.compile(r"(.* )?(cnsr|cens|censor|censored|censoring|alive|living|free|survived)( flag| ind)?")
+_NO_EVENT = re.compile(r".*\b(cnsr|cens|censor\w*)\b.*|(.* )?(alive|living|free|survived)( flag| ind)?")
 _YES = {"1", "yes", "y", "true", "t"}
 _DEATH = re.compile(r"\b(death|dead|died|deceased|vital|os)\b")
 _FILLERS = {"days", "weeks", "months", "years", "time", "to", "of", "status", "event", "date"}
@@ -81,7 +81,7 @@ def other_event_times(
 def _other_times(sheet: OutcomeSheet, times: pd.Series) -> Iterator[pd.Series]:
     """The sheet's other columns of follow-up, for the same samples."""
     for name in sheet.columns:
-        if name not in (times.name, sheet.labels.name) and is_follow_up_time(name, sheet.labels.name):
+        if name not in (times.name, sheet.labels.name) and is_follow_up(name, sheet.labels.name):
             column = sheet.typed(name, "--time")
             if pd.api.types.is_numeric_dtype(column) and column.nunique() > 2:
                 yield column.loc[times.index].astype(float)

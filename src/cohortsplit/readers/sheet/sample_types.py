@@ -9,16 +9,17 @@ from cohortsplit.readers.barcodes import tcga_code, tcga_type
 from cohortsplit.readers.text.cells import fold, is_missing, letters, quoted
 
 _ENDING = re.compile(r".*(?:[-._/ ]|\d)(?:(t|tumou?r)|n|normal)\d?", re.IGNORECASE)
-_NORMAL = re.compile(r"normal|non[-_ ]?(tumou?r|cancer|malignant)|adjacent|healthy|^n$|^nat$")
+_NORMAL = re.compile(r"normal|non[-_ ]?(tumou?r|cancer|malignant)|adjacent|healthy|^n$|^na?t$")
 _TUMOUR = re.compile(r"tumou?r|metasta|cancer|carcinoma|malignant|primary|recurren|^t$")
 _SUFFIX = re.compile(r"[-._/ ]?(n|normal)\d?$", re.IGNORECASE)
+_NAMES_TISSUE = re.compile(r"tissue|specimen|sourcename|sampleclass|material")
 _MOST_TYPES = 8
 
 
 def with_sample_types(text: pd.DataFrame) -> tuple[pd.DataFrame, str | None]:
     """The sheet with a column of sample types, from the ids if it has none, and that column's name."""
     named = (name for key in ("sampletype", "tissuetype") for name in text.columns if letters(name) == key)
-    told = (name for name in text.columns if _tells_tissues(set(text[name])))
+    told = (name for name in text.columns if _tells_tissues(name, set(text[name])))
     if column := next(named, None) or next(told, None):
         return text, column
     types, ids = list(map(_type_in_id, text.index)), set(text.index)
@@ -32,11 +33,13 @@ def with_sample_types(text: pd.DataFrame) -> tuple[pd.DataFrame, str | None]:
     return text.assign(sample_type=pd.Series(types, text.index, dtype=object)), "sample_type"
 
 
-def _tells_tissues(cells: set[str]) -> bool:
-    """Whether a column of any name says tumour or normal, and little else."""
+def _tells_tissues(name: str, cells: set[str]) -> bool:
+    """Whether a column says tumour or normal and little else, or is named for tissue and says normal."""
     tissues = (
         [_tissue("", cell) for cell in cells if not is_missing(cell)] if len(cells) <= _MOST_TYPES else []
     )
+    if _NAMES_TISSUE.match(letters(name)):
+        return "normal" in tissues and len(set(tissues)) > 1
     return {"normal", "tumour"} <= set(tissues) and 2 * tissues.count("") < len(tissues)
 
 
@@ -52,6 +55,13 @@ def _tissue(sample: str, level: str) -> str:
     return "normal" if _NORMAL.search(level) else "tumour" if _TUMOUR.search(level) else ""
 
 
+def _tissues(levels: pd.Series) -> pd.Series:
+    """Where only normal tissue is named as such, the other levels name the tumour, as LUAD does."""
+    found = pd.Series([_tissue(sample, level) for sample, level in levels.items()], levels.index, object)
+    unnamed = (found == "") & ~levels.map(is_missing).astype(bool)
+    return found.mask(unnamed, "tumour") if set(found) == {"normal", ""} else found
+
+
 def other_types(text: pd.DataFrame, column: str | None, wanted: str) -> dict[str, str]:
     """The reason to leave out each sample that is not of a wanted type."""
     if column is None:
@@ -60,9 +70,9 @@ def other_types(text: pd.DataFrame, column: str | None, wanted: str) -> dict[str
             "neither.\n"
             "Leave it out."
         )
+    tissues = _tissues(text[column])
     answers = {
-        sample: {fold(level), tcga_code(sample), _tissue(sample, level)}
-        for sample, level in text[column].items()
+        sample: {fold(level), tcga_code(sample), tissues[sample]} for sample, level in text[column].items()
     }
     keys = {fold(word).zfill(2) if word.strip().isdecimal() else fold(word) for word in wanted.split(",")}
     keys = {"tumour" if key == "tumor" else key for key in keys} - {""}
@@ -85,7 +95,7 @@ def mixed_types(text: pd.DataFrame, outcome: str | None, labels: pd.Series | Non
     if column is None or outcome is None:
         return []
     labels = text[outcome] if labels is None else labels
-    tissues = pd.Series([_tissue(sample, level) for sample, level in text[column].items()], text.index)
+    tissues = _tissues(text[column])
     normal = tissues.index[(tissues == "normal") & labels.isin(labels[tissues == "tumour"])]
     message = (
         f"Among the tumours the cohort has {counted(len(normal), 'sample')} of normal tissue with a tumour's "

@@ -1,9 +1,11 @@
 """What was read."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from cohortsplit.checks.characteristics import FEWEST_TO_A_LEVEL
 from cohortsplit.checks.patients import names_patients
 from cohortsplit.errors import counted, name_some
 from cohortsplit.report.blocks import Block, Cell, Lines, Number, Section, Table
@@ -15,9 +17,6 @@ if TYPE_CHECKING:
     from cohortsplit.checks.columns import ColumnSummary
     from cohortsplit.checks.result import CheckResult
     from cohortsplit.records.checking import CheckRecord
-
-
-_FEWEST_TO_A_LEVEL = 4  # on average
 
 
 def cohort(contents: Contents) -> Section | None:
@@ -34,9 +33,7 @@ def cohort(contents: Contents) -> Section | None:
         )
     if excluded:
         caption = f"{counted(len(excluded), 'sample')} left out, and why."
-        blocks.append(
-            Table("excluded", caption, ("Reason", "Samples"), Counter(excluded.values()).most_common())
-        )
+        blocks.append(Table("excluded", caption, ("Reason", "Samples"), by_reason(excluded)))
     return Section("cohort", "Cohort", blocks) if blocks else None
 
 
@@ -56,6 +53,15 @@ def what_was_read(check: "CheckRecord") -> str:
         )
         text += f" By {check.outcome}: {listed(counts)}."
     return f"{text} {wording(check.kind).cohort_facts(check)}".strip() if check.kind else text
+
+
+def by_reason(excluded: Mapping[str, str]) -> list[tuple[str, int]]:
+    """The number of samples for each reason. A rare level is not quoted, since it may be anything."""
+    counts = Counter(excluded.values())
+    return Counter(
+        reason if counts[reason] >= FEWEST_TO_A_LEVEL else re.sub(r"(?<= is )'.*'", "a rare level", reason)
+        for reason in excluded.values()
+    ).most_common()
 
 
 def exclusions(excluded: Mapping[str, str]) -> Lines:
@@ -82,7 +88,7 @@ def _common_values(column: "ColumnSummary") -> str:
     if not column.levels:
         return ""
     listed_all = column.n_levels == len(column.levels) and not names_patients(column.name)
-    common = sum(column.levels.values()) >= _FEWEST_TO_A_LEVEL * column.n_levels
+    common = sum(column.levels.values()) >= FEWEST_TO_A_LEVEL * column.n_levels
     return _values(column) if listed_all and common else counted(column.n_levels, "level")
 
 

@@ -132,7 +132,7 @@ def _readme(settings: Settings, cohort: Cohort, kind: OutcomeKind, sheet: pd.Dat
         **vars(kind.declaration(str(cohort.outcome))),
         "group": cohort.group,
         **{name: value for name, value in passed_on.items() if value != OPTIONS[name].default},
-        "batch": cohort.batch,
+        "batch": cohort.batch or settings.batch,
         "accept": settings.accept or None,
     }
     words = ["--samples train_samples.csv --expression train_expression.csv.gz"]
