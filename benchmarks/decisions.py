@@ -8,7 +8,8 @@ import pandas as pd
 import cohortsplit as cs
 from benchmarks.harness import real_data, table
 from cohortsplit.data.cohort import Cohort
-from cohortsplit.evaluation.training import choose_cutoff, fit_model, train_classifiers
+from cohortsplit.evaluation.final_models import fit_model, train_models
+from cohortsplit.evaluation.recipe import Recipe
 from cohortsplit.outcomes.cutoffs import parse_cutoff
 from cohortsplit.outcomes.kinds import truth_of
 from cohortsplit.outcomes.target import HeldOut
@@ -32,9 +33,8 @@ def simulated(rng, n_train, effect):
 
 def reached(X, y, n_train, name, seed):
     """The locked model's sensitivity on the samples that it was not trained on."""
-    training = X[:n_train], y[:n_train], name
-    model, cutoff = fit_model(*training, rng=seed), choose_cutoff(*training, cutoff=AIM, rng=seed)
-    return np.mean(model.predict_proba(X[n_train:][y[n_train:] == 1])[:, 1] > cutoff)
+    fitted = fit_model(Recipe(cutoff=AIM).work(X[:n_train], y[:n_train], name), name, rng=seed)
+    return np.mean(fitted.model.predict_proba(X[n_train:][y[n_train:] == 1])[:, 1] > fitted.cutoff)
 
 
 def cutoffs() -> str:
@@ -106,7 +106,7 @@ def added(label, seed, gain, n_train=120, n_test=80):
     )
     X, (name, y) = X.add_prefix("g"), _outcomes(rng, size + gain * hidden)[label]
     kind = truth_of(X[:n_train], y[:n_train]).kind
-    trained = train_classifiers(X[:n_train], y[:n_train], name, n_repeats=1, rng=seed)[name]
+    trained = train_models(Recipe().work(X[:n_train], y[:n_train], name), n_repeats=1, rng=seed)[name]
     held = HeldOut.pooled(trained.folds)
     _, result, _ = against_clinical(
         _Sheet(Path()),

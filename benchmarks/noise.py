@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import table
-from cohortsplit.evaluation.training import DEFAULT_FOLDS, DEFAULT_REPEATS, train_classifiers
+from cohortsplit.evaluation.final_models import train_models
+from cohortsplit.evaluation.outer_folds import DEFAULT_FOLDS, DEFAULT_REPEATS
+from cohortsplit.evaluation.recipe import Recipe
 from cohortsplit.models.catalogue import CLASSIFIERS
 from cohortsplit.parallel import run_tasks
 
@@ -20,15 +22,8 @@ def cross_validate(n_repeats: int, task: tuple[int, int, bool, list[str]]) -> li
     values = rng.normal(size=(N_SAMPLES // n_each, N_GENES))[patients]
     X = pd.DataFrame(values + TWIN_NOISE * rng.normal(size=values.shape)).add_prefix("g")
     sets = {f"set{i}": list(rng.choice(X.columns, SET_SIZE, replace=False)) for i in range(N_SETS)}
-    trained = train_classifiers(
-        X,
-        patients % 2,
-        names,
-        gene_sets=sets,
-        groups=patients if grouped else None,
-        n_repeats=n_repeats,
-        rng=seed,
-    )
+    work = Recipe(gene_sets=sets).work(X, patients % 2, names, groups=patients if grouped else None)
+    trained = train_models(work, n_repeats=n_repeats, rng=seed)
     return [result.cv.auc.estimate for result in trained.values()]
 
 

@@ -11,7 +11,8 @@ import pandas as pd
 
 import cohortsplit as cs
 from benchmarks.harness import command, table
-from cohortsplit.evaluation.training import train_classifiers
+from cohortsplit.evaluation.final_models import train_models
+from cohortsplit.evaluation.recipe import Recipe
 
 TWO = ["--classifier", "ccp,nsc"]
 
@@ -65,7 +66,13 @@ def second_core(cohorts: dict[tuple[int, int], list[object]], folder: Path) -> s
         ("plan", 2_400, cs.plan_split),
         ("plan --variance bootstrap", 240, partial(cs.plan_split, variance="bootstrap")),
         ("plan --classifier nsc --n-splits 25", 240, slow_plan),
-        ("train", 240, partial(train_classifiers, names=["ccp", "nsc", "svm", "forest", "gp"])),
+        (
+            "train",
+            240,
+            lambda X, y, n_jobs: train_models(
+                Recipe().work(X, y, ["ccp", "nsc", "svm", "forest", "gp"]), n_jobs=n_jobs
+            ),
+        ),
     ]
     rows = []
     for number, (words, n_samples, function) in enumerate(jobs):

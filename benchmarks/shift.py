@@ -35,12 +35,15 @@ class Judge:
 
     def __init__(self, X: pd.DataFrame, y: np.ndarray, **transform: str) -> None:
         self.transformer = ExpressionTransformer(**transform).fit(X)
-        self.scale = TrainingScale.measure(X, self.transformer, y)
+        self.scale = TrainingScale.measure(self._values(X), y)
         self.panel = np.argsort(-(X.groupby(y).mean().std() / X.std()).fillna(0).to_numpy())[:N_PANEL]
+
+    def _values(self, X: pd.DataFrame) -> np.ndarray:
+        return (self.transformer.transform(X) if self.transformer.normalises else X).to_numpy(float)
 
     def __call__(self, X: pd.DataFrame) -> float:
         """The share of the batch that is withheld or refused."""
-        found = self.scale.mismatch(X, self.transformer, self.panel)
+        found = self.scale.mismatch(self._values(X), self.panel)
         return 1.0 if found.other_scale or found.shifted else float(found.odd.mean())
 
 

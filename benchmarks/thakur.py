@@ -8,6 +8,7 @@ from benchmarks.harness import RESULTS, real_data, table
 from cohortsplit import read_cohort, read_gene_map, read_gene_sets
 from cohortsplit.comparison.experiment import compare_splits
 from cohortsplit.comparison.result import METHODS, Comparison
+from cohortsplit.evaluation.recipe import Recipe
 from cohortsplit.models.catalogue import CLASSIFIERS
 from cohortsplit.models.pathways.gene_sets import match_gene_sets
 from cohortsplit.results import METRICS, Estimate
@@ -129,7 +130,7 @@ def measure(n_pairs: int = 50, n_jobs: int = -1) -> str:
         balance=BALANCE,
         per_class=100,
         train_size="1/2",
-        gene_sets=match.sets,
+        recipe=Recipe(gene_sets=match.sets),
         n_pairs=n_pairs,
         n_jobs=n_jobs,
     )

@@ -1,12 +1,12 @@
-"""Describe what a fitted estimator saves, and check it after loading.
+"""What a fitted estimator or step saves, and how it is restored and checked.
 
-An estimator's ``_saved`` maps each attribute's name to its layout. The names and layouts are a file format:
+Its ``_saved`` maps each attribute's name to its layout. The names and layouts are a file format:
 models written by any release must keep loading.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -38,6 +38,43 @@ class Integers:
 Layout: TypeAlias = Mapping[str, Numbers | Integers | type]
 
 ABOVE_ZERO = float(np.finfo(float).tiny)
+# Gene sets are only needed to fit. A fitted model holds the genes that it took from them.
+_UNSAVED_PARAMETERS = ("gene_sets", "gene_map")
+
+State: TypeAlias = dict[str, Any]  # what JSON holds, and arrays
+_Entry = TypeVar("_Entry")
+
+
+class UnknownTagError(Exception):
+    """A saved model names something that only a later release has."""
+
+
+def registered(registry: Mapping[str, _Entry], tag: str) -> _Entry:
+    if tag not in registry:
+        raise UnknownTagError(tag)
+    return registry[tag]
+
+
+def state_of(fitted: Any) -> State:
+    """The parameters and what was learned, without any private part that is not at hand."""
+    state = {name: getattr(fitted, name) for name in fitted._saved if hasattr(fitted, name)}
+    parameters = {k: v for k, v in fitted.get_params().items() if k not in _UNSAVED_PARAMETERS}
+    classes = {"classes_": fitted.classes_.tolist()} if hasattr(fitted, "classes_") else {}
+    return {"parameters": parameters, **classes, **state}
+
+
+def restored(made: Any, state: State, features: Sequence[str]) -> Any:
+    """The reverse of `state_of`, checked. Without its private part it has only its genes."""
+    fitted = made(**state["parameters"])
+    whole = all(name in state for name in getattr(fitted, "_private", ()))
+    for name in fitted._saved if whole else ("support_",):
+        setattr(fitted, name, state[name])
+    if state.get("classes_") is not None:
+        fitted.classes_ = np.array(state["classes_"])
+    fitted.feature_names_in_, fitted.n_features_in_ = np.array(features, dtype=object), len(features)
+    if whole:
+        check_saved(fitted)
+    return fitted
 
 
 def check_saved(estimator: Any) -> None:

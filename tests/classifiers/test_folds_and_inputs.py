@@ -118,8 +118,9 @@ def test_nullable_columns_are_numbers():
         ((X, [1, 1, 1, 1]), "y has only one class: 1.\nA classifier needs samples of two."),
         (
             (X, list("uvwu")),
-            "Only binary classification is supported. y has 3 classes: u, v, w.\n"
-            "Name the positive one (--positive, or y == level in Python).",
+            "Only binary classification is supported. CompoundCovariate takes two classes, and y has 3: u, "
+            "v, w.\nName the positive one (--positive, or y == level in Python), or choose a classifier for "
+            "several classes.",
         ),
         (
             (X.assign(site="Lund"), Y),

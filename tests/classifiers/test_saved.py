@@ -25,7 +25,9 @@ FORMAT = {
     "combiner": SHARED + "weights_ intercept_",
     "pathifier": SHARED
     + "curve_shapes_ curve_genes_ curve_means_ curve_loadings_ curve_vertices_ weights_ intercept_",
-    "transform": "medians_ reference_counts_ mean_factor_ mean_library_size_",
+    "logcpm": "reference_counts_ mean_factor_ mean_library_size_",
+    "median_center": "means_",
+    "impute": "medians_",
 }
 
 
@@ -37,7 +39,8 @@ def unfitted(name):
 @pytest.fixture(scope="module")
 def models():
     fitted = {name: unfitted(name).fit(X, Y) for name in CLASSIFIERS}
-    return fitted | {"transform": ExpressionTransformer("logcpm", impute=True).fit(X.abs())}
+    steps = ExpressionTransformer("logcpm", median_center=True, impute=True).fit(X.abs()).steps_
+    return fitted | {step.tag: step for step in steps}
 
 
 def reloaded(model, **changes):
@@ -53,7 +56,7 @@ def reloaded(model, **changes):
         copy.classes_ = model.classes_
     with np.load(io.BytesIO(file.getvalue()), allow_pickle=False) as stored:
         vars(copy).update(fitted | dict(stored) | changes)
-    copy.n_features_in_, copy.feature_names_in_ = model.n_features_in_, model.feature_names_in_
+    copy.n_features_in_, copy.feature_names_in_ = X.shape[1], X.columns.to_numpy(object)
     check_saved(copy)
     return copy
 
@@ -71,11 +74,6 @@ def test_loaded_classifier_gives_the_same_probabilities(models, name):
 def test_a_model_with_no_genes_loads(name):
     model = unfitted(name).fit(X * 0, Y)
     assert np.array_equal(reloaded(model).predict_proba(X), model.predict_proba(X))
-
-
-def test_loaded_transformer_gives_the_same_values(models):
-    new = (X**2).mask(X > 2)
-    assert reloaded(models["transform"]).transform(new).equals(models["transform"].transform(new))
 
 
 @pytest.mark.parametrize("name", FORMAT)
@@ -116,7 +114,7 @@ def with_first(value):
         ("forest", "leaf_votes_", with_first(2), "has values out of range"),
         ("pathifier", "curve_genes_", with_first(20), "has values out of range"),
         ("pathifier", "curve_shapes_", with_first(2**62), "does not describe the curves"),
-        ("transform", "medians_", lambda medians: medians[1:], "does not fit the genes"),
+        ("impute", "medians_", lambda medians: medians[1:], f"has the wrong shape, ({X.shape[1] - 1},)"),
     ],
 )
 def test_damage_is_named(models, name, attribute, change, fault):

@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from cohortsplit import nested_cv, score_predictions
 from cohortsplit.evaluation.permutation import permutation_test
+from cohortsplit.evaluation.recipe import Recipe
 from cohortsplit.outcomes.binary.kind import TwoClasses
 from cohortsplit.plots.performance import plot_cv_and_test, plot_roc, plot_selection_frequency
 from tests.support import simulate
@@ -41,7 +42,10 @@ def test_users_names_stay_text_and_undefined_figures_can_be_drawn():
 
 def test_results_draw_their_own_numbers():
     X, y = simulate(20, 20)
-    cv, permuted = nested_cv(X, y, classifier="ccp"), permutation_test(X, y, "ccp", n_permutations=2)
+    cv, permuted = (
+        nested_cv(X, y, classifier="ccp"),
+        permutation_test(Recipe().work(X, y, "ccp"), n_permutations=2),
+    )
     bars = cv.plot_selection(2).axes[0].patches
 
     assert list(cv.plot().axes[0].lines[0].get_xdata()) == cv.to_frame()["estimate"].tolist()

@@ -4,7 +4,7 @@ import numpy as np
 
 from cohortsplit.evaluation.cutoffs import hold_out_with_cutoff, lock_cutoff
 from cohortsplit.evaluation.fitting import Fit
-from cohortsplit.evaluation.training import prepare_work
+from cohortsplit.evaluation.recipe import Recipe
 from cohortsplit.outcomes.cutoffs import parse_cutoff
 from tests.support import simulate
 
@@ -12,10 +12,10 @@ from tests.support import simulate
 def test_a_folds_cut_off_comes_from_its_training_rows_alone():
     X, y = simulate(90, 20, effect=0.5)
     work, fit = (
-        prepare_work(X, y, "ccp", cutoff=parse_cutoff("sensitivity=0.95")),
+        Recipe(cutoff=parse_cutoff("sensitivity=0.95")).work(X, y, "ccp"),
         Fit("ccp", *np.split(np.arange(90), [60]), 3, ""),
     )
-    flipped = prepare_work(X, y.where(np.arange(90) < 60, 1 - y), "ccp", cutoff=work.cutoff)
+    flipped = Recipe(cutoff=work.cutoff).work(X, y.where(np.arange(90) < 60, 1 - y), "ccp")
     held, cutoff = hold_out_with_cutoff(work, fit).predicted, lock_cutoff(work, "ccp", fit.train, fit.seed)
 
     assert np.array_equal(held.called, held.score > cutoff)

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
-from cohortsplit.checks.shift import GeneSummary, align_genes, measure_shift
+from cohortsplit.checks.shift import GeneSummary, measure_shift
+from cohortsplit.data.expression import Expression
 from cohortsplit.errors import InputError
+from cohortsplit.preprocess.align import AlignGenes, means_and_sds
 
 
 def cohort(rng, n, share=0.4, n_genes=20):
@@ -51,7 +53,7 @@ def test_alignment_restores_each_gene_and_spares_constant_ones_and_gaps():
     old[:, 0], old[3, 2] = 0.1, np.nan
     new = old * np.arange(1, 21) - 5
     new[:, 0], new[:, 1] = np.arange(30), 0.7
-    aligned = align_genes(GeneSummary.of(old), new)
+    aligned = AlignGenes(*means_and_sds(old)).transform(Expression(new), None)
 
     np.testing.assert_allclose(aligned[:, 2:], old[:, 2:])
     np.testing.assert_allclose(aligned[:, :2], np.tile(old[:, :2].mean(axis=0), (30, 1)))
@@ -61,8 +63,8 @@ def test_a_small_batch_cannot_be_aligned():
     values = cohort(np.random.default_rng(0), 30)
 
     with pytest.raises(InputError) as refusal:
-        align_genes(GeneSummary.of(values), values, np.arange(30) // 2)
+        AlignGenes(*means_and_sds(values)).transform(Expression(values[:15]), None)
     assert str(refusal.value) == (
-        "--align genes takes each gene's mean and sd from the new batch, which has only 15 patients.\n"
+        "--align genes takes each gene's mean and sd from the new batch, which has only 15 samples.\n"
         "Give at least 20, or use --align none."
     )

@@ -6,27 +6,30 @@ from sklearn.linear_model import LogisticRegression
 from cohortsplit import ExpressionTransformer, InputError, nested_cv
 from cohortsplit.classifiers import ShrunkenCentroids
 from cohortsplit.evaluation.clinical import clinical_baseline
+from cohortsplit.evaluation.final_models import fit_model, train_models
 from cohortsplit.evaluation.permutation import permutation_test
-from cohortsplit.evaluation.training import fit_model, outer_counts, train_classifiers
+from cohortsplit.evaluation.recipe import Recipe, outer_counts
 from cohortsplit.outcomes.binary.kind import Binary
 from tests.support import simulate
 
 
 def test_training_gives_nested_cvs_figures_and_the_model_of_all_samples():
     X, y = simulate(40, 50)
-    trained = train_classifiers(X, y, ["ccp", "nsc"], n_repeats=2, rng=4)
+    trained = train_models(Recipe().work(X, y, ["ccp", "nsc"]), n_repeats=2, rng=4)
     alone = ShrunkenCentroids(random_state=4).fit(X, y).predict_proba(X)
 
     for name, result in trained.items():
         assert result.cv.to_dict() == nested_cv(X, y, classifier=name, n_repeats=2, rng=4).to_dict()
     np.testing.assert_array_equal(trained["nsc"].model.predict_proba(X), alone)
-    np.testing.assert_array_equal(fit_model(X, y, "nsc", rng=4).predict_proba(X), alone)
+    np.testing.assert_array_equal(
+        fit_model(Recipe().work(X, y, "nsc"), "nsc", rng=4).model.predict_proba(X), alone
+    )
 
 
 def test_neither_the_workers_nor_the_other_classifiers_change_a_result():
     X, y = simulate(40, 50)
-    alone = train_classifiers(X, y, "nsc", n_repeats=1)["nsc"]
-    together = train_classifiers(X, y, ["ccp", "nsc"], n_repeats=1, n_jobs=2)["nsc"]
+    alone = train_models(Recipe().work(X, y, "nsc"), n_repeats=1)["nsc"]
+    together = train_models(Recipe().work(X, y, ["ccp", "nsc"]), n_repeats=1, n_jobs=2)["nsc"]
 
     assert alone.cv.to_dict() == together.cv.to_dict()
     np.testing.assert_array_equal(alone.model.predict_proba(X), together.model.predict_proba(X))
@@ -34,7 +37,7 @@ def test_neither_the_workers_nor_the_other_classifiers_change_a_result():
 
 def test_the_paper_protocol_has_the_papers_folds_and_repeats():
     paper = {"nsc": (5, 10), "svm": (2, 20), "forest": (5, 100), "gp": (10, 10), "pathifier": (5, 100)}
-    trained = train_classifiers(*simulate(20, 20), "nsc", protocol="paper")["nsc"]
+    trained = train_models(Recipe(protocol="paper").work(*simulate(20, 20), "nsc"), protocol="paper")["nsc"]
 
     assert {name: outer_counts(name, "paper", None, None) for name in paper} == paper
     assert outer_counts("svm", "paper", None, 1) == (2, 1)
@@ -50,7 +53,7 @@ def test_patients_reach_the_classifier_in_every_fold_and_in_the_final_fit(monkey
         return fit(self, X, y, groups)
 
     monkeypatch.setattr(ShrunkenCentroids, "fit", recording)
-    train_classifiers(X, y.sort_values().to_numpy(), "nsc", groups=np.arange(40) // 2, n_repeats=1)
+    train_models(Recipe().work(X, y.sort_values().to_numpy(), "nsc", groups=np.arange(40) // 2), n_repeats=1)
 
     assert seen == [[2] * 20] + [[2] * 16] * 5
 
@@ -59,21 +62,23 @@ def test_gaps_are_refused_or_else_filled_from_each_folds_own_training_samples(mo
     (X, y), sizes, fit_transform = simulate(40, 20), [], ExpressionTransformer.fit_transform
     X.loc["S0007", "g0003"] = np.nan
     with pytest.raises(InputError, match=r"(?s)^(?!.*fold)(?=.*g0003)(?=.*S0007)"):
-        train_classifiers(X, y, "ccp")
+        train_models(Recipe().work(X, y, "ccp"))
 
     def recording(self, X, y=None):
         sizes.append(len(X))
         return fit_transform(self, X)
 
     monkeypatch.setattr(ExpressionTransformer, "fit_transform", recording)
-    train_classifiers(X, y, "ccp", transformer=ExpressionTransformer(impute=True), n_repeats=1)
+    train_models(Recipe(ExpressionTransformer(impute=True)).work(X, y, "ccp"), n_repeats=1)
 
     assert sizes[-5:] == [32] * 5
 
 
 def test_perfect_signal_in_twenty_patients_gives_a_small_p_value():
     X, y = (np.repeat(data.to_numpy(), 2, axis=0) for data in simulate(20, 20, effect=5))
-    result = permutation_test(X, y, "nsc", groups=np.arange(40) // 2, n_permutations=99, n_folds=3)
+    result = permutation_test(
+        Recipe().work(X, y, "nsc", groups=np.arange(40) // 2), n_permutations=99, n_folds=3
+    )
 
     assert (result.observed, result.permuted) == (1, "between_patients")
     assert result.p_value == (np.sum(result.null == 1) + 1) / 100 < 0.05
@@ -83,7 +88,7 @@ def test_perfect_signal_in_twenty_patients_gives_a_small_p_value():
 def test_the_p_value_allows_for_picking_the_best_classifier_on_any_number_of_workers():
     X, y = simulate(24, 20, effect=0)
     both, ccp, nsc = (
-        permutation_test(X, y, names, n_permutations=5, n_folds=2, n_jobs=n_jobs)
+        permutation_test(Recipe().work(X, y, names), n_permutations=5, n_folds=2, n_jobs=n_jobs)
         for names, n_jobs in [(["ccp", "nsc"], 2), ("ccp", 1), ("nsc", 1)]
     )
 
@@ -94,7 +99,10 @@ def test_the_p_value_allows_for_picking_the_best_classifier_on_any_number_of_wor
 
 
 def test_ties_count_against_the_classifier():
-    assert permutation_test(np.ones((12, 3)), np.arange(12) % 2, "ccp", n_permutations=3).p_value == 1
+    assert (
+        permutation_test(Recipe().work(np.ones((12, 3)), np.arange(12) % 2, "ccp"), n_permutations=3).p_value
+        == 1
+    )
 
 
 def test_whole_patients_trade_labels_and_patients_of_both_classes_shuffle_their_own():

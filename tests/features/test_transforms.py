@@ -8,8 +8,9 @@ from scipy.stats import rankdata
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from cohortsplit.errors import InputError
-from cohortsplit.preprocess import tmm
-from cohortsplit.preprocess.transformer import ExpressionTransformer
+from cohortsplit.preprocess import log_cpm as tmm
+from cohortsplit.preprocess.transformer import ExpressionTransformer, Preprocessor
+from cohortsplit.saved_state import restored, state_of
 from tests.support import REFERENCE, reference
 
 COUNTS = pd.read_csv(REFERENCE / "counts.csv", index_col="sample")
@@ -57,9 +58,10 @@ def test_log_cpm_of_mostly_zero_counts_is_finite():
 
 @pytest.mark.parametrize("settings", SETTINGS)
 def test_one_sample_with_reversed_genes_gets_the_batchs_values_from_the_saved_attributes(settings):
-    model, copy = ExpressionTransformer(**settings).fit(COUNTS[:4]), ExpressionTransformer(**settings)
-    for name in (*model._saved, "n_features_in_", "feature_names_in_"):
-        setattr(copy, name, getattr(model, name))
+    model, genes = ExpressionTransformer(**settings).fit(COUNTS[:4]), list(COUNTS.columns)
+    copy = Preprocessor.of_fitted(
+        [restored(type(step), state_of(step), genes) for step in model.steps_], genes
+    )
     alone = copy.transform(COUNTS.iloc[[5], ::-1].copy().assign(unknown=10**9))
     pd.testing.assert_frame_equal(alone, model.transform(COUNTS).iloc[[5]], check_exact=True)
 

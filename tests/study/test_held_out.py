@@ -152,12 +152,12 @@ def test_a_format_1_model_is_checked_by_its_study_or_not_called_held_out(tmp_pat
 def test_a_result_never_takes_the_hash_of_a_file_that_replaced_its_input(noise, monkeypatch):
     from cohortsplit.study.stages import train
 
-    def replace_then_train(*arguments, real=train.train_classifiers, **options):
+    def replace_then_train(*arguments, real=train.train_models, **options):
         (noise.X + 1).to_csv(noise.out / "inputs" / "expression.csv")
         return real(*arguments, **options)
 
     before = record(noise.out, "train")["provenance"]["inputs"]
-    monkeypatch.setattr(train, "train_classifiers", replace_then_train)
+    monkeypatch.setattr(train, "train_models", replace_then_train)
     command("train", "--force", "--out", noise.out)
 
     assert record(noise.out, "train")["provenance"]["inputs"] == before

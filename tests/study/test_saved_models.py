@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import cohortsplit as cs
-from cohortsplit.evaluation.training import fit_model
+from cohortsplit.evaluation.final_models import fit_model
+from cohortsplit.evaluation.recipe import Recipe
 from cohortsplit.models.catalogue import CLASSIFIERS
 from tests.studies import command, refusal, side, small_cohort, table, write_inputs
 
@@ -58,7 +59,7 @@ def test_a_reloaded_model_equals_the_fitted_one(all_seven, name):
     study, sheet, X, options = all_seven
     train, test = side(study, "train"), side(study, "test")
     y = (sheet.loc[train, "relapse"] == "yes").astype(int)
-    fitted = fit_model(X.loc[train].astype(float), y, name, rng=0, **options)
+    fitted = fit_model(Recipe(**options).work(X.loc[train].astype(float), y, name), name).model
 
     loaded = cs.load_model(study / "models" / name)
     np.testing.assert_allclose(
@@ -81,8 +82,8 @@ def test_a_transform_over_all_genes_needs_all_genes(all_seven):
         cs.load_model(study / "models/ccp").predict(X.drop(columns="g0055"))
 
     assert str(error.value) == (
-        "The data lack 1 of the 60 genes that the ccp model needs: g0055. Its median-centring or log-CPM "
-        "depends on all genes.\nGive a matrix that has them under the same names, or train with --genes-in."
+        "The data lack 1 of the 60 genes that the ccp model needs: g0055.\nGive a matrix that has them "
+        "under the same names, or train with --genes-in. --missing-genes mean does without them."
     )
 
 

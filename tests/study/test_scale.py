@@ -4,10 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cohortsplit import ExpressionTransformer
 from cohortsplit.study.models.scale import TrainingScale
-
-AS_GIVEN = ExpressionTransformer()
 
 
 def alternating(n_genes, mean):
@@ -16,8 +13,8 @@ def alternating(n_genes, mean):
 
 
 def mismatch(training, new):
-    scale = TrainingScale.measure(training, AS_GIVEN, np.zeros(len(training), dtype=int))
-    return scale.mismatch(new, AS_GIVEN, np.arange(3))
+    scale = TrainingScale.measure(training.to_numpy(float), np.zeros(len(training), dtype=int))
+    return scale.mismatch(new.to_numpy(float), np.arange(3))
 
 
 def is_flagged(training, value):

@@ -119,7 +119,7 @@ def leaks(folder, sheet, X, sizes, starts=("models/", "final-models/")):
     ids = [*sheet.index, *sheet.get("patient", ())]
     views = [X.to_numpy(), ((X - X.mean()) / X.std()).to_numpy()]
     for model in folder.glob("models/*/model.json"):
-        views.append(cs.load_model(model.parent)._pipeline[0].transform(X).to_numpy())
+        views.append(cs.load_model(model.parent).steps.transform(X).to_numpy())
         break
     for name, text, numbers, lengths in contents(folder, *starts):
         if any(one in text for one in ids) or "fingerprints.salt" in text:
@@ -211,7 +211,7 @@ def test_the_private_part_of_a_later_training_is_not_taken_for_a_models_own(stud
 def test_sent_alone_a_survival_model_gives_nearly_the_same_risks_by_another_horizon(studies, tmp_path):
     study = studies("survival")
     sent = shutil.copytree(study.out / "models" / "enet", tmp_path / "mail" / "enet")
-    alone, home = (cs.load_model(path)._pipeline[-1] for path in (sent, study.out / "models" / "enet"))
+    alone, home = (cs.load_model(path).predictor.estimator for path in (sent, study.out / "models" / "enet"))
     times = np.linspace(5, 100, 20)
 
     # Late on, one death is a step of about 0.1 in the exact curve, and a line passes through its middle.

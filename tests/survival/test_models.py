@@ -8,10 +8,10 @@ from sklearn.utils import estimator_checks
 
 from cohortsplit.errors import InputError
 from cohortsplit.models.survival.absolute_risk import LEAST_SLOPE, cox_slopes
+from cohortsplit.models.survival.base import Training
 from cohortsplit.models.survival.cox_regression import CoxRegression
 from cohortsplit.models.survival.foreign import ForeignRisk
 from cohortsplit.models.survival.score_test import score_tests
-from cohortsplit.models.survival.training_set import Training
 from cohortsplit.outcomes.survival.cox import fit_cox
 from cohortsplit.outcomes.survival.times import Times, as_times
 from cohortsplit.saved_state import check_saved

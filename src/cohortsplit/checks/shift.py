@@ -1,4 +1,4 @@
-"""Whether a new cohort's genes stand where the training set's did, and how to put them there."""
+"""Whether a new cohort's genes stand where the training set's did."""
 
 import math
 from dataclasses import dataclass, replace
@@ -9,10 +9,9 @@ import pandas as pd
 from scipy.special import chdtrc, stdtr
 
 from cohortsplit.arrays import Flags, Floats, Ints
-from cohortsplit.errors import InputError, counted
 from cohortsplit.outcomes.intervals import patient_equivalents
+from cohortsplit.preprocess.align import means_and_sds
 
-FEWEST_TO_ALIGN = 20
 _FEWEST_TO_TEST = 3
 _ALPHA = 0.001
 # Subtypes differ in their genes, so a cohort with another mix of them moves too. These sizes lie beyond that.
@@ -44,12 +43,7 @@ class GeneSummary:
     @classmethod
     def of(cls, values: Floats) -> Self:
         """Summarise samples by genes. Gaps are skipped, and a gene with no values gets NaN."""
-        masked = np.ma.masked_invalid(np.asarray(values, dtype=float))
-        if not len(masked):
-            return cls(np.full(masked.shape[1], np.nan), np.full(masked.shape[1], np.nan), 0)
-        mean, counts = masked.mean(axis=0).filled(np.nan), masked.count(axis=0)
-        sd = np.sqrt(((masked - mean) ** 2).sum(axis=0).filled(np.nan) / np.maximum(counts - 1, 1))
-        return cls(mean, np.where(sd <= 1e-12 * np.abs(mean), 0.0, sd), len(masked))
+        return cls(*means_and_sds(values), len(values))
 
     def with_classes(self, values: Floats, classes: Ints) -> Self:
         """The summary of these training samples, with what tells another class mix from a shift."""
@@ -131,7 +125,9 @@ def measure_shift(training: GeneSummary, values: Floats, patients: Ints | None =
 
     The tests treat the median gene as one gene, so they hold however strongly the genes correlate.
     """
-    new = _summary_beside(training, values)
+    if np.ndim(values) != 2 or np.shape(values)[1] != len(training.mean):
+        raise ValueError(f"Expected samples by {len(training.mean)} genes, not shape {np.shape(values)}.")
+    new = GeneSummary.of(values)
     usable = (training.sd > 0) & np.isfinite(new.mean)
     n_new = new.n if patients is None else patient_equivalents(patients)
     if not usable.any() or min(n_new, training.n) < _FEWEST_TO_TEST:
@@ -202,25 +198,3 @@ def _has_moved(training: GeneSummary, values: Floats) -> bool:
     gram = centred @ centred.T if n < len(moves) else centred.T @ centred
     df = max(np.trace(gram) ** 2 / max(np.sum(gram**2), 1e-300), 1.0)
     return bool(chdtrc(df, df * size / chance) < _ALPHA)
-
-
-def align_genes(training: GeneSummary, values: Floats, patients: Ints | None = None) -> Floats:
-    """Move each gene's mean and sd in ``values`` onto the training set's. No label is read.
-
-    A gene that is constant in either set gets the training mean. Gaps stay gaps.
-    """
-    new = _summary_beside(training, values)
-    count, unit = (new.n, "sample") if patients is None else (len(np.unique(patients)), "patient")
-    if count < FEWEST_TO_ALIGN:
-        raise InputError(
-            f"--align genes takes each gene's mean and sd from the new batch, which has only "
-            f"{counted(count, unit)}.\nGive at least {FEWEST_TO_ALIGN}, or use --align none."
-        )
-    scores = (np.asarray(values, dtype=float) - new.mean) / np.where(new.sd > 0, new.sd, np.inf)
-    return training.mean + training.sd * scores
-
-
-def _summary_beside(training: GeneSummary, values: Floats) -> GeneSummary:
-    if np.ndim(values) != 2 or np.shape(values)[1] != len(training.mean):
-        raise ValueError(f"Expected samples by {len(training.mean)} genes, not shape {np.shape(values)}.")
-    return GeneSummary.of(values)

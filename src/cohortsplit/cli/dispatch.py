@@ -18,7 +18,7 @@ def dispatch(command: str, arguments: Mapping[str, Any]) -> None:
     with ExitStack() as stack:
         refits = command in ("plan", "recruit") and options.get("classifier", "ccp") != "ccp"
         if (command in _FITTING_COMMANDS or refits) and not scheduler:
-            stack.enter_context(workers_started(n_jobs, "cohortsplit.evaluation.training"))
+            stack.enter_context(workers_started(n_jobs, "cohortsplit.evaluation.final_models"))
         from cohortsplit.cli.terminal import Terminal
         from cohortsplit.study import Study
 

@@ -23,11 +23,10 @@ from cohortsplit.errors import InputError, Notice, require_count
 from cohortsplit.evaluation.cross_validation import summarise_folds
 from cohortsplit.evaluation.fitting import Fit, Work, hold_out
 from cohortsplit.evaluation.outer_folds import OuterFolds, draw_outer_folds
-from cohortsplit.evaluation.training import GeneSets, outer_counts, prepare_work
+from cohortsplit.evaluation.recipe import Recipe, outer_counts
 from cohortsplit.outcomes.binary.kind import TwoClasses
 from cohortsplit.outcomes.target import HeldOut
 from cohortsplit.parallel import Seed, child_seeds, run_tasks
-from cohortsplit.preprocess.transformer import ExpressionTransformer
 from cohortsplit.results import METRICS
 from cohortsplit.splitting import Split, balanced_split, draw_equal_classes
 from cohortsplit.splitting.quotas import Size
@@ -74,9 +73,7 @@ def compare_splits(
     train_size: Size = 2 / 3,
     undersample: bool = False,
     per_class: int | None = None,
-    transformer: ExpressionTransformer | None = None,
-    gene_sets: GeneSets | None = None,
-    protocol: str = "default",
+    recipe: Recipe | None = None,
     n_pairs: int = 1,
     n_folds: int | None = None,
     n_repeats: int | None = None,
@@ -100,17 +97,9 @@ def compare_splits(
         ]
         excluded = dict.fromkeys(cohort.samples.index.drop(kept), "left over after undersampling")
         cohort = cohort.subset(kept)
-    work = prepare_work(
-        cohort.X,
-        cohort.y,
-        names,
-        transformer=transformer,
-        gene_sets=gene_sets,
-        groups=cohort.groups,
-        batches=cohort.batches,
-        protocol=protocol,
-    )
-    options = {
+    recipe = recipe or Recipe()
+    work = recipe.work(cohort.X, cohort.y, names, groups=cohort.groups, batches=cohort.batches)
+    design |= {
         "balance": balance,
         "categorical": categorical,
         "continuous": continuous,
@@ -120,12 +109,10 @@ def compare_splits(
     # The first two children of a seed belong to the undersampling and to the split command.
     seeds = [pair.spawn(3) for pair in child_seeds(rng, 3)[2].spawn(n_pairs)]
     draws = [draw for pair in seeds for draw in zip(METHODS, pair[:2], strict=True)]
-    splits = run_tasks(
-        _draw, (labelled_sheet(cohort), design | options), draws, label="Splitting", n_jobs=n_jobs
-    )
+    splits = run_tasks(_draw, (labelled_sheet(cohort), design), draws, label="Splitting", n_jobs=n_jobs)
     runs = []
     for (index, split), name in product(enumerate(splits), work.estimators):
-        counts = outer_counts(name, protocol, n_folds, n_repeats, repeats=1)
+        counts = outer_counts(name, recipe.protocol, n_folds, n_repeats, repeats=1)
         folds = draw_outer_folds(work.truth, *counts, seeds[index // 2][2], split.train)
         runs.append(_Run(name, split, folds, f" of {split.method} split {index // 2 + 1}"))
     fits = [fit for run in runs for fit in run.fits()]

@@ -1,12 +1,11 @@
 """Turn arrays, lists and data frames into one checked matrix, and match genes by name."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import check_array
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.errors import InputError, counted, name_some
@@ -22,6 +21,7 @@ class Expression:
     values: Floats
     samples: pd.Index | None = None
     genes: NDArray[np.object_] | None = None
+    places: Ints | slice = field(default_factory=lambda: slice(None))  # of its genes among the training genes
 
     def locate(self, mask: NDArray[np.bool_]) -> str:
         """Name the first few marked cells: ``ESR1 in P014, PGR in P102 and 3 more``."""
@@ -68,7 +68,7 @@ def gene_names(X: Any) -> NDArray[np.object_] | None:
     """A frame's column names as text. Arrays have none, nor do frames with columns 0, 1, 2 and so on."""
     if not isinstance(X, pd.DataFrame):
         return None
-    if X.columns.inferred_type == "string":
+    if X.columns.inferred_type == "string" or X.columns.empty:
         return np.array(X.columns, dtype=object)
     if X.columns.equals(pd.RangeIndex(X.shape[1])):
         return None
@@ -84,6 +84,8 @@ def as_expression(X: Any) -> Expression:
 
 
 def _array_values(X: Any) -> Floats:
+    from sklearn.utils import check_array  # A report describes steps, and loads no scikit-learn for that.
+
     try:
         return check_array(X, dtype=np.float64, order="C", ensure_all_finite=False, input_name="X")
     except ValueError as error:

@@ -18,10 +18,11 @@ from cohortsplit.evaluation.outer_folds import OuterFolds, draw_outer_folds
 from cohortsplit.models.catalogue import family, resolve_classifier
 from cohortsplit.models.estimator import GeneEstimator
 from cohortsplit.outcomes.cutoffs import CutoffRule
-from cohortsplit.outcomes.kind import OutcomeKind, Truth
+from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.kinds import training_truth
 from cohortsplit.outcomes.scored import Measured
 from cohortsplit.outcomes.target import HeldOut
+from cohortsplit.outcomes.truth import Truth
 from cohortsplit.parallel import Seed, child_seeds, run_tasks
 from cohortsplit.resampling.estimators import accepts_groups
 from cohortsplit.results import Estimate, plain

@@ -12,8 +12,8 @@ from cohortsplit.errors import InputError
 from cohortsplit.evaluation.fitting import Fit, Table, Work, hold_out, train
 from cohortsplit.evaluation.outer_folds import draw_outer_folds
 from cohortsplit.outcomes.cutoffs import CutoffRule
-from cohortsplit.outcomes.kind import Truth
 from cohortsplit.outcomes.target import HeldOut
+from cohortsplit.outcomes.truth import Truth
 from cohortsplit.resampling.folds import most_folds
 
 _N_FOLDS = 5

@@ -1,7 +1,7 @@
 """Fit an estimator on some samples and predict others: the unit of work that goes to a worker."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,8 @@ from sklearn.pipeline import Pipeline
 from cohortsplit.arrays import Ints
 from cohortsplit.errors import InputError
 from cohortsplit.outcomes.cutoffs import CutoffRule
-from cohortsplit.outcomes.kind import Truth
 from cohortsplit.outcomes.target import HeldOut, Predicted
+from cohortsplit.outcomes.truth import Truth
 from cohortsplit.resampling.estimators import fit_with_groups, seeded
 
 
@@ -51,6 +51,9 @@ class Work:
     truth: Truth
     estimators: Mapping[str, Any]
     cutoff: CutoffRule | None = None
+
+    def only(self, names: Sequence[str]) -> "Work":
+        return replace(self, estimators={name: self.estimators[name] for name in names})
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,10 @@ import numpy as np
 from cohortsplit.arrays import Ints
 from cohortsplit.errors import Notice, counted, require_count
 from cohortsplit.evaluation.fitting import Fit
-from cohortsplit.outcomes.kind import Truth
+from cohortsplit.outcomes.truth import Truth
 from cohortsplit.resampling.folds import most_folds, stratified_folds
+
+DEFAULT_FOLDS, DEFAULT_REPEATS = 5, 3
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,14 +1,13 @@
 """What a cap on the number of genes costs, by cross-validation."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
-from cohortsplit.evaluation.fitting import hold_out
+from cohortsplit.evaluation.fitting import Work, hold_out
 from cohortsplit.evaluation.outer_folds import draw_outer_folds
-from cohortsplit.evaluation.training import cap_parameters, prepare_work
+from cohortsplit.evaluation.recipe import cap_parameters
 from cohortsplit.parallel import Seed, child_seeds, run_tasks
 from cohortsplit.results import Estimate
 
@@ -26,12 +25,12 @@ class PanelSize:
 
 
 def panel_sizes(
-    X: Any, y: Any, name: str, *, max_genes: int, n_folds: int, rng: Seed, n_jobs: int | None, **recipe: Any
+    work: Work, name: str, *, max_genes: int, n_folds: int, rng: Seed, n_jobs: int | None
 ) -> list[PanelSize]:
     """Caps around ``max_genes``, each tuned anew in the folds of the first repeat of cross-validation."""
     below = [size for size in _LADDER if size < max_genes][-_MOST_BELOW:]
-    above = [size for size in _LADDER if 1.5 * max_genes < size < np.shape(X)[1]][:_MOST_ABOVE]
-    work, caps = prepare_work(X, y, name, **recipe), [*below, max_genes, *above, None]
+    above = [size for size in _LADDER if 1.5 * max_genes < size < np.shape(work.X.values)[1]][:_MOST_ABOVE]
+    caps = [*below, max_genes, *above, None]
     model, truth = work.estimators[name], work.truth
     models = {
         f"{name} with --max-genes {cap}": clone(model).set_params(**dict.fromkeys(cap_parameters(model), cap))

@@ -1,6 +1,5 @@
 """Is a classifier better than chance? Redo its cross-validation on permuted labels."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,8 +9,7 @@ import pandas as pd
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.errors import Notice, counted, require_count
 from cohortsplit.evaluation.fitting import Work, hold_out
-from cohortsplit.evaluation.outer_folds import draw_outer_folds
-from cohortsplit.evaluation.training import DEFAULT_FOLDS, prepare_work
+from cohortsplit.evaluation.outer_folds import DEFAULT_FOLDS, draw_outer_folds
 from cohortsplit.outcomes.target import Target
 from cohortsplit.parallel import Seed, child_seeds, run_tasks
 from cohortsplit.results import plain_fields
@@ -92,23 +90,14 @@ class _Trial:
 
 
 def permutation_test(
-    X: Any,
-    y: Any,
-    names: str | Sequence[str],
-    *,
-    n_permutations: int,
-    n_folds: int | None = None,
-    rng: Seed = 0,
-    n_jobs: int | None = 1,
-    **recipe: Any,
+    work: Work, *, n_permutations: int, n_folds: int | None = None, rng: Seed = 0, n_jobs: int | None = 1
 ) -> PermutationResult:
-    """Test whether the best of the named classifiers beats chance.
+    """Test whether the best of the models beats chance.
 
-    Name every classifier from which the best was picked. The true labels and each permutation go through
-    the same steps: new stratified folds, gene selection and tuning. ``recipe`` goes to `prepare_work`.
+    Give every model from which the best was picked. The true labels and each permutation go through
+    the same steps: new stratified folds, gene selection and tuning.
     """
     n_permutations = require_count(n_permutations, "The number of permutations", 1)
-    work = prepare_work(X, y, names, **recipe)
     truth, (fold_seed, shuffle_seed) = work.truth, child_seeds(rng, 2)
     folds = draw_outer_folds(truth, DEFAULT_FOLDS if n_folds is None else n_folds, 1, fold_seed)
     labellings = {"": truth.target} | {

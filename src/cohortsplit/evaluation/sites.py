@@ -1,7 +1,7 @@
 """Leave out one site at a time, to see how a model travels."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,10 +11,9 @@ import pandas as pd
 from cohortsplit.data.cohort import natural_key
 from cohortsplit.errors import InputError, Notice, counted, name_some, naming
 from cohortsplit.evaluation.cutoffs import hold_out_with_cutoff
-from cohortsplit.evaluation.fitting import Fit
+from cohortsplit.evaluation.fitting import Fit, Work
 from cohortsplit.evaluation.pooling import Pooled, pool, scale_of
-from cohortsplit.evaluation.training import prepare_work
-from cohortsplit.outcomes.kind import Truth
+from cohortsplit.outcomes.truth import Truth
 from cohortsplit.parallel import Seed, child_seeds, run_tasks
 from cohortsplit.resampling.folds import most_folds
 from cohortsplit.results import Estimate
@@ -32,22 +31,12 @@ class LeftOutSites:
     warnings: list[Notice]
 
 
-def leave_sites_out(
-    X: Any,
-    y: Any,
-    names: Sequence[str],
-    sites: pd.Series,
-    *,
-    rng: Seed = 0,
-    n_jobs: int | None = 1,
-    **recipe: Any,
-) -> LeftOutSites:
-    """``sites`` has a value for each row of ``X``. A sample without one always trains.
+def leave_sites_out(work: Work, sites: pd.Series, *, rng: Seed = 0, n_jobs: int | None = 1) -> LeftOutSites:
+    """``sites`` has a value for each sample. A sample without one always trains.
 
     A patient with samples at the site that is left out gives none to training.
     """
-    work = prepare_work(X, y, names, **recipe)
-    truth, labels = work.truth, sites.map(_as_text, na_action="ignore")
+    truth, names, labels = work.truth, list(work.estimators), sites.map(_as_text, na_action="ignore")
     levels = sorted(set(labels.dropna()), key=natural_key)
     if not 2 <= len(levels) <= MOST_SITES:
         raise InputError(

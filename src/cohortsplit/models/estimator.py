@@ -1,5 +1,6 @@
 """What our estimators share, whatever their outcome: checked inputs, its genes, and linear weights."""
 
+import copy
 from numbers import Integral, Real
 from typing import Any, ClassVar, NoReturn, Self
 
@@ -67,9 +68,12 @@ class GeneEstimator(BaseEstimator):
         self._check_parameters()
         require((np.diff(self.support_) > 0).all(), "support_", "is not in rising order")
 
-    def _for_sharing(self, horizon: float | None) -> Self:
-        """The estimator as a shared model holds it. It must predict as this one does, by that horizon."""
-        return self
+    def _for_sharing(self, kind: Any) -> Self:
+        """The estimator as a shared model for this kind of outcome holds it."""
+        shared = copy.copy(self)
+        for name in self._private:
+            delattr(shared, name)
+        return shared
 
     def _generator(self) -> np.random.Generator:
         seed = self.random_state

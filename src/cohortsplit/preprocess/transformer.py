@@ -1,24 +1,139 @@
-"""The declared transforms of an expression matrix, as one scikit-learn transformer."""
+"""Steps in a row as one scikit-learn transformer, which a pipeline fits anew in every fold."""
 
-from numbers import Real
-from typing import Any, ClassVar, Self
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.data.expression import Expression, as_expression, find_genes, remember_genes, take_genes
-from cohortsplit.errors import InputError, counted
-from cohortsplit.preprocess import tmm
-from cohortsplit.saved_state import ABOVE_ZERO, Layout, Numbers, require
+from cohortsplit.errors import InputError, name_some
+from cohortsplit.preprocess.log_cpm import REFERENCES, LogCPM
+from cohortsplit.preprocess.registry import declared_steps
+from cohortsplit.preprocess.step import Sheet, Step
 
 METHODS = ("none", "log2", "logcpm")
-_REFERENCES = {"sample": tmm.choose_reference, "pooled": tmm.pooled_reference}
+_NO_GENES = np.empty(0, dtype=np.intp)
 
 
-class ExpressionTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class Preprocessor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Copies of ``steps``, fitted in turn. Those that read the sheet get the rows of ``samples`` by id."""
+
+    steps_: list[Step]
+    n_features_in_: int
+    feature_names_in_: Any
+    samples: Sheet = None
+
+    def __init__(self, steps: Sequence[Step] = (), samples: Sheet = None) -> None:
+        self.steps = steps
+        self.samples = samples
+
+    @classmethod
+    def of_fitted(cls, steps: list[Step], features: Sequence[str]) -> Self:
+        fitted = cls(steps)
+        fitted.steps_, fitted.n_features_in_ = steps, len(features)
+        fitted.feature_names_in_ = np.array(features, dtype=object)
+        return fitted
+
+    def _unfitted(self) -> Sequence[Step]:
+        return self.steps
+
+    @property
+    def needs_all_genes(self) -> bool:
+        """Whether one gene's transformed value depends on all of the sample's other genes."""
+        return any(step.needs_all_genes for step in self._unfitted())
+
+    @property
+    def learns(self) -> bool:
+        """Whether a sample's transformed values depend on the training samples."""
+        return any(step.learns for step in self._unfitted())
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn what the steps need from training samples, of shape (n_samples, n_genes)."""
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Fit, and return the training samples transformed."""
+        self.steps_ = clone(list(self._unfitted()))
+        expression = as_expression(X)
+        expression.require_finite(allow_missing=self._fills_gaps)
+        self._require_values(expression)
+        remember_genes(self, expression)
+        for step in self.steps_:
+            values = step.fit_transform(expression, _rows_for(step, self.samples, expression))
+            expression = replace(expression, values=values)
+        return _like(X, expression.values, getattr(X, "columns", None))
+
+    def transform(self, X: Any) -> Any:
+        """Transform new samples with what was learned from the training set."""
+        check_is_fitted(self, "n_features_in_")
+        found, wanted = find_genes(self, X), np.arange(self.n_features_in_)
+        if found is not None and (found >= 0).any():
+            wanted = self.genes_for(wanted[found >= 0])
+        noun = next((step.noun for step in self.steps_ if step.needs_all_genes), None)
+        why = f"It needs every gene, because {noun} depends on all of them. " if noun else ""
+        expression = take_genes(self, X, wanted, allow_missing=self._fills_gaps, why=why)
+        self._require_values(expression)
+        columns = getattr(X, "columns", None) if found is None else X.columns[found[wanted]]
+        return _like(X, self._applied(expression, wanted, self.samples), columns)
+
+    def transform_genes(self, X: pd.DataFrame, wanted: Ints, samples: Sheet) -> pd.DataFrame:
+        """Only these of the training genes, which are the columns of ``X``. See `stopped_without`."""
+        if not len(wanted):
+            return X.iloc[:, wanted]
+        self._require_values(Expression(X.to_numpy(), X.index))
+        expression = take_genes(self, X, wanted, allow_missing=self._fills_gaps)
+        return _like(X, self._applied(expression, wanted, samples), X.columns[wanted])
+
+    def genes_for(self, panel: Ints) -> Ints:
+        """The genes that are read to give those of the panel, as places among the training genes."""
+        for step in reversed(self.steps_):
+            panel = np.union1d(panel, step.needs(panel, self.n_features_in_))
+        return panel
+
+    def stopped_without(self, absent: Ints) -> Step | None:
+        """The first step that cannot do without these genes, whatever the panel."""
+        for step in self.steps_:
+            needed = step.needs(_NO_GENES, self.n_features_in_)
+            if np.isin(needed, absent).sum() > step.most_absent * len(needed):
+                return step
+        return None
+
+    @property
+    def normalises(self) -> bool:
+        """Whether it sets a sample's level by other genes, so that only the values that it gives matter."""
+        return bool(len(self.genes_for(_NO_GENES)))
+
+    @property
+    def _fills_gaps(self) -> bool:
+        return any(step.fills_gaps for step in self._unfitted())
+
+    def _require_values(self, expression: Expression) -> None:
+        if self._fills_gaps and (empty := np.isnan(expression.values).all(axis=1)).any():
+            raise InputError(
+                f"There are no expression values at all for {expression.name_samples(empty)}.\n"
+                "A whole sample cannot be imputed: remove it."
+            )
+
+    def _applied(self, expression: Expression, places: Ints, samples: Sheet) -> Floats:
+        expression = replace(expression, places=places)
+        for step in self.steps_:
+            values = step.transform(expression, _rows_for(step, samples, expression))
+            expression = replace(expression, values=values)
+        return expression.values
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self._fills_gaps
+        return tags
+
+
+class ExpressionTransformer(Preprocessor):
     """Floor, log, centre and fill an expression matrix, in that order. No step uses labels.
 
     A frame comes back as a frame, with its genes matched by name and put in the training order. Genes
@@ -51,15 +166,6 @@ class ExpressionTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimato
     array([[-2.,  0.,  3.]])
     """
 
-    _saved: ClassVar[Layout] = {
-        "medians_": Numbers(("imputed",)),
-        "reference_counts_": Numbers(("counted",), least=0),
-        "mean_factor_": Numbers(least=ABOVE_ZERO),
-        "mean_library_size_": Numbers(least=ABOVE_ZERO),
-    }
-
-    n_features_in_: int
-
     def __init__(
         self,
         method: str = "none",
@@ -75,138 +181,37 @@ class ExpressionTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimato
         self.impute = impute
         self.reference = reference
 
-    @property
-    def needs_all_genes(self) -> bool:
-        """Whether one gene's transformed value depends on the sample's other genes."""
-        return bool(self.median_center) or self.method == "logcpm"
-
-    @property
-    def learns(self) -> bool:
-        """Whether a sample's transformed values depend on the training samples."""
-        return bool(self.impute) or self.method == "logcpm"
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn what the transforms need from training samples, of shape (n_samples, n_genes)."""
-        self.fit_transform(X)
-        return self
-
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Fit, and return the training samples transformed."""
-        self._check_parameters()
-        expression = as_expression(X)
-        expression.require_finite(allow_missing=bool(self.impute))
-        remember_genes(self, expression)
-        self.reference_counts_ = np.empty(0)
+        for name, value, known in (
+            ("transform", self.method, METHODS),
+            ("reference", self.reference, REFERENCES),
+        ):
+            if value not in known:
+                raise InputError(f"There is no {name} {value!r}. Choose from {', '.join(known)}.")
+        transformed = super().fit_transform(X)
+        self.medians_ = self.reference_counts_ = np.empty(0)
         self.mean_factor_ = self.mean_library_size_ = 1.0
-        values = self._rescale(expression, learn=True)
-        self.medians_ = _gene_medians(values) if self.impute else np.empty(0)
-        return self._finish(values, np.arange(self.n_features_in_), X, getattr(X, "columns", None))
+        for step in self.steps_:
+            self.__dict__.update({name: getattr(step, name) for name in step._saved})
+        return transformed
 
-    def transform(self, X: Any) -> Any:
-        """Transform new samples with what was learned from the training set."""
-        check_is_fitted(self)
-        wanted = np.arange(self.n_features_in_)
-        found = find_genes(self, X)
-        if found is not None and not self.needs_all_genes and (found >= 0).any():
-            wanted = wanted[found >= 0]
-        step = "log-CPM" if self.method == "logcpm" else "median-centring"
-        why = f"It needs every gene, because {step} depends on all of them. " if self.needs_all_genes else ""
-        expression = take_genes(self, X, wanted, allow_missing=bool(self.impute), why=why)
-        columns = getattr(X, "columns", None) if found is None else X.columns[found[wanted]]
-        return self._finish(self._rescale(expression, learn=False), wanted, X, columns)
-
-    def _check_parameters(self) -> None:
-        if self.method not in METHODS:
-            raise InputError(f"There is no transform {self.method!r}. Choose from {', '.join(METHODS)}.")
-        if self.reference not in _REFERENCES:
-            raise InputError(
-                f"There is no reference {self.reference!r}. Choose from {', '.join(_REFERENCES)}."
-            )
-        if self.floor is not None and not (isinstance(self.floor, Real) and np.isfinite(float(self.floor))):
-            raise InputError(f"The floor is {self.floor!r}. Give --floor a finite number.")
-
-    def _check_loaded(self) -> None:
-        self._check_parameters()
-        for name, used in (("medians_", self.impute), ("reference_counts_", self.method == "logcpm")):
-            require(
-                len(getattr(self, name)) == (self.n_features_in_ if used else 0),
-                name,
-                "does not fit the genes",
-            )
-
-    def _rescale(self, expression: Expression, *, learn: bool) -> Floats:
-        values = expression.values
-        if self.impute and (empty := np.isnan(values).all(axis=1)).any():
-            raise InputError(
-                f"There are no expression values at all for {expression.name_samples(empty)}.\n"
-                "A whole sample cannot be imputed: remove it."
-            )
-        if self.floor is not None:
-            values = np.maximum(values, self.floor)
-        if self.method == "log2":
-            _require_positive(values, expression)
-            values = np.log2(values, out=None if values is expression.values else values)
-        elif self.method == "logcpm":
-            _require_counts(values, expression)
-            values = self._log_cpm(values, learn=learn)
-        if self.median_center:
-            medians = np.array([np.median(row[~np.isnan(row)]) for row in values])
-            values = np.subtract(
-                values, medians[:, None], out=None if values is expression.values else values
-            )
-        return values
-
-    def _log_cpm(self, counts: Floats, *, learn: bool) -> Floats:
-        if learn:
-            self.reference_counts_ = _REFERENCES[self.reference](counts)
-        factors = np.array([tmm.tmm_factor(row, self.reference_counts_) for row in counts])
-        if learn:
-            self.mean_factor_ = float(np.exp(np.log(factors).mean()))
-        sizes = np.array([np.nansum(row) for row in counts]) * factors / self.mean_factor_
-        if learn:
-            self.mean_library_size_ = float(sizes.mean())
-        return tmm.log_cpm(counts, sizes, self.mean_library_size_)
-
-    def _finish(self, values: Floats, genes: Ints, X: Any, columns: pd.Index | None) -> Any:
-        if self.impute:
-            values = np.where(np.isnan(values), self.medians_[genes], values)
-        if isinstance(X, pd.DataFrame):
-            return pd.DataFrame(values, X.index, columns, copy=False)
-        return values
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = bool(self.impute)
-        return tags
+    def _unfitted(self) -> Sequence[Step]:
+        steps = declared_steps({**self.get_params(), "transform": self.method})
+        return [LogCPM(self.reference) if isinstance(step, LogCPM) else step for step in steps]
 
 
-def _gene_medians(values: Floats) -> Floats:
-    """Each gene's median. A gene never observed gets 0: it is then constant, and no classifier uses it."""
-    medians = np.zeros(values.shape[1])
-    for start in range(0, len(medians), 1024):
-        block = np.sort(values[:, start : start + 1024].T, axis=1)  # NaN sorts last.
-        n_observed = np.count_nonzero(~np.isnan(block), axis=1)
-        middle = np.take_along_axis(block, np.column_stack([(n_observed - 1) // 2, n_observed // 2]), axis=1)
-        medians[start : start + 1024] = np.nan_to_num(middle.mean(axis=1))
-    return medians
-
-
-def _require_positive(values: Floats, expression: Expression) -> None:
-    if (bad := values <= 0).any():
+def _rows_for(step: Step, samples: Sheet, expression: Expression) -> Sheet:
+    if not (columns := list(step.columns)):
+        return None
+    ids = expression.samples
+    if samples is None or ids is None or {*columns} - {*samples} or len(ids.difference(samples.index)):
         raise InputError(
-            f"log2 needs positive numbers, but the matrix has {counted(int(bad.sum()), 'value')} of 0 or "
-            f"less: {expression.locate(bad)}.\nGive a positive --floor to raise them to. If the data are "
-            "already logs, use --transform none."
+            f"The model's {step.noun} needs {name_some(columns)} for every sample.\n"
+            "Give a sheet that has that under the matrix's ids: to `predict`, with --clinical-sheet."
         )
+    return samples.loc[ids, columns]
 
 
-def _require_counts(values: Floats, expression: Expression) -> None:
-    if (bad := values < 0).any():
-        raise InputError(
-            f"logcpm needs counts, but the matrix has {counted(int(bad.sum()), 'negative value')}: "
-            f"{expression.locate(bad)}.\nIf the data are already logs, use --transform none."
-        )
-    if (empty := ~(values > 0).any(axis=1)).any():
-        raise InputError(
-            f"Every count is 0 in {expression.name_samples(empty)}.\nRemove such empty libraries."
-        )
+def _like(X: Any, values: Floats, columns: pd.Index | None) -> Any:
+    return pd.DataFrame(values, X.index, columns, copy=False) if isinstance(X, pd.DataFrame) else values

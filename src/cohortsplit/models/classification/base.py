@@ -107,7 +107,7 @@ class Classifier(ClassifierMixin, GeneEstimator):
         self._require_count(self._folds_parameter, least=2)
         values, rows = self._start_fit(X)
         y = as_shuffled(y)
-        labels = check_labels(rows, y, groups, several=True)
+        labels = check_labels(rows, y, groups)
         if len(labels.classes) > 2 and not self._several_classes:
             raise InputError(
                 f"Only binary classification is supported. {type(self).__name__} takes two classes, and y "

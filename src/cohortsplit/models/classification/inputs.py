@@ -25,18 +25,17 @@ class Labels:
     groups: Ints | None
 
 
-def check_labels(X: Any, y: Any, groups: Any = None, *, several: bool = False) -> Labels:
-    """Line ``y`` and ``groups`` up with the rows of ``X``, whose values are not looked at.
-
-    More than two classes are refused, unless ``several`` allows them.
-    """
+def check_labels(X: Any, y: Any, groups: Any = None) -> Labels:
+    """Line ``y`` and ``groups`` up with the rows of ``X``, whose values are not looked at."""
     if y is None:
         raise InputError(
             "A classifier requires y to be passed, but the target y is None.\n"
             "A cohort has labels once it is read with an outcome and its positive level."
         )
     ids, n_samples = first_index(X, y), X.shape[0] if hasattr(X, "shape") else len(X)
-    classes, codes = _classes(per_sample(y, "y", n_samples, ids), several)
+    classes, codes = class_codes(per_sample(y, "y", n_samples, ids))
+    if len(classes) < 2:
+        raise InputError(f"y has only one class: {name_some(classes)}.\nA classifier needs samples of two.")
     return Labels(codes, classes, patient_numbers(groups, n_samples, ids))
 
 
@@ -56,15 +55,3 @@ def check_weights(sample_weight: Any, X: Any, y: Any, labels: Labels) -> Floats 
             "Give each class some weight, or leave its samples out."
         )
     return weights
-
-
-def _classes(y: NDArray[Any], several: bool) -> tuple[NDArray[Any], Ints]:
-    classes, codes = class_codes(y)
-    if len(classes) > 2 and not several:
-        raise InputError(
-            f"Only binary classification is supported. y has {len(classes):,} classes: "
-            f"{name_some(classes)}.\nName the positive one (--positive, or y == level in Python)."
-        )
-    if len(classes) < 2:
-        raise InputError(f"y has only one class: {name_some(classes)}.\nA classifier needs samples of two.")
-    return classes, codes

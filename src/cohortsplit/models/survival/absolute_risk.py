@@ -4,7 +4,6 @@ A model's scores on its own training samples are too extreme, so they would give
 """
 
 import copy
-import math
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,19 +14,13 @@ from cohortsplit.arrays import Floats
 from cohortsplit.errors import InputError
 from cohortsplit.outcomes.survival.concordance import harrell_c
 from cohortsplit.outcomes.survival.cox import RiskSets, baseline_hazard
-from cohortsplit.outcomes.survival.times import Times, as_times
+from cohortsplit.outcomes.survival.times import Times, as_times, round_time
 from cohortsplit.resampling.alignment import first_index
 from cohortsplit.saved_state import ABOVE_ZERO, Layout, Numbers
 
 # Log hazard ratios per sd of the scores. Risk rises with the score even if held-out scores say nothing, so
 # that their order is kept, and a slight ridge keeps it finite if they say everything.
 LEAST_SLOPE, _MOST_SLOPE, _RIDGE = 0.01, 20.0, 0.25
-
-
-def round_time(time: float, least: float = 0.0) -> float:
-    """A time cut down to two digits, so that it is no longer one patient's, but not to below ``least``."""
-    places = 1 - math.floor(math.log10(time)) if time > 0 else 0
-    return max(round(math.floor(time * 10.0**places) / 10.0**places, places), least)
 
 
 def cox_slopes(times: Times, scores: Floats) -> tuple[Floats, Floats]:
@@ -65,6 +58,7 @@ class AbsoluteRisk:
         "event_times_": Numbers(("event times",), least=0),
         "log_hazard_": Numbers(("event times",)),
         "follow_up_": Numbers(least=0),
+        "pooled_": bool,
     }
 
     slope_: float
@@ -102,9 +96,9 @@ class AbsoluteRisk:
         risk = self.predict(X)
         return harrell_c(as_times(y, len(risk), first_index(X, y)), risk)
 
-    def _for_sharing(self, horizon: float | None) -> Self:
+    def _for_sharing(self, kind: Any) -> Self:
         """A copy whose baseline hazard is this one's at the horizon and at ten round times."""
-        assert horizon is not None
+        horizon = kind.horizon
         shared, end = copy.copy(self), round_time(self.follow_up_, horizon)
         times = np.unique([horizon, end, *(round_time(end * tenths / 10) for tenths in range(1, 10))])
         steps = np.searchsorted(self.event_times_, times, "right")

@@ -6,8 +6,7 @@ import numpy as np
 
 from cohortsplit.arrays import Floats
 from cohortsplit.errors import InputError
-from cohortsplit.models.survival.base import SurvivalModel
-from cohortsplit.models.survival.training_set import Training
+from cohortsplit.models.survival.base import SurvivalModel, Training
 from cohortsplit.outcomes.survival.cox import fit_cox
 from cohortsplit.outcomes.survival.times import Times
 

@@ -3,18 +3,18 @@
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.errors import InputError, counted, require_count
+from cohortsplit.errors import require_count
 from cohortsplit.models.survival.absolute_risk import AbsoluteRisk
-from cohortsplit.models.survival.training_set import Training
-from cohortsplit.outcomes.survival.times import Times
-from cohortsplit.resampling.alignment import first_index, name_rows
+from cohortsplit.models.survival.base import Training
+from cohortsplit.outcomes.survival.kind import FollowUp
+from cohortsplit.outcomes.survival.times import risk_scores
+from cohortsplit.resampling.alignment import first_index
 from cohortsplit.resampling.estimators import fit_with_groups, seeded
 
 
@@ -45,7 +45,9 @@ class ForeignRisk(AbsoluteRisk, BaseEstimator):
         """``X`` is passed on unchecked. Inner folds keep each patient of ``groups`` whole."""
         rng = np.random.default_rng(self.random_state)
         training = Training.of(X, y, groups, require_count(self.n_folds, "n_folds", 2), rng)
-        outcome = self._outcome(y, training.times, first_index(X))
+        outcome = y
+        if not isinstance(y, np.ndarray):
+            outcome = FollowUp(training.times).for_foreign_fit(self.estimator, first_index(X))
 
         def fitted(rows: Ints) -> Any:
             copy = seeded(self.estimator, int(rng.integers(2**31)))
@@ -68,33 +70,8 @@ class ForeignRisk(AbsoluteRisk, BaseEstimator):
         check_is_fitted(self, "estimator_")
         return risk_scores(self.estimator_, X)
 
-    def _outcome(self, y: Any, times: Times, ids: pd.Index | None) -> Any:
-        if isinstance(y, np.ndarray):
-            return y
-        parts = self.estimator.get_params().values() if hasattr(self.estimator, "get_params") else ()
-        classes = [kind for part in (self.estimator, *parts) for kind in type(part).__mro__]
-        if any(kind.__module__.startswith("sksurv.") for kind in classes):
-            return times.structured()
-        return pd.DataFrame({"event": times.event, "time": times.time}, ids)
-
 
 def with_risks(estimator: Any) -> Any:
     """The estimator itself if it gives absolute risks, as ours do, and else a `ForeignRisk` of it."""
     last = estimator.steps[-1][1] if isinstance(estimator, Pipeline) else estimator
     return estimator if isinstance(last, AbsoluteRisk) else ForeignRisk(estimator, random_state=None)
-
-
-def risk_scores(fitted: Any, X: Any) -> Floats:
-    """Any fitted estimator's predictions, if they are one finite number for each sample."""
-    scores, n_samples, name = np.asarray(fitted.predict(X)), np.shape(X)[0], type(fitted).__name__
-    advice = "Its predict must give each sample one risk score, higher for an earlier event."
-    if scores.dtype.kind not in "biuf" or scores.shape not in ((n_samples,), (n_samples, 1)):
-        raise InputError(
-            f"{name} predicted {scores.dtype} values of shape {scores.shape}, for "
-            f"{counted(n_samples, 'sample')}.\n{advice}"
-        )
-    if (wrong := ~np.isfinite(scores.ravel())).any():
-        raise InputError(
-            f"{name} predicted no finite score for {name_rows(wrong, first_index(X))}.\n{advice}"
-        )
-    return scores.ravel().astype(float)

@@ -9,8 +9,7 @@ from cohortsplit.arrays import Floats
 from cohortsplit.errors import CohortWarning
 from cohortsplit.models.linear import Cox, elastic_net
 from cohortsplit.models.linear.tuning import column_numbers
-from cohortsplit.models.survival.base import SurvivalModel
-from cohortsplit.models.survival.training_set import Training
+from cohortsplit.models.survival.base import SurvivalModel, Training
 
 
 class PenalizedCox(SurvivalModel):

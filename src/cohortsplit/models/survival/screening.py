@@ -4,9 +4,8 @@ import numpy as np
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.models.survival.absolute_risk import LEAST_SLOPE, cox_slopes
-from cohortsplit.models.survival.base import SurvivalModel
+from cohortsplit.models.survival.base import SurvivalModel, Training
 from cohortsplit.models.survival.score_test import score_tests
-from cohortsplit.models.survival.training_set import Training
 from cohortsplit.outcomes.survival.times import Times
 
 

@@ -1,12 +1,13 @@
 """A methods paragraph for a manuscript, from the settings that were really used."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from cohortsplit.errors import counted
 from cohortsplit.models.catalogue import CLASSIFIERS, family
 from cohortsplit.outcomes.cutoffs import parse_cutoff
 from cohortsplit.outcomes.kind import OutcomeKind
+from cohortsplit.preprocess.registry import declared_steps
+from cohortsplit.preprocess.step import Step
 from cohortsplit.report.blocks import Bullets, Section
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.outcomes import wording
@@ -29,10 +30,6 @@ _HARTUNG = (
 _EFRON = (
     "Tibshirani RJ, Efron B (2002). Pre-validation and inference in microarrays. Stat Appl Genet Mol Biol "
     "1:Article 1."
-)
-_TMM = (
-    "Robinson MD, Oshlack A (2010). A scaling normalization method for differential expression analysis of "
-    "RNA-seq data. Genome Biol 11:R25."
 )
 
 
@@ -92,25 +89,14 @@ def _transforms(contents: Contents, cite: Cite) -> Iterator[str]:
     stage = next((name for name in ("train", "plan", "compare") if name in contents.records), None)
     if stage is None:
         return
-    settings = contents.settings(stage)
-    yield f"Expression values were {listed(transform_steps(settings, cite)) or 'used as supplied'}."
-    if settings["impute"]:
-        yield "Missing values were replaced by each gene’s median in the training samples."
+    steps = declared_steps(contents.settings(stage))
+    yield f"Expression values were {done_to_values(steps, cite) or 'used as supplied'}."
+    yield from filter(None, (step.sentence(cite) for step in steps))
 
 
-def transform_steps(settings: Mapping[str, Any], cite: Cite) -> Iterator[str]:
-    """What was done to the values, in order."""
-    if settings["floor"] is not None:
-        yield f"floored at {settings['floor']:g}"
-    if settings["transform"] == "log2":
-        yield "log2-transformed"
-    if settings["transform"] == "logcpm":
-        yield (
-            f"converted to log2 counts per million with TMM normalisation {cite(_TMM)} fixed on the "
-            "training samples"
-        )
-    if settings["median_center"]:
-        yield "median-centred within each sample"
+def done_to_values(steps: Sequence[Step], cite: Cite) -> str:
+    """The steps' clauses, in order."""
+    return listed([clause for step in steps if (clause := step.clause(cite))])
 
 
 def _plan(contents: Contents, cite: Cite) -> Iterator[str]:

@@ -3,11 +3,12 @@
 import numpy as np
 
 from cohortsplit.errors import counted
+from cohortsplit.preprocess.registry import declared_steps
 from cohortsplit.records.formula import Formula
 from cohortsplit.report.blocks import UNDEFINED, Block, Cell, Number, Section, Table
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.outcomes import wording
-from cohortsplit.report.sections.methods import transform_steps
+from cohortsplit.report.sections.methods import done_to_values
 from cohortsplit.report.wording import listed
 
 _MOST_UNFOLDED = 11
@@ -17,7 +18,8 @@ def signature(contents: Contents) -> Section | None:
     if not (train := contents.train) or not (formula := train.formula):
         return None
     words, name = wording(train.kind), formula.model
-    steps = listed(transform_steps(contents.settings("train"), lambda _: "")) or "as supplied"
+    steps = declared_steps(contents.settings("train"))
+    values = done_to_values(steps, lambda _: "") or "as supplied"
     instead = (
         "" if name == train.primary else f"The primary model, {train.primary}, has no formula. {name} has. "
     )
@@ -25,9 +27,8 @@ def signature(contents: Contents) -> Section | None:
         return Section(
             "signature", "The formula", [f"{instead}{name} selected no gene: all samples get one prediction."]
         )
-    settings = contents.settings("train")
-    if settings["median_center"] or settings["transform"] == "logcpm":
-        steps += ", which takes all of the matrix’s genes"
+    if any(step.needs_all_genes for step in steps):
+        values += ", which takes all of the matrix’s genes"
     sums = formula.weights[-1] + formula.values @ formula.weights[:-1]
     if len(sums) == 1:
         totals = f"the sum is {sums[0]:z.4f}"
@@ -35,11 +36,13 @@ def signature(contents: Contents) -> Section | None:
         totals = "the sums are " + listed(
             f"{total:.4f} for {own}" for own, total in zip(formula.sums, sums, strict=True)
         )
-    worked = f"For a sample with every gene at its training mean, {totals}. {words.worked(formula)}"
+    worked = f"For a sample with every gene at its training mean, {totals}."
+    if formula.called:
+        worked += f" {words.worked(formula)}"
     others = [other for other, entry in train.classifiers.items() if entry.is_linear and other != name]
     blocks: list[Block] = [
         f"{instead}{name} weighs {counted(len(formula.genes), 'gene')}, with values "
-        f"{' '.join(steps.split())}. Multiply each by its weight, and add them to the intercept. "
+        f"{' '.join(values.split())}. Multiply each by its weight, and add them to the intercept. "
         f"{words.formula(formula, train.classifiers[name].cutoff)} The weights hold only for data on the "
         "training matrix’s scale: on another assay they must be validated anew.",
         *([worked] if formula.sample is None else []),

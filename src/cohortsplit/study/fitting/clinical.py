@@ -10,9 +10,10 @@ from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import InputError, Notice, counted, name_some, naming
 from cohortsplit.evaluation.clinical import clinical_baseline, combined_model, with_gene_score
 from cohortsplit.evaluation.cutoffs import fit_with_cutoff
-from cohortsplit.outcomes.kind import OutcomeKind, Truth
+from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.kinds import truth_of
 from cohortsplit.outcomes.target import Predicted
+from cohortsplit.outcomes.truth import Truth
 from cohortsplit.records.scoring import AddedValue, AgainstClinical
 from cohortsplit.study.fitting.request import cutoff_rule
 from cohortsplit.study.models.combined import Regression
@@ -50,7 +51,8 @@ def fit_regression(
     if out_of_fold is not None:
         model, sheet = combined_model(model, out_of_fold), with_gene_score(sheet, out_of_fold)
     truth = truth_of(sheet, training.y, training.groups, kind)
-    return Regression(columns, *fit_with_cutoff(model, sheet, truth, cutoff_rule(settings), settings.seed))
+    fitted, cutoff = fit_with_cutoff(model, sheet, truth, cutoff_rule(settings), settings.seed)
+    return Regression(columns, fitted["design"], fitted["regress"], cutoff)
 
 
 def out_of_fold_scores(study: Workspace, name: str, training: Cohort) -> Floats | None:
@@ -73,7 +75,7 @@ def against_clinical(
     """A score's fields. Both regressions are fitted here, since analysts never see clinical test values."""
     kind = truth.kind
     baseline = fit_regression(study, training, kind)
-    clinic, design = baseline.apply(kind, sheet), baseline.pipeline[0]
+    clinic, design = baseline.apply(kind, sheet), baseline.design
     notices = _new_levels(design.new_levels(sheet), len(sheet), accept)
     if any(notice.answer == "mend" for notice in notices):
         return {}, notices

@@ -8,8 +8,10 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from sklearn import config_context
+from sklearn.base import BaseEstimator
+
 from cohortsplit.errors import InputError
-from cohortsplit.evaluation.own import describe
 from cohortsplit.models.catalogue import FAMILIES
 from cohortsplit.study.store.formats import digest
 
@@ -40,6 +42,15 @@ def load_estimators(given: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         sources.append(f"{name}={source if isinstance(source, str) else FROM_PYTHON}")
         code += [f"{name}={describe(estimators[name])}", f"{name} source={_source_hash(source)}"]
     return estimators, {"estimator": sources, "estimator_code": code}
+
+
+def describe(estimator: Any) -> str:
+    """The estimator as code would make it, on one line and the same in every process."""
+    with config_context(print_changed_only=True):
+        text = (
+            estimator.__repr__(N_CHAR_MAX=5000) if isinstance(estimator, BaseEstimator) else repr(estimator)
+        )
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", " ".join(text.split()))
 
 
 def by_name(entries: tuple[str, ...]) -> dict[str, str]:

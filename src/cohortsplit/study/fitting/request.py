@@ -2,20 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from cohortsplit.data.cohort import Cohort
 from cohortsplit.data.gene_matching import genes_among
 from cohortsplit.errors import InputError, Notice, counted, name_some
-from cohortsplit.evaluation.training import cap_parameters
+from cohortsplit.evaluation.fitting import Work
+from cohortsplit.evaluation.recipe import Recipe, cap_parameters
 from cohortsplit.models.catalogue import family, find_entry
 from cohortsplit.models.pathways.gene_sets import GeneSetMatch, match_gene_sets
 from cohortsplit.options.settings import Settings
 from cohortsplit.outcomes.cutoffs import CutoffRule, parse_cutoff
-from cohortsplit.outcomes.kind import OutcomeKind, Truth
+from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.kinds import training_truth
-from cohortsplit.preprocess.transformer import ExpressionTransformer
+from cohortsplit.outcomes.truth import Truth
+from cohortsplit.preprocess.registry import declared_steps
+from cohortsplit.preprocess.step import Sheet
+from cohortsplit.preprocess.transformer import Preprocessor
 from cohortsplit.readers import read_gene_names, read_gene_sets
 from cohortsplit.study.fitting.estimators import by_name, how_to_give
 from cohortsplit.study.workspace import Workspace
@@ -37,38 +41,31 @@ class Training:
     def on(self, ids: Sequence[str]) -> "Training":
         return replace(self, cohort=self.cohort.subset(ids))
 
-    @property
+    @cached_property
     def truth(self) -> Truth:
         cohort = self.cohort
         return training_truth(cohort.X, cohort.y, cohort.groups, self.declared).within(cohort.batches)
 
-    @property
-    def options(self) -> dict[str, Any]:
-        """The keywords that every function of `evaluation` that fits named models takes."""
-        return {
-            "kind": self.truth.kind,
-            "groups": self.cohort.groups,
-            "batches": self.cohort.batches,
-            "transformer": new_transformer(self.settings),
-            "gene_sets": self.match and self.match.sets,
-            "protocol": self.settings.protocol,
-            "max_genes": self.settings.max_genes,
-            "cutoff": cutoff_rule(self.settings),
-            "own": self.own,
-            "rng": self.settings.seed,
-            "n_jobs": self.n_jobs,
-        }
+    @cached_property
+    def recipe(self) -> Recipe:
+        settings, sets = self.settings, self.match.sets if self.match else None
+        transformer = new_transformer(settings, self.cohort.samples)
+        return Recipe(
+            transformer, sets, settings.protocol, settings.max_genes, cutoff_rule(settings), self.own
+        )
+
+    def work(self) -> Work:
+        """The samples and the unfitted models, as `evaluation` takes them."""
+        cohort, kind = self.cohort, self.truth.kind
+        return self.recipe.work(
+            cohort.X, cohort.y, self.names, kind=kind, groups=cohort.groups, batches=cohort.batches
+        )
 
     @property
     def uncapped(self) -> list[str]:
         """The models that cannot keep to ``--max-genes``, if it is given."""
-        return [
-            name
-            for name in (self.names if self.settings.max_genes else ())
-            if not cap_parameters(
-                self.own[name] if name in self.own else find_entry(name, self.declared).estimator()
-            )
-        ]
+        names = self.names if self.settings.max_genes else []
+        return [name for name in names if not cap_parameters(self.recipe.estimator(name, self.declared))]
 
 
 def read_training(work: Workspace, names: Sequence[str] = ()) -> Training:
@@ -138,10 +135,11 @@ def _within_genes(work: Workspace, cohort: Cohort) -> tuple[Cohort, list[Notice]
     return replace(cohort, X=cohort.X[genes]), [Notice("genes_restricted", message)]
 
 
-def new_transformer(settings: Settings) -> ExpressionTransformer:
-    """The declared transforms, unfitted. A model is made to be shared, so its reference is no one sample."""
-    options = settings.pick(("floor", "median_center", "impute"))
-    return ExpressionTransformer(settings.transform, reference="pooled", **options)
+def new_transformer(settings: Settings, samples: Sheet = None) -> Preprocessor:
+    """The declared steps, unfitted. Of the sheet they are given only the columns that they name."""
+    steps = declared_steps(vars(settings))
+    columns = [column for step in steps for column in step.columns]
+    return Preprocessor(steps, samples.filter(columns) if columns and samples is not None else None)
 
 
 def matched_gene_sets(work: Workspace, cohort: Cohort, needed_for: str = "") -> GeneSetMatch:

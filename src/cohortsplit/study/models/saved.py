@@ -3,51 +3,57 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
 
-from cohortsplit.arrays import Floats
+from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.checks.fingerprints.record import Fingerprints
-from cohortsplit.checks.shift import GeneSummary, align_genes, measure_shift
+from cohortsplit.checks.shift import GeneSummary, measure_shift
+from cohortsplit.data.expression import Expression
 from cohortsplit.data.gene_versions import under_names
 from cohortsplit.errors import CohortWarning, InputError, counted, name_some
+from cohortsplit.models.predictor import Predictor
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.target import Predicted
+from cohortsplit.preprocess.align import AlignGenes
+from cohortsplit.preprocess.step import Sheet
+from cohortsplit.preprocess.transformer import Preprocessor
 from cohortsplit.records.scoring import LockedCutoff, Transfer
-from cohortsplit.study.fitting.estimators import how_to_give
-from cohortsplit.study.models.scale import Mismatch, TrainingScale
-from cohortsplit.study.models.transfer import mismatch_notices, share_lost
+from cohortsplit.study.models.scale import Mismatch, TrainingScale, mismatch_notices
 
 
 @dataclass(frozen=True, eq=False)
-class OwnSource:
-    """How to make a user's estimator again, and its `OutcomeKind.link` for the first training samples.
+class TrainedOn:
+    """What a model knows of its training set. Models of format 1 lack what may be None."""
 
-    ``training`` is the digest of all of them. A model without its study has only the source's file name.
-    """
-
-    source: str
-    code: str
-    seed: int
-    max_genes: int | None
-    first_links: Floats
-    training: str | None = None
+    n_samples: int
+    features: pd.Index
+    scale: TrainingScale
+    panel: GeneSummary | None  # after the steps
+    fingerprints: Fingerprints | None  # private, and so absent too from a model that was sent alone
+    digest: str | None  # equal for models of one training set
+    outcome: str | None
+    group: str | None
+    folder: Path | None = None  # from which the model was loaded
 
 
 @dataclass(frozen=True, eq=False)
 class Application:
+    """``n_absent`` also counts the genes that only the steps read."""
+
     predicted: Predicted
-    transfer: Transfer
     ranking: Floats
+    transfer: Transfer
+    n_absent: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SavedModel:
-    """A fitted model with its transforms. It takes expression as it was read, and finds genes by name.
+    """Steps, a predictor and a cut-off in a row. It takes expression as it was read, and finds genes by name.
 
     Attributes
     ----------
@@ -67,174 +73,160 @@ class SavedModel:
 
     name: str
     primary: bool
-    n_train: int
-    _kind: OutcomeKind
-    _pipeline: Pipeline
-    _features: pd.Index
-    _scale: TrainingScale
-    _summary: GeneSummary | None = None  # of the panel, after the transforms
-    _fingerprints: Fingerprints | None = None
-    _training: str | None = None  # equal for models of one training set
-    _outcome: str | None = None
-    _group: str | None = None
-    _folder: Path | None = None
-    _cutoff: LockedCutoff | None = None
-    _own: OwnSource | None = None
+    kind: OutcomeKind
+    steps: Preprocessor
+    predictor: Predictor
+    locked: LockedCutoff | None
+    trained_on: TrainedOn
 
     @property
     def classes(self) -> tuple[str, ...]:
-        return tuple(self._kind.calls)
-
-    @property
-    def positive(self) -> str | None:
-        return getattr(self._kind, "positive", None)
+        return tuple(self.kind.calls)
 
     @property
     def negative(self) -> str | None:
-        return getattr(self._kind, "negative", None)
+        return self.kind.sides[0]
+
+    @property
+    def positive(self) -> str | None:
+        return self.kind.sides[1]
+
+    @property
+    def n_train(self) -> int:
+        return self.trained_on.n_samples
 
     @property
     def cutoff(self) -> float | None:
-        return self._cutoff.value if self._cutoff else None
-
-    @property
-    def _lacks(self) -> str | None:
-        """Why it cannot predict, and what to do, if it cannot."""
-        estimator = self._pipeline[-1]
-        if self._own and not hasattr(estimator, "estimator_"):
-            return (
-                f"The model '{self.name}' is the user's own estimator, which is never stored. It is refitted "
-                f"from the study's training samples when it is to predict.\nTo `cohortsplit predict` or "
-                f"`validate`, {how_to_give(self.name, self._own.source)}."
-            )
-        if not all(hasattr(estimator, name) for name in getattr(estimator, "_private", ())):
-            return (
-                f"The {self.name} model is made of its training samples, which stay in its study's private/ "
-                "folder, and that is not at hand.\nUse it inside its study, or name another model's folder. "
-                "Those who may see the patients can be sent private/ too, to lie beside the models' folder."
-            )
-        return None
+        return self.locked.value if self.locked else None
 
     @property
     def genes(self) -> list[str]:
-        """The genes that new data must have: all of them after median-centring or log-CPM, else the panel."""
-        return list(self._features) if self._pipeline[0].needs_all_genes else self._panel
+        """The genes that new data must have: the panel, and whatever the steps read, which may be all."""
+        return list(self.trained_on.features[self.steps.genes_for(self._places)])
 
     @property
-    def _panel(self) -> list[str]:
-        return list(self._features[self._pipeline[-1].support_])
+    def panel(self) -> pd.Index:
+        """The predictor's own genes, in the training matrix's order."""
+        return self.trained_on.features[self._places]
 
-    def predict_proba(self, X: pd.DataFrame | pd.Series) -> Floats:
+    @cached_property
+    def _places(self) -> Ints:
+        return np.flatnonzero(self.trained_on.features.isin(self.predictor.genes))
+
+    def predict_proba(self, X: pd.DataFrame | pd.Series, samples: Sheet = None) -> Floats:
         """Each sample's probability of each class: of two, the negative and then the positive one.
 
         For survival the second column is the risk of the event by the horizon. ``X`` is a frame of samples
-        by genes, or one sample as a series. Data that are shifted, or on another scale than the training
-        set, raise a `CohortWarning`. ``cohortsplit predict`` would withhold what this then returns.
+        by genes, or one sample as a series. ``samples`` is a sheet indexed by id, for a model that reads one.
+        Data that are shifted, or on another scale than the training set, raise a `CohortWarning`.
+        ``cohortsplit predict`` would withhold what this then returns.
         """
-        return by_class(self._warned(X))
+        if (probability := self._warned(X, samples).probability) is None:
+            raise InputError(f"A model of {self.kind.title} gives no probabilities.\nUse predict.")
+        return np.column_stack([1 - probability, probability]) if probability.ndim == 1 else probability
 
-    def predict(self, X: pd.DataFrame | pd.Series) -> Any:
-        """Each sample's class by name or, for survival, its risk score."""
-        return self._kind.present(self._warned(X))
+    def predict(self, X: pd.DataFrame | pd.Series, samples: Sheet = None) -> Any:
+        """Each sample's class by name or, for an outcome without classes, its score."""
+        return self.kind.present(self._warned(X, samples))
 
     def __repr__(self) -> str:
         return (
-            f"SavedModel({self.name}: {self._kind.description}, fitted on {counted(self.n_train, 'sample')}, "
+            f"SavedModel({self.name}: {self.kind.description}, fitted on {counted(self.n_train, 'sample')}, "
             f"needs {counted(len(self.genes), 'gene')})"
         )
 
-    def _warned(self, X: pd.DataFrame | pd.Series) -> Predicted:
-        X = X.to_frame().T if isinstance(X, pd.Series) else X
-        predicted = self._apply(X).predicted
-        for notice in mismatch_notices(
-            self._mismatch(X), X.index, "Do not use these probabilities or calls."
-        ):
-            warnings.warn(notice.message, CohortWarning, stacklevel=3)
-        return predicted
-
-    def _mismatch(self, X: pd.DataFrame) -> Mismatch:
-        """How these samples, which `_apply` has accepted, differ from the training set."""
-        known = self._known_genes(X, may_lack=True)[0]
-        return self._scale.mismatch(known, self._pipeline[0], self._pipeline[-1].support_)
-
-    def _apply(self, X: pd.DataFrame, align: str = "none", missing: str = "refuse") -> Application:
-        (_, transformer), (_, estimator) = self._pipeline.steps
-        if self._lacks:
-            raise InputError(self._lacks)
-        if self._summary is None and (align, missing) != ("none", "refuse"):
+    def apply(
+        self, X: pd.DataFrame, samples: Sheet, align: str = "none", missing: str = "refuse"
+    ) -> Application:
+        """The steps, ``--align`` and ``--missing-genes``, the predictor, and the cut-off."""
+        if self.predictor.lacks:
+            raise InputError(self.predictor.lacks)
+        if (summary := self.trained_on.panel) is None and (align, missing) != ("none", "refuse"):
             raise InputError(
                 f"The {self.name} model was saved without the means and sds of its transformed genes, which "
                 "--align and --missing-genes need.\nTrain it again, with `cohortsplit train --force`."
             )
-        known, absent = self._known_genes(X, may_lack=missing == "mean")
-        # Predictions do not depend on the other genes, which get a value that every transform accepts.
-        given = self._features.isin(self.genes) & ~self._features.isin(absent)
-        filled = pd.DataFrame(np.where(given, known.to_numpy(), 1.0), known.index, self._features, copy=False)
-        values = np.array(transformer.transform(filled), dtype=np.float64)
-        panel, lacking = values[:, estimator.support_], pd.Index(self._panel).isin(absent)
-        shift, lost = None, 0.0
-        if summary := self._summary:
-            panel[:, lacking] = np.nan
-            shift = measure_shift(summary, panel)
-            panel = align_genes(summary, panel) if align == "genes" else panel
-            values[:, estimator.support_] = np.where(lacking, summary.mean, panel)
-            lost = share_lost(estimator, self._panel, lacking, summary)
-        frame = pd.DataFrame(values, known.index, self._features, copy=False)
-        predicted = self._kind.predict(estimator, frame)
-        # Under a shift probabilities can all round to 1, and the log odds behind them keep the order.
-        log_odds = getattr(estimator, "_log_odds", None)
+        known, present, absent = self._known_genes(X, may_lack=missing == "mean")
+        values = (
+            self.steps.transform_genes(known, present, samples).reindex(columns=self.panel).to_numpy(float)
+        )
+        lacking, shift, lost = np.isin(self._places, absent), None, 0.0
+        if summary:
+            shift, lost = measure_shift(summary, values), self._share_lost(lacking, summary)
+            if align == "genes":
+                values = AlignGenes(summary.mean, summary.sd).transform(Expression(values), samples)
+            values = np.where(lacking, summary.mean, values)
+        panel = pd.DataFrame(values, X.index, self.panel, copy=False)
+        predicted = self.predictor.predict(panel, samples, self.kind)
         return Application(
-            self._kind.with_cutoff(predicted, self.cutoff),
-            Transfer(len(self._panel), list(absent), lost, shift, align == "genes"),
-            log_odds(estimator.decision_function(frame)) if log_odds else ranking_of(self._kind, predicted),
+            self.kind.with_cutoff(predicted, self.cutoff),
+            self.predictor.ranking(panel, predicted, self.kind),
+            Transfer(len(lacking), list(self.panel[lacking]), lost, shift, align == "genes"),
+            len(absent),
         )
 
-    def _known_genes(self, X: pd.DataFrame, *, may_lack: bool) -> tuple[pd.DataFrame, pd.Index]:
-        """``X`` with the training set's columns, NaN where it has none, and the needed ones it lacks."""
+    def mismatch(self, X: pd.DataFrame, samples: Sheet) -> Mismatch:
+        """How these samples, which `apply` has accepted, differ from the training set."""
+        known, present, _ = self._known_genes(X, may_lack=True)
+        if self.steps.normalises:
+            known = self.steps.transform_genes(known, present, samples).reindex(columns=known.columns)
+        return self.trained_on.scale.mismatch(known.to_numpy(float), self._places)
+
+    def _warned(self, X: pd.DataFrame | pd.Series, samples: Sheet) -> Predicted:
+        X = X.to_frame().T if isinstance(X, pd.Series) else X
+        predicted, found = self.apply(X, samples).predicted, self.mismatch(X, samples)
+        for notice in mismatch_notices(found, X.index, "Do not use these probabilities or calls."):
+            warnings.warn(notice.message, CohortWarning, stacklevel=3)
+        return predicted
+
+    def _share_lost(self, lacking: Flags, summary: GeneSummary) -> float:
+        """The absent genes' share of a linear model's weight per standard deviation, or else of the genes."""
+        weight: Floats = np.ones(len(lacking))
+        if (formula := self.predictor.formula()) is not None:
+            weight = formula.loc[self.panel].abs().sum(axis=1).to_numpy() * summary.sd
+        return float(weight[lacking].sum() / weight.sum()) if weight.sum() else 0.0
+
+    def _known_genes(self, X: pd.DataFrame, *, may_lack: bool) -> tuple[pd.DataFrame, Ints, Ints]:
+        """``X`` under the training set's columns, and the needed genes that it has and lacks."""
         if not isinstance(X, pd.DataFrame):
             raise InputError(
                 "Genes are matched by name, and an array has none.\nGive a data frame of samples by genes."
             )
-        X = under_names(X.set_axis(X.columns.astype(str), axis=1), self._features)[0]
-        X = X.loc[:, X.columns.isin(self._features)]
+        features, needed = self.trained_on.features, self.steps.genes_for(self._places)
+        X = under_names(X.set_axis(X.columns.astype(str), axis=1), features)[0]
+        X = X.loc[:, X.columns.isin(features)]
         if len(repeated := X.columns[X.columns.duplicated()].unique()):
             raise InputError(
                 f"The data hold {name_some(repeated)} more than once.\nKeep one column for each gene."
             )
-        genes, needs_all = pd.Index(self.genes), self._pipeline[0].needs_all_genes
-        absent = genes.difference(X.columns, sort=False)
-        if len(absent) and (needs_all or not may_lack or len(absent) == len(genes)):
-            why = " Its median-centring or log-CPM depends on all genes." if needs_all else ""
-            fill = "" if needs_all or may_lack else " --missing-genes mean does without them."
-            if X.columns.empty:
-                fill = " If one side holds probes, `validate` takes a --gene-map."
-            raise InputError(
-                f"The data lack {len(absent):,} of the {counted(len(genes), 'gene')} that the {self.name} "
-                f"model needs: {name_some(absent)}.{why}\n"
-                f"Give a matrix that has them under the same names, or train with --genes-in.{fill}"
-            )
+        has = features[needed].isin(X.columns)
+        if len(absent := needed[~has]):
+            self._allow_absent(absent, may_lack=may_lack, shares_none=X.columns.empty)
         try:
-            return X.reindex(columns=self._features).astype(np.float64), absent
+            return X.reindex(columns=features).astype(np.float64), needed[has], absent
         except ValueError as error:
             raise InputError(f"Expression must be numbers ({error}).\nMend that value.") from None
+
+    def _allow_absent(self, absent: Ints, *, may_lack: bool, shares_none: bool) -> None:
+        stopped = self.steps.stopped_without(absent)
+        possible = not stopped and not (len(self._places) and np.isin(self._places, absent).all())
+        if may_lack and possible:
+            return
+        why = f" Its {stopped.noun} cannot do without so many." if stopped else ""
+        hint = " --missing-genes mean does without them." if possible else ""
+        if shares_none:
+            hint = " If one side holds probes, `validate` takes a --gene-map."
+        raise InputError(
+            f"The data lack {len(absent):,} of the {counted(len(self.genes), 'gene')} that the {self.name} "
+            f"model needs: {name_some(self.trained_on.features[absent])}.{why}\n"
+            f"Give a matrix that has them under the same names, or train with --genes-in.{hint}"
+        )
 
 
 def by_training(models: Iterable[SavedModel]) -> list[list[SavedModel]]:
     """The models of each training set, the primary first."""
     sets: dict[str | bytes, list[SavedModel]] = {}
     for model in sorted(models, key=lambda model: not model.primary):
-        sets.setdefault(model._training or model._scale.genes.mean.tobytes(), []).append(model)
+        known = model.trained_on
+        sets.setdefault(known.digest or known.scale.genes.mean.tobytes(), []).append(model)
     return list(sets.values())
-
-
-def ranking_of(kind: OutcomeKind, predicted: Predicted) -> Floats:
-    """The score, or where that is itself the probability, its log odds."""
-    if predicted.score is not predicted.probability:
-        return predicted.score
-    return kind.link(predicted).reshape(predicted.score.shape)
-
-
-def by_class(predicted: Predicted) -> Floats:
-    """The probabilities with a column for each class, also if there are two."""
-    probability = np.asarray(predicted.probability)
-    return np.column_stack([1 - probability, probability]) if probability.ndim == 1 else probability

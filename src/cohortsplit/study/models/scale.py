@@ -1,5 +1,6 @@
 """Find new samples that are not measured as the ones that a model was fitted on."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -8,8 +9,8 @@ import pandas as pd
 
 from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.checks.shift import ENOUGH_GENES, GeneSummary, find_shift
-from cohortsplit.preprocess.transformer import ExpressionTransformer
-from cohortsplit.study.store.formats import Stored
+from cohortsplit.errors import Notice, counted, naming
+from cohortsplit.saved_state import State
 
 _MARGIN = 1.25
 # The share of training samples within each set of limits, and the least distance and ratio of sizes.
@@ -54,11 +55,10 @@ class TrainingScale:
     limits: dict[str, float]
 
     @classmethod
-    def measure(cls, X: pd.DataFrame, transformer: ExpressionTransformer, classes: Ints) -> Self:
-        values = _comparable(X, transformer)
+    def measure(cls, values: Floats, classes: Ints) -> Self:
         frame = pd.DataFrame(values, copy=False)
         mean, sd = frame.mean().to_numpy(np.float32), frame.std(ddof=0).to_numpy(np.float32)
-        genes = _summary(mean, sd, len(X)).with_classes(values, classes)
+        genes = _summary(mean, sd, len(values)).with_classes(values, classes)
         found = _measures(genes, values)
         limits: dict[str, Any] = {}
         for prefix, (share, distance, ratio) in _LIMITS.items():
@@ -69,24 +69,25 @@ class TrainingScale:
             }
         return cls(genes, {name: float(f"{limit:.2g}") for name, limit in limits.items()})
 
-    def arrays(self) -> dict[str, Any]:
-        stored = {name: getattr(self.genes, name) for name in ("mean", "sd", "contrasts", "level_sd")}
-        return {f"scale.{name}": np.asarray(value, np.float32) for name, value in stored.items()}
+    def state(self) -> State:
+        arrays = {name: getattr(self.genes, name) for name in ("mean", "sd", "contrasts", "level_sd")}
+        return self.limits | {name: np.asarray(value, np.float32) for name, value in arrays.items()}
 
     @classmethod
-    def restored(cls, arrays: Stored, limits: dict[str, float], n_train: int) -> Self:
-        """The reverse of `arrays`. Formats 1 and 2 know nothing of the classes."""
-        genes = _summary(arrays["scale.mean"], arrays["scale.sd"], n_train)
-        if "scale.contrasts" not in arrays:
+    def restored(cls, state: State, n_train: int) -> Self:
+        """The reverse of `state`. Formats 1 and 2 know nothing of the classes."""
+        genes = _summary(state["mean"], state["sd"], n_train)
+        limits = {name: value for name, value in state.items() if not isinstance(value, np.ndarray)}
+        if "contrasts" not in state:
             return cls(replace(genes, n=min(n_train, _FEWEST_IN_FORMAT_2)), limits)
-        contrasts, level_sd = arrays["scale.contrasts"].astype(float), float(arrays["scale.level_sd"])
+        contrasts, level_sd = state["contrasts"].astype(float), float(state["level_sd"])
         return cls(replace(genes, contrasts=contrasts, level_sd=level_sd), limits)
 
-    def mismatch(self, X: pd.DataFrame, transformer: ExpressionTransformer, panel: Ints) -> Mismatch:
-        """``X`` has NaN for genes that it lacks, and ``panel`` holds the positions of the model's own."""
-        genes, values = self.genes, _comparable(X, transformer)
+    def mismatch(self, values: Floats, panel: Ints) -> Mismatch:
+        """``values`` has NaN for absent genes, and ``panel`` holds the positions of the model's own."""
+        genes = self.genes
         found = _measures(genes, values)
-        limits = "" if len(X) > 2 else "lone_"
+        limits = "" if len(values) > 2 else "lone_"
         far, odd = self._beyond(found, limits), self._beyond(found, "lone_")
         if (rows := np.flatnonzero(far)).size:  # A rare class lies far from the mean too.
             classless = _measures(
@@ -95,8 +96,8 @@ class TrainingScale:
             far[rows] = self._beyond(classless, limits)
         distance, size, spread = (float(np.median(measure)) for measure in found[:3])
         odd &= far & ((found.distance > 1.5 * distance) | (found.size > 2 * size) | (2 * found.size < size))
-        moved, rescaled = find_shift(genes, values[~odd], np.isin(np.arange(X.shape[1]), panel))
-        mostly_far = bool(2 * far.sum() > len(X))
+        moved, rescaled = find_shift(genes, values[~odd], np.isin(np.arange(values.shape[1]), panel))
+        mostly_far = bool(2 * far.sum() > len(values))
         only_moved = 1 / _MARGIN < spread < _MARGIN
         return Mismatch(mostly_far and not only_moved, moved or mostly_far, rescaled, odd, distance, size)
 
@@ -128,6 +129,27 @@ def _measures(genes: GeneSummary, values: Floats) -> _Measures:
     return _Measures(*measures)
 
 
-def _comparable(X: pd.DataFrame, transformer: ExpressionTransformer) -> Floats:
-    """Median-centring and log-CPM undo a sample's overall level, so there only what they leave matters."""
-    return np.asarray(transformer.transform(X) if transformer.needs_all_genes else X, dtype=np.float64)
+def mismatch_notices(found: Mismatch, ids: pd.Index, consequence: str) -> Iterator[Notice]:
+    """What is wrong with the batch as a whole, and with single samples of it."""
+    if found.other_scale:
+        yield Notice(
+            "other_scale",
+            "The expression is on another scale than the training data: its genes typically lie "
+            f"{found.distance:,.1f} standard deviations from the training mean, at {found.size:,.2f} times "
+            f"the magnitude. {consequence} Give the data in the training matrix's units, logarithm and "
+            "normalisation, or for another platform use --align genes.",
+        )
+    elif found.shifted:
+        yield Notice(
+            "cohort_shifted",
+            f"The whole cohort is shifted: its genes' {'means' if found.moved else 'spreads'} differ from "
+            "the training set's by more than another mix of patients explains. The ranking of its samples "
+            f"may survive that. {consequence} Normalise the data as the training set was, or use --align "
+            "genes.",
+        )
+    if found.odd.any():
+        yield Notice(
+            "other_scale",
+            f"The expression of {found.odd.sum():,} of {counted(len(ids), 'sample')} is on another scale "
+            f"than the training data and the other samples. {consequence}{naming(ids[found.odd])}",
+        )

@@ -11,10 +11,9 @@ from cohortsplit.study.store.formats import csv_file
 
 def signature_of(model: SavedModel) -> pd.DataFrame | None:
     """The weights by term, in one column or in one for each class. None unless the model is linear."""
-    if not hasattr(estimator := model._pipeline[-1], "signature"):
-        return None
-    signature = estimator.signature()
-    return signature if signature.shape[1] == 1 else signature.set_axis(list(model.classes), axis=1)
+    if (signature := model.predictor.formula()) is None or signature.shape[1] == 1:
+        return signature
+    return signature.set_axis(list(model.classes), axis=1)
 
 
 def direction(weight: float) -> str:
@@ -36,17 +35,17 @@ def worked_formula(model: SavedModel) -> Formula | None:
     """The formula, worked through for the training mean."""
     if (signature := signature_of(model)) is None:
         return None
-    assert model._summary
-    genes, kind, estimator = list(signature.index[:-1]), model._kind, model._pipeline[-1]
-    mean = pd.DataFrame([model._summary.mean], columns=model._panel).reindex(columns=model._features)
-    predicted = kind.with_cutoff(kind.predict(estimator, mean.fillna(0.0)), model.cutoff)
+    assert model.trained_on.panel
+    genes, kind = list(signature.index[:-1]), model.kind
+    mean = pd.DataFrame([model.trained_on.panel.mean], columns=model.panel)
+    predicted = kind.with_cutoff(model.predictor.predict(mean, None, kind), model.cutoff)
     return Formula(
         model=model.name,
         genes=genes,
         sums=list(signature.columns),
         weights=signature.to_numpy(float),
-        constants=kind.constants(estimator),
+        constants=model.predictor.constants(kind),
         values=mean[genes].to_numpy(float)[0],
-        probability=np.ravel(np.asarray(predicted.probability)),
-        called=model.classes[np.asarray(predicted.called)[0]],
+        probability=np.ravel([] if predicted.probability is None else predicted.probability),
+        called="" if predicted.called is None else model.classes[predicted.called[0]],
     )

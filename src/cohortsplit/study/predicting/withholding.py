@@ -9,8 +9,7 @@ import pandas as pd
 
 from cohortsplit.arrays import Floats
 from cohortsplit.errors import Notice
-from cohortsplit.study.models.scale import Mismatch
-from cohortsplit.study.models.transfer import mismatch_notices
+from cohortsplit.study.models.scale import Mismatch, mismatch_notices
 
 WITHHELD, SCORE, CUTOFF, PROBABILITY = "withheld", "score", "cutoff", "probability"
 _WITHHOLDING = "These probabilities and calls are withheld from predictions.csv."

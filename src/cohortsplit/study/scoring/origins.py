@@ -73,7 +73,7 @@ def _check_origin(origin: Origin, submission: Submission, whole: Cohort) -> Trai
     if current and not submission.real_ids:
         with suppress(InputError):  # The models or the matrix have been moved away.
             models = read_models(origin.work)
-            patients = whole.groups if whole.group else whole.samples.get(models[0]._group)
+            patients = whole.groups if whole.group else whole.samples.get(models[0].trained_on.group)
             if patients is not None or record.training_check is None:
                 again = check_against_training(models, samples_to_predict(origin.work, models[0]).X, patients)
                 found = together([TrainingCheck(found.seen), again])

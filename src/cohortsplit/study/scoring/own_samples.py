@@ -31,8 +31,8 @@ def among_test_samples(
     """Those of these samples that are of the test set of the model's study, or of its patients."""
     sets = None
     with suppress(InputError):  # The model may have come without its study.
-        assert model._folder
-        study = Workspace.open(model._folder.parents[1])
+        assert model.trained_on.folder
+        study = Workspace.open(model.trained_on.folder.parents[1])
         sets = read_assignment(study)
     if sets is None:
         return []

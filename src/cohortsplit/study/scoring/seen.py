@@ -29,7 +29,7 @@ def check_against_training(
     """Check once for each training set among the models."""
     checks = []
     for model, *_ in by_training(models):
-        if (fingerprints := model._fingerprints or _from_its_study(model)) is None:
+        if (fingerprints := model.trained_on.fingerprints or _from_its_study(model)) is None:
             checks.append(
                 TrainingCheck(doubt="the model came without its study, which alone has a record of them")
             )
@@ -98,13 +98,14 @@ def unseen_ids(ids: Sequence[str], check: TrainingCheck) -> tuple[list[str], lis
 
 def _from_its_study(model: SavedModel) -> Fingerprints | None:
     """A format-1 model has no fingerprints, but the study around it may still know its training samples."""
-    if model._training is not None:  # Its private part would have been found, if this were its study.
+    if model.trained_on.digest is not None:  # Its private part would have been found in its own study.
         return None
-    if model._folder is None or (made_by := _STAGE_OF_FOLDER.get(model._folder.parent.name)) is None:
+    folder = model.trained_on.folder
+    if folder is None or (made_by := _STAGE_OF_FOLDER.get(folder.parent.name)) is None:
         return None
     fingerprints = None
     with suppress(InputError):
-        study = Workspace.open(model._folder.parents[1])
+        study = Workspace.open(folder.parents[1])
         if (record := status(study, stage_named(made_by[0])).record) is None:
             return None
         inputs = record.provenance.inputs
@@ -116,5 +117,5 @@ def _from_its_study(model: SavedModel) -> Fingerprints | None:
         if unchanged["expression"] and (ids is not None or "split" not in inputs):
             cohort = study.cohort() if ids is None else study.cohort().subset(ids)
             if len(cohort.X) == model.n_train:
-                fingerprints = Fingerprints.of(cohort.X, cohort.groups, panel=model._panel)
+                fingerprints = Fingerprints.of(cohort.X, cohort.groups, panel=list(model.panel))
     return fingerprints

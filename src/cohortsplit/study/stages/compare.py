@@ -35,10 +35,9 @@ class Compare(Stage[ComparisonRecord]):
             n_repeats=settings.cv_repeats,
             **settings.pick(("undersample", "per_class")),
             **work.covariates(),
-            **{
-                key: training.options[key]
-                for key in ("transformer", "gene_sets", "protocol", "rng", "n_jobs")
-            },
+            recipe=training.recipe,
+            rng=settings.seed,
+            n_jobs=work.n_jobs,
         )
         record = ComparisonRecord(
             result=result, notes=(*result.notes, *training.notes), warnings=result.warnings

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from cohortsplit.errors import counted, past_stops
 from cohortsplit.options.settings import Settings
+from cohortsplit.readers import read_sheet
 from cohortsplit.records.scoring import PredictRecord
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.sections.scoring import predicted
@@ -26,20 +27,26 @@ class Predict(Stage[PredictRecord]):
     def make(self, work: Workspace) -> Product[PredictRecord]:
         models = read_models(work)
         matrix = samples_to_predict(work, models[0])
-        applied = apply_models(models, matrix.X, work.settings, is_own=is_training_matrix(work, models[0]))
+        given = work.read_file(
+            "clinical_sheet", lambda path: read_sheet(path, known_ids=list(matrix.X.index))
+        )
+        sheet = given.frame if given else matrix.sheet
+        applied = apply_models(
+            models, matrix.X, sheet, work.settings, is_own=is_training_matrix(work, models[0])
+        )
         of_reading = [notice for notice in matrix.warnings if notice.answer]
         accepted = past_stops([*of_reading, *applied.stops], work.settings.accept)[: len(of_reading)]
-        applied = with_combined(applied, work)
+        applied = with_combined(applied, matrix.X, given.frame, work.settings) if given else applied
         found = check_against_training(models, matrix.X, matrix.patients)
         warnings = [*accepted, *applied.warnings, *(one for one in matrix.warnings if not one.answer)]
         if found.seen:
             warnings.append(seen_notice(found.seen, "Their predictions flatter, and will not be scored."))
-        if not all(model._fingerprints for model in models):
+        if not all(model.trained_on.fingerprints for model in models):
             warnings += unchecked_notices(found)
         primary = next((model.name for model in models if model.primary), None)
         record = PredictRecord(
-            kind=models[0]._kind,
-            outcome=models[0]._outcome,
+            kind=models[0].kind,
+            outcome=models[0].trained_on.outcome,
             n_samples=len(matrix.X),
             covers=matrix.covers,
             classifiers=list(applied.predicted),
@@ -48,7 +55,7 @@ class Predict(Stage[PredictRecord]):
             n_withheld=applied.n_withheld,
             training_check=found,
             transfer=applied.transfer,
-            cutoffs={model.name: model._cutoff for model in models if model._cutoff},
+            cutoffs={model.name: model.locked for model in models if model.locked},
             notes=(*matrix.notes, *applied.notes),
             warnings=tuple(warnings),
         )

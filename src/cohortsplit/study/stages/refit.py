@@ -3,16 +3,17 @@
 from dataclasses import replace
 
 from cohortsplit.errors import InputError, Notice
-from cohortsplit.evaluation.training import choose_cutoff, fit_model
+from cohortsplit.evaluation.final_models import fit_model
 from cohortsplit.models.catalogue import family
 from cohortsplit.options.option import flag
+from cohortsplit.options.settings import TRANSFORMS
 from cohortsplit.records.training import RefitRecord
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.wording import figure, titled
 from cohortsplit.study.fitting.estimators import by_name
 from cohortsplit.study.fitting.request import read_training
 from cohortsplit.study.models.files import load_model, model_files, saved_models
-from cohortsplit.study.models.refitting import refitted
+from cohortsplit.study.models.own import refitted
 from cohortsplit.study.scoring.origins import origin_of
 from cohortsplit.study.sides import checked_sides
 from cohortsplit.study.stages import stage_named
@@ -54,19 +55,18 @@ class Refit(Stage[RefitRecord]):
         if sides := checked_sides(work, training.cohort):
             training = training.on([*sides.train, *sides.test])
         cohort = training.cohort
-        model = fit_model(cohort.X, cohort.y, name, **training.options)
-        cutoff = choose_cutoff(cohort.X, cohort.y, name, **training.options)
+        fitted = fit_model(training.work(), name, rng=work.settings.seed, n_jobs=work.n_jobs)
         record = RefitRecord(
             kind=kind,
             primary=name,
             n_samples=len(cohort.X),
             n_positive=training.truth.target.n_positive,
             n_features=cohort.X.shape[1],
-            selected_features=list(model[-1].selected_features_ or ()),
+            selected_features=list(fitted.model[-1].selected_features_ or ()),
             test=scored.lead,
             warnings=(_MADE_OUTSIDE,) if work.settings.predictions else (),
         )
-        files = model_files(saved_models({name: model}, {name: cutoff}, training, name), "final-models")
+        files = model_files(saved_models({name: fitted}, training, name), "final-models")
         return Product(record, files, follows=("score",))
 
     def summary(self, record: RefitRecord) -> Lines:
@@ -93,7 +93,7 @@ def _require_the_scored_recipe(work: Workspace, name: str) -> None:
     trained = status(origin.work, stage_named("train")).current
     if trained is None or name not in trained.classifiers:
         return
-    for option in ("max_genes", "cutoff", "transform", "floor", "median_center", "impute"):
+    for option in ("max_genes", "cutoff", *TRANSFORMS):
         then, now = made_with(trained.provenance, option), getattr(work.settings, option)
         if then != now and not {then, now} <= {None, "none"}:
             raise InputError(

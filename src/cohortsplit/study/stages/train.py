@@ -1,17 +1,20 @@
 """Nested cross-validation and the final models. Nothing here sees a test sample's label or expression."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import fields
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 
 from cohortsplit.errors import InputError, Notice, counted
 from cohortsplit.evaluation.cross_validation import CVResult, cross_validate
+from cohortsplit.evaluation.final_models import Trained, train_models
+from cohortsplit.evaluation.fitting import Work
 from cohortsplit.evaluation.panel_sizes import panel_sizes
 from cohortsplit.evaluation.permutation import permutation_test
-from cohortsplit.evaluation.training import Trained, train_classifiers
+from cohortsplit.evaluation.sites import leave_sites_out
 from cohortsplit.outcomes.kinds import training_truth
+from cohortsplit.readers import find_column
 from cohortsplit.records.training import (
     ClinicalCV,
     GeneSetCounts,
@@ -26,18 +29,17 @@ from cohortsplit.report.sections.validation import across_sites
 from cohortsplit.report.wording import listed, within_batches
 from cohortsplit.resampling.estimators import accepts_groups
 from cohortsplit.study.fitting.clinical import clinical_columns, fit_regression, new_baseline
+from cohortsplit.study.fitting.description import describe_model, with_sites
 from cohortsplit.study.fitting.request import (
     Training,
     cutoff_rule,
     new_transformer,
     read_training,
 )
-from cohortsplit.study.fitting.sites import site_column, with_sites
-from cohortsplit.study.models.combined import combined_files
-from cohortsplit.study.models.description import describe_model
-from cohortsplit.study.models.files import model_files, saved_models
+from cohortsplit.study.models.files import combined_files, model_files, saved_models
+from cohortsplit.study.models.saved import SavedModel
 from cohortsplit.study.models.signature import worked_formula
-from cohortsplit.study.sides import checked_sides
+from cohortsplit.study.sides import Sides, checked_sides
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.workspace import Workspace
 
@@ -50,68 +52,34 @@ class Train(Stage[TrainRecord]):
         settings, (whole, named) = work.settings, _read(work)
         sides = checked_sides(work, whole.cohort)
         training = whole if sides is None else whole.on(sides.train)
-        cohort, names, truth = training.cohort, training.names, training.truth
-        options: dict[str, Any] = dict(training.options, n_folds=settings.cv_folds)
-        trained = train_classifiers(cohort.X, cohort.y, names, n_repeats=settings.cv_repeats, **options)
-        candidates, headline = _ranked(trained, training), truth.kind.headline.key
-        primary = named or candidates[0]
-        lead = trained[primary]
+        fits = training.work()
+        counts: dict[str, Any] = {"n_folds": settings.cv_folds, "n_repeats": settings.cv_repeats}
+        trained = train_models(
+            fits, protocol=settings.protocol, rng=settings.seed, n_jobs=work.n_jobs, **counts
+        )
+        ranked = _ranked(trained, training)
+        primary = named or ranked[0]
+        models = saved_models(trained, training, primary)
 
-        pipelines = {name: one.model for name, one in trained.items()}
-        models = saved_models(
-            pipelines, {name: one.cutoff for name, one in trained.items()}, training, primary
+        record = _record(training, sides, trained, models, [primary, *ranked], is_named=bool(named))
+        record = _with_sites(record, training, fits)
+        record = _with_permutations(
+            record, training, fits.only([named] if named else [n for n in trained if n in ranked])
         )
-        described, of_sites = with_sites(
-            {name: describe_model(trained[name], models[name], training) for name in names}, training
-        )
-        linear = [name for name in (primary, *candidates) if described[name].is_linear]
-        permutation, sizes = None, []
-        if settings.permutations:
-            tested = [named] if named else [name for name in names if name in candidates]
-            permutation = permutation_test(
-                cohort.X, cohort.y, tested, n_permutations=settings.permutations, **options
-            )
-        if settings.max_genes and primary not in training.uncapped:
-            sizes = panel_sizes(cohort.X, cohort.y, primary, n_folds=lead.cv.n_folds, **training.options)
-        of_folds = (warning for one in trained.values() for warning in one.cv.warnings)
-        of_models = (*_beyond_the_cap(training), *_blind_to_patients(training))
-        warnings = [*(sides or cohort).warnings, *of_folds, *of_models, *of_sites]
-        warnings += permutation.warnings if permutation else ()
-        record = TrainRecord(
-            kind=truth.kind,
-            primary=primary,
-            primary_by="only" if len(names) == 1 else "option" if named else f"cv_{headline}",
-            on="all_samples" if sides is None else "training_set",
-            n_samples=len(cohort.X),
-            n_positive=truth.target.n_positive,
-            n_features=cohort.X.shape[1],
-            classifiers=described,
-            site=site_column(training),
-            batch=cohort.batch,
-            n_patients=None if cohort.groups is None else cohort.groups.nunique(),
-            gene_sets=_gene_set_counts(training),
-            permutation=permutation,
-            clinical=_clinical_cv(work, training, lead.cv) if settings.clinical else None,
-            fold_details=truth.kind.fold_details(truth.target, lead.folds[: lead.cv.n_folds], truth.patients),
-            samples=list(cohort.X.index),
-            formula=worked_formula(models[linear[0]]) if linear else None,
-            panel_sizes=sizes,
-            excluded={} if sides else dict(cohort.excluded),
-            notes=(*(() if sides else cohort.notes), *training.notes),
-            warnings=tuple(dict.fromkeys(warnings)),
-        )
+        record = _with_panel_sizes(record, training, fits)
         files = model_files(models, "models")
         if settings.clinical:
-            combined = fit_regression(work, cohort, truth.kind, record.lead.out_of_fold)
+            record = replace(record, clinical=_clinical_cv(work, training, record.lead.cv))
+            combined = fit_regression(work, training.cohort, record.kind, record.lead.out_of_fold)
             files |= combined_files(combined, models[primary], "models")
-        return Product(record, files)
+        return Product(replace(record, warnings=tuple(dict.fromkeys(record.warnings))), files)
 
     def rehearse(self, work: Workspace) -> None:
         training = _read(work)[0]
         X = training.cohort.X
         training_truth(X, training.cohort.y, training.cohort.groups, training.declared)
         if X.isna().to_numpy().any():
-            new_transformer(work.settings).fit(X)
+            new_transformer(work.settings, training.cohort.samples).fit(X)
 
     def summary(self, record: TrainRecord) -> Lines:
         yield from exclusions(record.excluded)
@@ -142,7 +110,7 @@ def _read(work: Workspace) -> tuple[Training, str | None]:
             f"--primary is '{primary}', which is not being trained.\nChoose from {', '.join(training.names)}."
         )
     clinical_columns(work, training.declared)
-    site_column(training)
+    _site_column(training)
     cutoff_rule(work.settings)
     return training, primary
 
@@ -154,6 +122,80 @@ def _ranked(trained: Mapping[str, Trained], training: Training) -> list[str]:
     return sorted([name for name in trained if name not in uncapped] or trained, key=lambda n: -figures[n])
 
 
+def _record(
+    training: Training,
+    sides: Sides | None,
+    trained: Mapping[str, Trained],
+    models: Mapping[str, SavedModel],
+    ranked: Sequence[str],
+    *,
+    is_named: bool,
+) -> TrainRecord:
+    """What every training tells. ``ranked`` starts with the primary."""
+    cohort, truth, lead = training.cohort, training.truth, trained[ranked[0]]
+    of_folds = (warning for one in trained.values() for warning in one.cv.warnings)
+    return TrainRecord(
+        kind=truth.kind,
+        primary=ranked[0],
+        primary_by="only" if len(trained) == 1 else "option" if is_named else f"cv_{truth.kind.headline.key}",
+        on="all_samples" if sides is None else "training_set",
+        n_samples=len(cohort.X),
+        n_positive=truth.target.n_positive,
+        n_features=cohort.X.shape[1],
+        classifiers={name: describe_model(trained[name], models[name], training) for name in trained},
+        batch=cohort.batch,
+        n_patients=None if cohort.groups is None else cohort.groups.nunique(),
+        gene_sets=_gene_set_counts(training),
+        permutation=None,
+        clinical=None,
+        fold_details=truth.kind.fold_details(truth.target, lead.folds[: lead.cv.n_folds], truth.patients),
+        samples=list(cohort.X.index),
+        formula=next(filter(None, (worked_formula(models[name]) for name in ranked)), None),
+        excluded={} if sides else dict(cohort.excluded),
+        notes=(*(() if sides else cohort.notes), *training.notes),
+        warnings=(
+            *(sides or cohort).warnings,
+            *of_folds,
+            *_beyond_the_cap(training),
+            *_blind_to_patients(training),
+        ),
+    )
+
+
+def _site_column(training: Training) -> str | None:
+    site = training.settings.site
+    return None if site is None else find_column(training.cohort.samples, site, option="--site")
+
+
+def _with_sites(record: TrainRecord, training: Training, fits: Work) -> TrainRecord:
+    if (site := _site_column(training)) is None:
+        return record
+    found = leave_sites_out(
+        fits, training.cohort.samples[site], rng=training.settings.seed, n_jobs=training.n_jobs
+    )
+    described = {name: with_sites(model, name, found) for name, model in record.classifiers.items()}
+    return replace(record, site=site, classifiers=described, warnings=(*record.warnings, *found.warnings))
+
+
+def _with_permutations(record: TrainRecord, training: Training, candidates: Work) -> TrainRecord:
+    if not (settings := training.settings).permutations:
+        return record
+    counts: dict[str, Any] = {"n_permutations": settings.permutations, "n_folds": settings.cv_folds}
+    found = permutation_test(candidates, rng=settings.seed, n_jobs=training.n_jobs, **counts)
+    return replace(record, permutation=found, warnings=(*record.warnings, *found.warnings))
+
+
+def _with_panel_sizes(record: TrainRecord, training: Training, fits: Work) -> TrainRecord:
+    if not (cap := training.settings.max_genes) or record.primary in training.uncapped:
+        return record
+    how: dict[str, Any] = {
+        "n_folds": record.lead.cv.n_folds,
+        "rng": training.settings.seed,
+        "n_jobs": training.n_jobs,
+    }
+    return replace(record, panel_sizes=panel_sizes(fits, record.primary, max_genes=cap, **how))
+
+
 def _gene_set_counts(training: Training) -> GeneSetCounts | None:
     match = training.match
     return GeneSetCounts(*(getattr(match, part.name) for part in fields(GeneSetCounts))) if match else None
@@ -163,7 +205,7 @@ def _beyond_the_cap(training: Training) -> Iterator[Notice]:
     if names := training.uncapped:
         message = f"{listed(names)} cannot keep to --max-genes, and may use any number of genes."
         yield Notice("max_genes_ignored", message)
-    if training.settings.max_genes and new_transformer(training.settings).needs_all_genes:
+    if training.settings.max_genes and training.recipe.transformer.needs_all_genes:
         yield Notice(
             "panel_needs_all_genes",
             "Median-centring and log-CPM depend on every gene, so new samples need them all, however small "
@@ -186,7 +228,7 @@ def _blind_to_patients(training: Training) -> Iterator[Notice]:
 def _clinical_cv(work: Workspace, training: Training, like: CVResult) -> ClinicalCV:
     truth, columns = training.truth, work.columns("clinical")
     baseline, sheet = new_baseline(work, training.cohort, truth.kind), training.cohort.samples[columns]
-    options = {"rng": work.settings.seed, "cutoff": training.options["cutoff"]}
+    options: dict[str, Any] = {"rng": work.settings.seed, "cutoff": training.recipe.cutoff}
     return ClinicalCV(
         columns, cross_validate(sheet, truth, baseline, like.n_folds, like.n_repeats, **options)
     )

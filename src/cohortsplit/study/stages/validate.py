@@ -14,6 +14,8 @@ from cohortsplit.errors import InputError, Notice, name_some
 from cohortsplit.options.settings import COHORT_FILES, COVARIATES, READING, Settings
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.kinds import truth_of
+from cohortsplit.records.looks import Look
+from cohortsplit.records.scoring import TrainingCheck
 from cohortsplit.records.validating import ValidationRecord
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.sections.cohort import exclusions
@@ -106,7 +108,7 @@ class Validate(Stage[ValidationRecord]):
         asked_anew = any(map(work.validations.get(self.cohort, {}).get, ("positive", "negative")))
         return [
             *work.audit(cohort).dangers,
-            *(() if asked_anew else _other_levels(cohort, lead._kind, own_samples(self.study)[0])),
+            *(() if asked_anew else _other_levels(cohort, lead.kind, own_samples(self.study)[0])),
         ]
 
     def make(self, work: Workspace) -> Product[ValidationRecord]:
@@ -114,14 +116,12 @@ class Validate(Stage[ValidationRecord]):
         lead = _lead(models, work)
         as_read, notes = self._as_read(work, lead)
         whole = work.audit(as_read).cohort
-        X, renamed = under_training_names(whole.X, lead._features, work.gene_map(whole.X.columns))
-        frozen, kind = apply_models(models, X, settings), lead._kind.as_declared(work.kind())
-        applied = frozen if kind == lead._kind else _in_other_terms(frozen, kind, X, settings)
+        X, renamed = under_training_names(whole.X, lead.trained_on.features, work.gene_map(whole.X.columns))
+        frozen = apply_models(models, X, whole.samples, settings)
+        kind = lead.kind.as_declared(work.kind())
+        applied = frozen if kind == lead.kind else _in_other_terms(frozen, kind, X, whole.samples, settings)
         found = check_against_training(models, X, whole.groups)
-        unseen, cautions = unseen_ids(list(X.index), found)
-        of_test = among_test_samples(lead, X.loc[unseen], whole.groups, found)
-        unseen, peeks, looks = without_test_samples(unseen, of_test, settings.accept)
-        test = received(whole.subset(unseen), kind, lead._outcome, settings.convert_time)
+        test, looks = _independent_part(whole, X, lead, kind, found, settings)
         rows = X.index.get_indexer(test.samples.index)
         predicted = {name: one.take(rows) for name, one in applied.predicted.items()}
         truth = truth_of(test.samples, test.y, test.groups, test.kind)
@@ -131,12 +131,8 @@ class Validate(Stage[ValidationRecord]):
 
         own, fields = own_samples(self.study)[0], judged.fields(settings.prevalence)
         fields["test_set"] = _cohort_fingerprint(whole.X.loc[test.samples.index])
-        clinical, doubts = _against_clinical(
-            self.study.changed(**settings.pick(("clinical", *COVARIATES))),
-            judged,
-            own,
-            is_own=not settings.models,
-        )
+        study = self.study.changed(**settings.pick(("clinical", *COVARIATES)))
+        clinical, doubts = _against_clinical(study, judged, own, is_own=not settings.models)
         record = ValidationRecord(
             **fields,
             name=self.cohort,
@@ -146,27 +142,15 @@ class Validate(Stage[ValidationRecord]):
             subgroups=[],
             **clinical,
             **side_by_side(self.study, own, test),
-            cutoff=lead._cutoff if applied is frozen else None,
+            cutoff=lead.locked if applied is frozen else None,
             training_check=found,
             transfer=applied.transfer[lead.name],
             genes=applied.transfer,
-            n_training_genes=len(lead._features),
-            n_shared_genes=int(lead._features.isin(X.columns).sum()),
-            excluded={
-                **whole.excluded,
-                **test.excluded,
-                **{s: "of the study's own test set" for s in of_test if s not in unseen},
-            },
+            n_training_genes=len(lead.trained_on.features),
+            n_shared_genes=int(lead.trained_on.features.isin(X.columns).sum()),
+            excluded=dict(test.excluded),
             notes=(*whole.notes, *notes, *renamed, *applied.notes, *test.notes),
-            warnings=(
-                *cautions,
-                *peeks,
-                *whole.warnings,
-                *test.warnings,
-                *applied.warnings,
-                *doubts,
-                *fields["classifiers"][lead.name].warnings,
-            ),
+            warnings=(*test.warnings, *applied.warnings, *doubts, *fields["classifiers"][lead.name].warnings),
         )
         look = look_at(record, self.name, cohort=self.cohort, align=settings.align)
         return Product(
@@ -188,7 +172,7 @@ class Validate(Stage[ValidationRecord]):
         work.require("expression", "outcome")
         cohort = work.as_read()
         cohort = replace(cohort, batch=cohort.batch or column_like(cohort, self.study.settings.batch))
-        column = None if cohort.group else column_like(cohort, lead._group)
+        column = None if cohort.group else column_like(cohort, lead.trained_on.group)
         if column is None or cohort.samples[column].isna().any():
             return cohort, []
         message = f"'{column}' was taken as the patient column, as in the study's own sheet."
@@ -206,9 +190,29 @@ def stored_validations(work: Workspace) -> list[Validate]:
     return [stage for stage in stages if (work.folder / stage.file).is_file()]
 
 
-def _in_other_terms(frozen: Applied, kind: OutcomeKind, X: pd.DataFrame, settings: Settings) -> Applied:
+def _independent_part(
+    whole: Cohort,
+    X: pd.DataFrame,
+    lead: SavedModel,
+    kind: OutcomeKind,
+    found: TrainingCheck,
+    settings: Settings,
+) -> tuple[Cohort, list[Look]]:
+    """The samples that the study has neither trained nor tested on, and the look that keeping any takes."""
+    unseen, cautions = unseen_ids(list(X.index), found)
+    of_test = among_test_samples(lead, X.loc[unseen], whole.groups, found)
+    unseen, peeks, looks = without_test_samples(unseen, of_test, settings.accept)
+    test = received(whole.subset(unseen), kind, lead.trained_on.outcome, settings.convert_time)
+    left_out = {sample: "of the study's own test set" for sample in of_test if sample not in unseen}
+    warnings = (*cautions, *peeks, *whole.warnings, *test.warnings)
+    return replace(test, excluded={**whole.excluded, **test.excluded, **left_out}, warnings=warnings), looks
+
+
+def _in_other_terms(
+    frozen: Applied, kind: OutcomeKind, X: pd.DataFrame, sheet: pd.DataFrame, settings: Settings
+) -> Applied:
     """Such as risks by another horizon. Who is called what stays as it was locked."""
-    again = apply_models([replace(model, _kind=kind) for model in frozen.models], X, settings)
+    again = apply_models([replace(model, kind=kind) for model in frozen.models], X, sheet, settings)
     calls = {
         name: replace(one, called=frozen.predicted[name].called) for name, one in again.predicted.items()
     }
@@ -233,7 +237,7 @@ def _other_levels(cohort: Cohort, trained: OutcomeKind, training: Cohort | None)
     if cohort.positive is None or cohort.labels is None:
         return
     known = [
-        *str(getattr(trained, "negative", "")).split(" or "),
+        *(trained.sides[0] or "").split(" or "),
         *(() if training is None else training.samples[training.outcome]),
     ]
     others = cohort.samples[cohort.outcome][cohort.labels != cohort.positive]

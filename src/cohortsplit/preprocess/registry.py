@@ -1,0 +1,18 @@
+"""The steps that a study can declare, in the order in which they are applied."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from cohortsplit.preprocess.floor import Floor
+from cohortsplit.preprocess.impute import Impute
+from cohortsplit.preprocess.log2 import Log2
+from cohortsplit.preprocess.log_cpm import LogCPM
+from cohortsplit.preprocess.median_center import MedianCenter
+from cohortsplit.preprocess.step import Step
+
+STEPS: dict[str, type[Step]] = {step.tag: step for step in (Floor, Log2, LogCPM, MedianCenter, Impute)}
+
+
+def declared_steps(settings: Mapping[str, Any]) -> list[Step]:
+    """The unfitted steps that these settings ask for."""
+    return [step for made in STEPS.values() if (step := made.from_settings(settings))]
