@@ -8,14 +8,15 @@ import pandas as pd
 from tests.studies import command, record, small_cohort, table, write_inputs
 
 FOLDS = ["--cv-folds", 3, "--cv-repeats", 1]
-PLAN = ["--plan-classifier", "ccp", "--variance", "corrected", "--n-splits", 40]
+PLAN = ["--plan-classifier", "ccp", "--n-splits", 40]
 NOTICES = ("warnings", "notes")
 
 
 def plain(folder):
     inputs = write_inputs(folder / "data", *small_cohort(90, 60, effect=0.8))
     options = ["--balance", "er,age", "--classifier", "ccp,nsc,svm,gp", "--permutations", 5]
-    command("run", *inputs, *options, *PLAN, *FOLDS, "--out", folder / "study")
+    command("plan", *inputs, *PLAN, "--out", folder / "study")
+    command("run", *inputs, *options, "--train", 70, *FOLDS, "--out", folder / "study")
     return stored(folder / "study")
 
 
@@ -31,7 +32,7 @@ def grouped(folder):
     transforms = ["--transform", "log2", "--floor", 20, "--median-center", "--impute"]
     options = ["--group", "patient", "--balance", "er", "--gene-sets", folder / "sets.gmt", "--seed", 3]
     classifiers = ["--classifier", "ccp,combiner,pathifier", "--cv-folds", 2, "--cv-repeats", 2]
-    command("run", *inputs, *transforms, *options, *classifiers, *PLAN, "--out", folder / "study")
+    command("run", *inputs, *transforms, *options, *classifiers, "--train", 56, "--out", folder / "study")
     return stored(folder / "study")
 
 
