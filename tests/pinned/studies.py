@@ -15,8 +15,7 @@ NOTICES = ("warnings", "notes")
 def plain(folder):
     inputs = write_inputs(folder / "data", *small_cohort(90, 60, effect=0.8))
     options = ["--balance", "er,age", "--classifier", "ccp,nsc,svm,gp", "--permutations", 5]
-    command("plan", *inputs, *PLAN, "--out", folder / "study")
-    command("run", *inputs, *options, "--train", 70, *FOLDS, "--out", folder / "study")
+    command("run", *inputs, *options, *PLAN, *FOLDS, "--out", folder / "study")
     return stored(folder / "study")
 
 
@@ -32,6 +31,7 @@ def grouped(folder):
     transforms = ["--transform", "log2", "--floor", 20, "--median-center", "--impute"]
     options = ["--group", "patient", "--balance", "er", "--gene-sets", folder / "sets.gmt", "--seed", 3]
     classifiers = ["--classifier", "ccp,combiner,pathifier", "--cv-folds", 2, "--cv-repeats", 2]
+    command("plan", *inputs, *transforms, "--group", "patient", "--n-splits", 4, "--out", folder / "study")
     command("run", *inputs, *transforms, *options, *classifiers, "--train", 56, "--out", folder / "study")
     return stored(folder / "study")
 

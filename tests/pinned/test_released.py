@@ -15,6 +15,21 @@ from tests.pinned.studies import NOTICES, STUDIES
 CORRECTED = {
     "plain/check.json/warnings": "a clinical variable that goes with the outcome is no danger",
     "grouped/check.json/warnings": "gaps that --impute fills are only noted",
+    # The release's estimator is gone. Its learning curve and its advice still hold in the plain study.
+    **dict.fromkeys(
+        [
+            f"plain/plan.json/{key}"
+            for key in ("*variance", "*rmse", "*/mse", "*/squared_bias", "near_optimal", "monte_carlo")
+        ]
+        + [
+            "grouped/plan.json",
+            *(
+                f"grouped/split.json/{key}"
+                for key in ("size_from", "planned_n_train", "provenance/settings/train")
+            ),
+        ],
+        "corrected lost to always training on half, on real genes",
+    ),
     "cohortsplit.plan_split/variance": "corrected lost to always training on half, on real genes",
     "cohortsplit.plan_split/n_splits": "None still means 1,000 for the released estimators",
     "cohortsplit.balanced_split/train_size": "None still means 2/3, unless every side is fixed",
