@@ -6,8 +6,8 @@ from scipy import stats
 from scipy.special import expit
 
 from cohortsplit.outcomes.binary.calibration import calibration_curve, calibration_summary
+from cohortsplit.outcomes.binary.figures import plot_calibration_curve, plot_decision_curves
 from cohortsplit.outcomes.binary.net_benefit import decision_curve
-from cohortsplit.plots.calibration import plot_calibration_curve, plot_decision_curves
 from tests.support import reference
 
 R = reference("rms")

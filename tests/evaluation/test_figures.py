@@ -9,8 +9,10 @@ from scipy.special import expit
 from cohortsplit import nested_cv, score_predictions
 from cohortsplit.evaluation.permutation import permutation_test
 from cohortsplit.evaluation.recipe import Recipe
+from cohortsplit.outcomes.binary.figures import plot_roc
 from cohortsplit.outcomes.binary.kind import TwoClasses
-from cohortsplit.plots.performance import plot_cv_and_test, plot_roc, plot_selection_frequency
+from cohortsplit.plots.performance import plot_selection_frequency
+from cohortsplit.report.figures import plot_cv_and_test
 from tests.support import simulate
 
 SCORE = score_predictions([1, 1, 1, 0, 0], [0.9, 0.8, 0.3, 0.4, 0.1])
@@ -35,7 +37,9 @@ def test_a_figure_shows_in_a_notebook_that_has_not_used_pyplot():
 def test_users_names_stay_text_and_undefined_figures_can_be_drawn():
     scores = {"_team": SCORE, "$m^$": score_predictions([1, 1], [0.2, 0.3])}
 
-    assert {"_team: AUC 0.83", "$m^$: no AUC"} <= drawn_text(plot_roc(scores, primary="_team"))
+    assert {"_team: AUC 0.83", "$m^$: no AUC"} <= drawn_text(
+        plot_roc(scores, {name: one.roc for name, one in scores.items()}, primary="_team")
+    )
     assert set(scores) <= drawn_text(plot_cv_and_test({"_team": SCORE}, scores, TwoClasses().leading))
     assert set(scores) <= drawn_text(plot_selection_frequency(dict.fromkeys(scores, 0.5)))
 

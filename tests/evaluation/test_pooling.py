@@ -10,7 +10,7 @@ from cohortsplit.outcomes.intervals import UNDEFINED, clopper_pearson
 from cohortsplit.outcomes.kinds import truth_of
 from cohortsplit.outcomes.metric import Precision
 from cohortsplit.outcomes.target import Predicted
-from cohortsplit.plots.forest import plot_forest
+from cohortsplit.report.figures import plot_forest
 from cohortsplit.results import Estimate
 from tests.studies import QUICK, command, record, small_cohort, write_inputs
 from tests.support import reference

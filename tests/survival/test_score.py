@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohortsplit.outcomes.survival import concordance, cross_validated, horizon, inference
+from cohortsplit.outcomes.survival import figures as plots
 from cohortsplit.outcomes.survival.cox import fit_cox
 from cohortsplit.outcomes.survival.score import score_risks
 from cohortsplit.outcomes.survival.times import Times
-from cohortsplit.plots import survival as plots
 from tests.survival.cohorts import follow
 
 RNG = np.random.default_rng(0)

@@ -98,7 +98,8 @@ class CVResult(Measured):
         """The metrics with their intervals."""
         from cohortsplit.plots.performance import plot_metrics
 
-        return plot_metrics(self, self._kind.metrics, label="Cross-validated estimate and 95% interval")
+        estimates = {metric.title: self[metric.key] for metric in self._kind.metrics}
+        return plot_metrics(estimates, label="Cross-validated estimate and 95% interval")
 
     def plot_selection(self, n_shown: int = 20) -> "Figure":
         """The features that were chosen most often."""

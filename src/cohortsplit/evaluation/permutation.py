@@ -71,7 +71,8 @@ class PermutationResult:
         """The figures on permuted labels, and the one on the true labels."""
         from cohortsplit.plots.performance import plot_permutations
 
-        return plot_permutations(self, metric)
+        best = f", best of {len(self.classifiers)} classifiers" if len(self.classifiers) > 1 else ""
+        return plot_permutations(self.null, self.observed, self.p_value, f"Cross-validated {metric}{best}")
 
     def __repr__(self) -> str:
         return (

@@ -7,9 +7,10 @@ from typing import Any
 
 from cohortsplit.errors import InputError, Notice
 from cohortsplit.options.settings import OPTIONS
+from cohortsplit.records import RECORDS
 from cohortsplit.records.base import Record
 from cohortsplit.report.contents import Contents, InputFile
-from cohortsplit.study.stages import RECORDS, stage_named
+from cohortsplit.study.stages import stage_named
 from cohortsplit.study.stages.stage import Stage
 from cohortsplit.study.store.provenance import status
 from cohortsplit.study.workspace import Workspace

@@ -131,3 +131,14 @@ def _estimates(
         variance, quantile = np.maximum(variance, clustered), stdtrit(count - 1, 1 - TAIL)
     pairs = zip((contrasts @ fit.coefficients).tolist(), (quantile * np.sqrt(variance)).tolist(), strict=True)
     return [Estimate(value, value - reach, value + reach) for value, reach in pairs]
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """For each quantile bin: the mean probability, the share of positives with its interval, and the size."""
+
+    predicted: Floats
+    observed: Floats
+    low: Floats
+    high: Floats
+    count: Ints

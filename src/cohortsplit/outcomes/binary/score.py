@@ -12,13 +12,18 @@ import pandas as pd
 from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.errors import InputError, Notice, counted
 from cohortsplit.outcomes.binary.auc import auc_p_value, patients_by_class
-from cohortsplit.outcomes.binary.calibration import CalibrationCurve, calibration_curve, calibration_summary
+from cohortsplit.outcomes.binary.calibration import (
+    Calibration,
+    CalibrationCurve,
+    calibration_curve,
+    calibration_summary,
+)
 from cohortsplit.outcomes.binary.net_benefit import DecisionCurve, decision_curve
+from cohortsplit.outcomes.binary.roc import Roc, mean_roc
 from cohortsplit.outcomes.classes import Classes
 from cohortsplit.outcomes.intervals import UNDEFINED, predictive_value, proportion
 from cohortsplit.outcomes.metric import Metric
 from cohortsplit.outcomes.scored import Scored
-from cohortsplit.outcomes.stratified import each_batch
 from cohortsplit.outcomes.target import Predicted
 from cohortsplit.results import METRICS, Estimate
 
@@ -36,25 +41,6 @@ class Confusion:
     fp: int
     tn: int
     fn: int
-
-
-@dataclass(frozen=True, eq=False)
-class Roc:
-    """The corners of the ROC curve. There are none without both classes."""
-
-    false_positive_rate: Floats
-    true_positive_rate: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Calibration:
-    """For each quantile bin: the mean probability, the share of positives with its interval, and the size."""
-
-    predicted: Floats
-    observed: Floats
-    low: Floats
-    high: Floats
-    count: Ints
 
 
 @dataclass(frozen=True)
@@ -121,13 +107,13 @@ class Score(Scored):
 
     def plot(self) -> "Figure":
         """The ROC curve, with the classifier's own cut marked."""
-        from cohortsplit.plots.performance import plot_roc
+        from cohortsplit.outcomes.binary.figures import plot_roc
 
-        return plot_roc({"Classifier": self})
+        return plot_roc({"Classifier": self}, {"Classifier": self.roc})
 
     def plot_calibration(self) -> "Figure":
         """The observed share of positives against the predicted probability."""
-        from cohortsplit.plots.calibration import plot_calibration_bins, plot_calibration_curve
+        from cohortsplit.outcomes.binary.figures import plot_calibration_bins, plot_calibration_curve
 
         curve = self.calibration_curve  # A score of format 1 has only the bins.
         return plot_calibration_bins(self.calibration) if curve is None else plot_calibration_curve(curve)
@@ -194,24 +180,9 @@ def within_batches(
     """The fields of a `Score` that follow from its metrics within batches."""
     shares = {metric.key: metric.within(target, predicted, patients, batches).interval for metric in metrics}
     return {
-        "roc": _mean_roc(target.codes, predicted.score, batches),
+        "roc": mean_roc(target.codes, predicted.score, batches),
         "at_prevalence": pooled.at_prevalence and _at_prevalence(shares, pooled.at_prevalence.prevalence),
     }
-
-
-def _mean_roc(y: Ints, scores: Floats, batches: Ints) -> Roc:
-    """The batches' curves averaged vertically by their pairs, so that its area is the AUC within batches."""
-    from sklearn.metrics import roc_curve
-
-    mixed = [rows for rows in each_batch(batches) if np.ptp(y[rows])]
-    if not mixed:
-        return Roc(*np.empty((2, 0)))
-    curves = [roc_curve(y[rows], scores[rows])[:2] for rows in mixed]
-    # A curve jumps at its corners, so it is read just before and just after each.
-    corners = np.unique(np.concatenate([rates for rates, _ in curves]).round(9)).repeat(2)
-    beside = corners + np.resize([-1e-8, 1e-8], len(corners))
-    heights = [np.interp(beside, rates, found, left=0) for rates, found in curves]
-    return Roc(corners, np.average(heights, axis=0, weights=[np.bincount(y[rows]).prod() for rows in mixed]))
 
 
 def _calibration(y: Ints, probability: Floats, patients: Ints) -> Calibration:

@@ -84,7 +84,7 @@ class ClassesScore(Scored):
 
     def plot(self) -> "Figure":
         """The confusion matrix."""
-        from cohortsplit.plots.confusion import plot_confusion
+        from cohortsplit.outcomes.multiclass.figures import plot_confusion
 
         return plot_confusion(self.confusion)
 

@@ -107,7 +107,7 @@ class SurvivalScore(Scored):
 
     def plot(self) -> "Figure":
         """The Kaplan-Meier curves, with bands and numbers at risk."""
-        from cohortsplit.plots.survival import plot_kaplan_meier
+        from cohortsplit.outcomes.survival.figures import plot_kaplan_meier
 
         return plot_kaplan_meier(self.curves, horizon=self.horizon)
 

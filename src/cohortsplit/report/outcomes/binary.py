@@ -5,10 +5,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cohortsplit.errors import counted
+from cohortsplit.outcomes.binary.figures import plot_decision_curves, plot_roc
 from cohortsplit.outcomes.binary.kind import TwoClasses
 from cohortsplit.outcomes.binary.score import AtPrevalence, Score
-from cohortsplit.plots.calibration import plot_decision_curves
-from cohortsplit.plots.performance import plot_roc
 from cohortsplit.report.blocks import Block, Details, Lines, Picture, Table
 from cohortsplit.report.outcomes.base import Cite, Wording
 from cohortsplit.report.outcomes.risks import (
@@ -119,7 +118,9 @@ class TwoClassWording(Wording[TwoClasses, Score]):
         yield Picture(
             "roc",
             "ROC curves. Each marker is the cut that its classifier uses, and the diagonal is chance.",
-            partial(plot_roc, results, primary=score.primary),
+            partial(
+                plot_roc, results, {name: one.roc for name, one in results.items()}, primary=score.primary
+            ),
         )
         figures = calibration_figures(
             lead.calibration_slope, lead.observed_expected, lead.calibration_intercept

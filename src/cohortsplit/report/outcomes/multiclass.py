@@ -5,9 +5,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cohortsplit.errors import counted, name_some
+from cohortsplit.outcomes.binary.figures import plot_calibration_curve
 from cohortsplit.outcomes.multiclass.kind import SeveralClasses
 from cohortsplit.outcomes.multiclass.score import ClassesScore
-from cohortsplit.plots.calibration import plot_calibration_curve
 from cohortsplit.report.blocks import UNDEFINED, Block, Cell, Details, Interval, Lines, Number, Picture, Table
 from cohortsplit.report.outcomes.base import Cite, Wording
 from cohortsplit.report.outcomes.binary import CLOPPER

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from cohortsplit.errors import counted
 from cohortsplit.outcomes.scored import Measured
+from cohortsplit.outcomes.survival import figures as plots
 from cohortsplit.outcomes.survival.kind import CrossValidatedCurves, Survival
 from cohortsplit.outcomes.survival.score import SurvivalScore
-from cohortsplit.plots import survival as plots
 from cohortsplit.report.blocks import Block, Cell, Details, Interval, Lines, Picture, Table
 from cohortsplit.report.outcomes.base import Cite, Wording
 from cohortsplit.report.outcomes.risks import (

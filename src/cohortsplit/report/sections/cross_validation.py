@@ -6,10 +6,10 @@ from cohortsplit.errors import counted
 from cohortsplit.evaluation.permutation import PermutationResult
 from cohortsplit.outcomes.cutoffs import parse_cutoff
 from cohortsplit.outcomes.scored import Measured
-from cohortsplit.plots.performance import plot_cv_and_test
 from cohortsplit.records.training import TrainRecord
 from cohortsplit.report.blocks import Block, Heading, Lines, Picture, Section, Table
 from cohortsplit.report.contents import Contents
+from cohortsplit.report.figures import plot_cv_and_test
 from cohortsplit.report.outcomes import wording
 from cohortsplit.report.sections.scoring import scored_models
 from cohortsplit.report.tables import CLINICAL, as_pooled, metrics_table

@@ -5,10 +5,11 @@ from functools import partial
 
 from cohortsplit.errors import counted
 from cohortsplit.models.catalogue import family
-from cohortsplit.plots.performance import STABLE, plot_panel_sizes, plot_selection_frequency
+from cohortsplit.plots.performance import STABLE, plot_selection_frequency
 from cohortsplit.records.training import GeneSetCounts, TrainedModel, TrainRecord
 from cohortsplit.report.blocks import UNDEFINED, Block, Cell, Number, Picture, Section, Table
 from cohortsplit.report.contents import Contents
+from cohortsplit.report.figures import plot_panel_sizes
 from cohortsplit.report.outcomes import wording
 
 

@@ -8,7 +8,6 @@ from functools import partial
 from cohortsplit.errors import counted
 from cohortsplit.evaluation.pooling import Pooled, pool, scale_of
 from cohortsplit.outcomes.metric import Metric, Precision
-from cohortsplit.plots.forest import plot_forest
 from cohortsplit.records.training import TrainRecord
 from cohortsplit.records.validating import ValidationRecord
 from cohortsplit.report.blocks import (
@@ -23,6 +22,7 @@ from cohortsplit.report.blocks import (
     Table,
 )
 from cohortsplit.report.contents import Contents
+from cohortsplit.report.figures import plot_forest
 from cohortsplit.report.outcomes import wording
 from cohortsplit.report.patients import characteristics_table
 from cohortsplit.report.sections.scoring import score_blocks

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from cohortsplit import __version__
 from cohortsplit.errors import InputError
 from cohortsplit.results import plain
 from cohortsplit.saved_state import State, UnknownTagError
 from cohortsplit.study.store.formats import Stored, digest, json_file, parse_json
 from cohortsplit.study.store.upgrades import upgrade
+from cohortsplit.version import __version__
 
 ARRAYS = "arrays.npz"
 _ADVICE = "Restore the folder from a copy, or train the model again."

@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import Any
 
-from cohortsplit.records import RECORDS as RECORDS
 from cohortsplit.study.stages.stage import Stage
 
 

@@ -1,19 +1,16 @@
 """Figures of a risk score's performance, drawn from the parts of a `SurvivalScore`."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from cohortsplit.outcomes.survival.calibration import CalibrationCurve, NetBenefit
+from cohortsplit.outcomes.survival.horizon import AucOverTime
+from cohortsplit.outcomes.survival.kaplan_meier import Curve
 from cohortsplit.plots.style import BLUE, GREY, INK, RED, literal, new_figure, tidy
-
-if TYPE_CHECKING:
-    from cohortsplit.outcomes.survival.calibration import CalibrationCurve, NetBenefit
-    from cohortsplit.outcomes.survival.horizon import AucOverTime
-    from cohortsplit.outcomes.survival.kaplan_meier import Curve
 
 _WIDTH = 5.0
 _GROUPS = {"low": "Low risk", "high": "High risk", "all": "All"}
@@ -22,7 +19,7 @@ _MOST_MARKS = 150
 
 
 def plot_kaplan_meier(
-    curves: "Mapping[str, Curve]", *, horizon: float | None = None, time_label: str = "Time"
+    curves: Mapping[str, Curve], *, horizon: float | None = None, time_label: str = "Time"
 ) -> Figure:
     """Each group's curve and 95% band, above a table of the numbers at risk."""
     table_height = 0.25 * len(curves)
@@ -63,9 +60,7 @@ def plot_kaplan_meier(
     return figure
 
 
-def plot_auc_over_time(
-    auc: "AucOverTime", *, horizon: float | None = None, time_label: str = "Time"
-) -> Figure:
+def plot_auc_over_time(auc: AucOverTime, *, horizon: float | None = None, time_label: str = "Time") -> Figure:
     """How well the score tells who has had the event by each time from who has not."""
     figure = new_figure(3.2, width=_WIDTH)
     axes = tidy(figure.add_subplot())
@@ -82,7 +77,7 @@ def plot_auc_over_time(
     return figure
 
 
-def plot_risk_calibration(curve: "CalibrationCurve", *, by: str) -> Figure:
+def plot_risk_calibration(curve: CalibrationCurve, *, by: str) -> Figure:
     """The observed against the predicted risk, with ticks that show where the predictions lie."""
     figure = new_figure(4.4, width=_WIDTH)
     axes = tidy(figure.add_subplot())
@@ -109,7 +104,7 @@ def plot_risk_calibration(curve: "CalibrationCurve", *, by: str) -> Figure:
     return figure
 
 
-def plot_net_benefit(benefit: "NetBenefit", *, by: str) -> Figure:
+def plot_net_benefit(benefit: NetBenefit, *, by: str) -> Figure:
     """The decision curve: treating by the model, against treating all and treating none."""
     figure = new_figure(3.4, width=_WIDTH)
     axes = tidy(figure.add_subplot())

@@ -1,22 +1,21 @@
-"""The calibration curve and the decision curve."""
+"""The ROC curve, the calibration curve and the decision curve."""
 
 from collections.abc import Mapping
 from itertools import cycle
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from cohortsplit.plots.performance import unit_square
-from cohortsplit.plots.style import BLUE, COLOURS, DASHES, GREY, INK, RED, literal, new_figure, tidy
+from cohortsplit.outcomes.binary.calibration import Calibration, CalibrationCurve
+from cohortsplit.outcomes.binary.net_benefit import DecisionCurve
+from cohortsplit.outcomes.binary.roc import Roc
+from cohortsplit.outcomes.scored import Scored
+from cohortsplit.plots.performance import limits, unit_square
+from cohortsplit.plots.style import BLUE, COLOURS, DASHES, GREY, INK, MARKERS, RED, literal, new_figure, tidy
 
-if TYPE_CHECKING:
-    from cohortsplit.outcomes.binary.calibration import CalibrationCurve
-    from cohortsplit.outcomes.binary.net_benefit import DecisionCurve
-    from cohortsplit.outcomes.binary.score import Calibration
 
-
-def plot_calibration_bins(calibration: "Calibration") -> Figure:
+def plot_calibration_bins(calibration: Calibration) -> Figure:
     """The share of positives in each bin against its mean probability."""
     figure = new_figure(4.2, width=5.0)
     axes = unit_square(figure, "Mean predicted probability", "Observed share of positives (95% interval)")
@@ -29,7 +28,7 @@ def plot_calibration_bins(calibration: "Calibration") -> Figure:
 
 
 def plot_calibration_curve(
-    curve: "CalibrationCurve",
+    curve: CalibrationCurve,
     *,
     sides: tuple[str, str] = ("Negative", "Positive"),
     labels: tuple[str, str] = ("Predicted risk", "Observed share of positives"),
@@ -57,7 +56,7 @@ def plot_calibration_curve(
     return figure
 
 
-def plot_decision_curves(curves: Mapping[str, "DecisionCurve"], *, primary: str | None = None) -> Figure:
+def plot_decision_curves(curves: Mapping[str, DecisionCurve], *, primary: str | None = None) -> Figure:
     """Net benefit, beside treating all or none."""
     figure = new_figure(3.4 + 0.22 * ((len(curves) + 4) // 3))
     axes, top = tidy(figure.add_subplot()), 0.05
@@ -73,4 +72,32 @@ def plot_decision_curves(curves: Mapping[str, "DecisionCurve"], *, primary: str 
     axes.set(xlim=(0, 1), ylim=(-0.2 * top, 1.08 * top), ylabel="Net benefit")
     axes.set_xlabel("Risk at which one would treat")
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    return figure
+
+
+def plot_roc(scores: Mapping[str, Scored], rocs: Mapping[str, Roc], *, primary: str | None = None) -> Figure:
+    """Each classifier's ROC curve, with a marker at its own cut."""
+    figure = new_figure(4.3 + 0.22 * ((len(scores) + 1) // 2), width=5.0)
+    axes = unit_square(figure, "1 − specificity", "Sensitivity")
+    styles = zip(cycle(COLOURS), cycle(DASHES), cycle(MARKERS), strict=False)
+    for name in sorted(scores, key=lambda name: name != primary):
+        score, (colour, dash, marker) = scores[name], next(styles)
+        leads = name == primary or len(scores) == 1
+        look: dict[str, Any] = {
+            "color": colour,
+            "linewidth": 2.4 if leads else 1.2,
+            "zorder": 3 if leads else 2,
+        }
+        auc, sensitivity, specificity = limits([score[key] for key in ("auc", "sensitivity", "specificity")])[
+            0
+        ]
+        axes.plot(rocs[name].false_positive_rate, rocs[name].true_positive_rate, dash, **look)
+        label = f"{literal(name, 18)}: " + ("no AUC" if np.isnan(auc) else f"AUC {auc:.2f}")
+        axes.plot(
+            1 - specificity, sensitivity, linestyle=dash, marker=marker, markersize=8,
+            markeredgecolor="white", label=label, **{**look, "zorder": 5 if leads else 4},
+        )  # fmt: skip
+    if scores:
+        title = "Within batches" if any(score.pooled for score in scores.values()) else None
+        figure.legend(loc="outside lower center", ncols=2, frameon=False, handlelength=3, title=title)
     return figure
