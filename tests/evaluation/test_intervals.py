@@ -14,7 +14,6 @@ from cohortsplit.outcomes.binary.auc import (
     auc_p_value,
     placement_variance,
     placements,
-    smallest_p,
 )
 from cohortsplit.outcomes.binary.kind import Binary, TwoClasses
 from cohortsplit.outcomes.intervals import proportion
@@ -99,11 +98,11 @@ def test_the_rank_test_equals_a_count_of_all_relabellings_also_with_ties(seed):
 def test_ten_of_ten_beats_chance_and_copies_add_no_evidence():
     y, each = np.repeat([0, 1], 5), np.arange(10)
 
-    assert auc_p_value(y, each, each) == pytest.approx(2 / 252) == smallest_p(5, 5)
+    assert auc_p_value(y, each, each) == pytest.approx(2 / 252)
     assert auc_p_value(y.repeat(3), each.repeat(3), each.repeat(3)) == pytest.approx(2 / 252)
     assert auc_p_value(y, each, each % 5) == pytest.approx(2 / 2**5)  # Five pairs: the sign test.
     assert auc_p_value(y, np.zeros(10), each) == 1
-    assert np.isnan([auc_p_value(0 * y, each, each), smallest_p(0, 4)]).all()
+    assert np.isnan(auc_p_value(0 * y, each, each))
 
 
 def test_the_rank_test_of_a_large_sample_matches_scipy_and_fisher():

@@ -134,12 +134,12 @@ def _two_entries_and_no_other_change(monkeypatch):
     monkeypatch.setitem(FAMILIES, Dose.name, Family({"line": entry}, entry, planned="line"))
 
 
-def cohort(n_samples=60, *, slope=2, seed=0, n_genes=12):
+def cohort(n_samples=60, *, slope=2, seed=0):
     """With the slope of 2, the best model has a correlation of 0.89 and misses by 0.80."""
-    sheet, X = small_cohort(n_samples, n_genes, effect=0, seed=seed)
+    sheet, X = small_cohort(n_samples, 12, effect=0, seed=seed)
     noise = np.random.default_rng(seed + 5).normal(size=n_samples)
     sheet["dose"] = (slope * X["g0007"] / X["g0007"].std() + noise).round(2)
-    return sheet.rename(f"s{seed}{{}}".format), X.rename(f"s{seed}{{}}".format)
+    return sheet, X
 
 
 def declared(folder, sheet, X):
@@ -172,8 +172,9 @@ def test_it_goes_through_each_command_in_turn(tmp_path):
 
 
 def test_a_run_is_validated_in_another_cohort(tmp_path):
-    out, (sheet, X) = tmp_path / "study", cohort(50, seed=1, n_genes=100)
-    command("run", *declared(tmp_path, *cohort(n_genes=100)), "--n-splits", 10, "--out", out)
+    out, (sheet, X) = tmp_path / "study", cohort(110)
+    command("run", *declared(tmp_path, sheet[:60], X[:60]), "--n-splits", 10, "--out", out)
+    sheet, X = sheet[60:], X[60:]
     (tmp_path / "other").mkdir()
     command(
         "validate",

@@ -1,11 +1,15 @@
 """`plan`, `recruit` and `simulate` in a study folder."""
 
+import shutil
+
 import numpy as np
 import pytest
 
 import cohortsplit as cs
+from cohortsplit.study.stages import plan as plan_stage
 from tests.claims.reading import Report, says
 from tests.studies import command, record, refusal, side, small_cohort, write_inputs
+from tests.study.test_format_1 import STORED
 
 ONE_MODEL = ["--cv-folds", 2, "--cv-repeats", 1, "--classifier"]
 
@@ -114,3 +118,27 @@ def test_every_kind_of_outcome_is_planned_for_its_headline(tmp_path, declare):
     assert plan["test_counts"] == pytest.approx(held_out, abs=1)
     assert says(Report(tmp_path).section("summary"), "Resampling showed", recruit["noun"])
     assert "two classes alone" in refusal("plan", "--variance", "bootstrap", "--force", "--out", tmp_path)
+
+
+def test_a_stored_plan_is_described_by_the_estimator_that_made_it(tmp_path):
+    shutil.copytree(STORED, tmp_path / "study")
+    cs.Study(tmp_path / "study").report()
+    methods = Report(tmp_path / "study").section("methods")
+    assert says(methods, "a corrected estimator") and "stability of the fitted models" not in methods
+
+
+def test_a_plan_gets_the_gaps_and_imputes_them_within_its_splits(tmp_path, monkeypatch):
+    sheet, X = small_cohort(60, 30)
+    X.iloc[::7, 3], given, plan_split = np.nan, {}, plan_stage.plan_split
+    monkeypatch.setattr(plan_stage, "plan_split", lambda **own: given.update(own) or plan_split(**own))
+    command(
+        "plan",
+        *write_inputs(tmp_path / "data", sheet, X),
+        "--impute",
+        "--n-splits",
+        4,
+        "--out",
+        tmp_path / "s",
+    )
+    assert given["X"].isna().sum().sum() == 9 and given["preprocess"].learns
+    assert record(tmp_path / "s", "plan")["verdict"] == "split"

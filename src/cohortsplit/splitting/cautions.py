@@ -8,7 +8,7 @@ import pandas as pd
 
 from cohortsplit.errors import Notice, counted, name_some, naming
 from cohortsplit.splitting.columns import MISSING, Covariate, Factor, Measure, as_numbers, factor_of
-from cohortsplit.splitting.measures import Sides
+from cohortsplit.splitting.imbalance import Sides
 from cohortsplit.splitting.sheet import Sheet
 
 FEWEST_TO_JUDGE = 12

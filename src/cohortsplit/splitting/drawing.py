@@ -11,9 +11,9 @@ from cohortsplit.splitting.chances import set_chances
 from cohortsplit.splitting.columns import Covariate, Factor, Ints, Mask
 from cohortsplit.splitting.lottery import draw_candidates
 from cohortsplit.splitting.margins import Margins
-from cohortsplit.splitting.outcome import RARE_CLASS_CHOICES
 from cohortsplit.splitting.quotas import require_reachable, set_quotas
 from cohortsplit.splitting.repair import cover_classes, has_every_class, meet_quotas
+from cohortsplit.splitting.split_outcome import RARE_CLASS_CHOICES
 
 
 def draw_split(

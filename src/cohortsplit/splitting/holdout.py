@@ -13,13 +13,13 @@ from cohortsplit.parallel import Seed, child_seeds
 from cohortsplit.splitting import cautions
 from cohortsplit.splitting.columns import Covariate, Factor, Ints, Measure, factor_of, read_covariates
 from cohortsplit.splitting.drawing import cross_strata, draw_split
-from cohortsplit.splitting.held_out import hold_out_levels
+from cohortsplit.splitting.held_out_levels import hold_out_levels
+from cohortsplit.splitting.imbalance import Sides
 from cohortsplit.splitting.margins import build_margins
-from cohortsplit.splitting.measures import Sides
-from cohortsplit.splitting.outcome import ByClass, split_outcome
 from cohortsplit.splitting.quotas import Size, class_limits, read_share
 from cohortsplit.splitting.result import Split
 from cohortsplit.splitting.sheet import Sheet, as_list, draw_classes, read_sheet, require_columns
+from cohortsplit.splitting.split_outcome import ByClass, split_outcome
 
 METHODS = ("balanced", "strata", "random")
 DEFAULT_SHARE = 2 / 3

@@ -8,7 +8,7 @@ import pandas as pd
 from cohortsplit.errors import InputError, Notice
 from cohortsplit.results import plain
 from cohortsplit.splitting.columns import Ints
-from cohortsplit.splitting.measures import ContinuousBalance, LevelBalance
+from cohortsplit.splitting.imbalance import ContinuousBalance, LevelBalance
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

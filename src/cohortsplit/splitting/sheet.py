@@ -11,7 +11,7 @@ import pandas as pd
 from cohortsplit.data.cohort import natural_key
 from cohortsplit.errors import InputError, Notice, counted, name_some, naming
 from cohortsplit.splitting.columns import Factor, Ints, Mask, is_blank, read_factor, require_columns
-from cohortsplit.splitting.outcome import SplitOutcome
+from cohortsplit.splitting.split_outcome import SplitOutcome
 
 
 @dataclass(frozen=True, eq=False)

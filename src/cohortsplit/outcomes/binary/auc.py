@@ -124,10 +124,3 @@ def auc_p_value(y: Ints, scores: Floats, patients: Ints) -> float:
     ]
     mean_ranks = np.bincount(patients, scipy.stats.rankdata(scores)) / sizes
     return rank_sum_p_value(mean_ranks[~mixed], positives[~mixed] > 0, signs.count(1), signs.count(-1))
-
-
-def smallest_p(n_negative: int, n_positive: int) -> float:
-    """The p-value of a perfect result on so many patients. NaN without both classes."""
-    if min(n_negative, n_positive) < 1:
-        return math.nan
-    return 2 / math.comb(int(n_negative + n_positive), int(n_positive))

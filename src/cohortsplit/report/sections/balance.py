@@ -8,7 +8,7 @@ from cohortsplit.records.splitting import SealRecord
 from cohortsplit.report.blocks import Block, Cell, Number, Picture, Section, Table
 from cohortsplit.report.contents import Contents
 from cohortsplit.splitting.cautions import is_like_id
-from cohortsplit.splitting.measures import Summary
+from cohortsplit.splitting.imbalance import Summary
 from cohortsplit.splitting.result import Balance
 
 _WHAT_BALANCE_DOES = (
