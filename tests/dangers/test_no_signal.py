@@ -1,5 +1,7 @@
 """Without signal, no route ends in a figure that beats chance."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -211,3 +213,15 @@ def test_matched_sets_named_as_batches_stay_whole(tmp_path):
     command("split", *inputs(tmp_path, sheet, X), "--batch", "set")
 
     assert set(sheet.loc[side(tmp_path / "study", "test"), "set"].value_counts()) == {2}
+
+
+def test_later_biopsies_of_the_studys_patients_are_no_other_cohort(tmp_path):
+    sheet, X = cohorts.honest("two classes", n=160)
+    sheet["patient_id"] = [f"MRN{70000 + 13 * i}" for i in range(160)]
+    command("run", *inputs(tmp_path, sheet[:120], X[:120]), "--train", "2/3", *FAST)
+    later = (X + np.random.default_rng(0).normal(0, 1.5, X.shape)).rename("b_{}".format)
+    options = inputs(tmp_path / "later", sheet.set_axis(later.index), later)[:4]
+    command("validate", *options, "--name", "later", "--out", tmp_path / "study")
+
+    stored = json.loads((tmp_path / "study/validation/later/score.json").read_text())
+    assert stored["n_samples"] == 40

@@ -88,6 +88,14 @@ def names_patients(column: object) -> bool:
     return column == INFERRED or bool(_PATIENT_COLUMN.fullmatch(words_of(column)))
 
 
+def known_patients(cohort: Cohort) -> pd.Series | None:
+    """Each sample's patient, even where none repeats: another cohort may hold their next biopsy."""
+    if cohort.groups is not None:
+        return cohort.groups
+    columns = (_filled(values) for name, values in cohort.samples.items() if names_patients(name))
+    return next((one.reindex(cohort.samples.index) for one in columns if len(one) and one.is_unique), None)
+
+
 def _grouped(cohort: Cohort, patients: pd.Series) -> Cohort:
     return replace(cohort.with_column(INFERRED, patients), group=INFERRED)
 

@@ -109,7 +109,7 @@ def _finished(work: Workspace, stage: Stage[Any]) -> Record | None:
         return found.record
     if found.record is not None and stage.is_draft(found.record):
         return None
-    raise _FinishedError(f"{problem}\nAdd --force to replace it, or choose another --out.")
+    raise _FinishedError(f"{problem}\nAdd --force to replace it, or choose another {stage.beside}.")
 
 
 def _done(work: Workspace, stage: Stage[Any], record: Record, *, kept: bool) -> Stored:

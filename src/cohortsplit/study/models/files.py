@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from cohortsplit.checks.fingerprints.record import Fingerprints
+from cohortsplit.checks.patients import known_patients
 from cohortsplit.checks.shift import GeneSummary
 from cohortsplit.errors import InputError, name_some
 from cohortsplit.evaluation.final_models import Fitted
@@ -58,7 +59,7 @@ def saved_models(fitted: Mapping[str, Fitted], training: Training, primary: str)
     panels = [X.columns[X.columns.isin(predictor.genes)] for predictor in predictors.values()]
     models = {}
     for name, panel, prints in zip(
-        fitted, panels, Fingerprints.of_each(X, cohort.groups, panels), strict=True
+        fitted, panels, Fingerprints.of_each(X, known_patients(cohort), panels), strict=True
     ):
         summary, cutoff = GeneSummary.of(values.to_numpy()[:, X.columns.isin(panel)]), fitted[name].cutoff
         known = TrainedOn(

@@ -6,6 +6,7 @@ from contextlib import suppress
 import pandas as pd
 
 from cohortsplit.checks.fingerprints.record import Fingerprints
+from cohortsplit.checks.patients import known_patients
 from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import InputError, Notice, counted, naming
 from cohortsplit.records.looks import Look
@@ -42,7 +43,7 @@ def among_test_samples(
     by_id = [] if reused else list(listed.index[listed == "test"])
     if (test := own_samples(study)[1]) is None:
         return by_id
-    found = Fingerprints.of(test.X, test.groups).seen(X, patients)
+    found = Fingerprints.of(test.X, known_patients(test)).seen(X, patients)
     return [*found.reasons, *(sample for sample in found.undecided if sample in by_id)]
 
 

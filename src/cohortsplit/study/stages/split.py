@@ -93,7 +93,7 @@ def _draw(work: Workspace, cohort: Cohort, size: Size) -> Drawn:
     design, batches = _design(work, cohort), None if settings.hold_out else cohort.batches
     if batches is not None and len(batches) >= SMALLEST_LEVELS * batches.nunique():
         # Each side needs the few samples that can be compared within a batch.
-        sheet[name := f"{cohort.batch} and {cohort.outcome}"] = batches + ", " + cohort.labels
+        sheet[name := f"{cohort.outcome} within {cohort.batch}"] = batches + ", " + cohort.labels
         covariates["balance"] = [*covariates["balance"], name]
     elif batches is not None and design["group"] is None:  # Matched sets are of use only whole.
         sheet[cohort.batch], design["group"] = batches, cohort.batch

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from cohortsplit.checks.patients import known_patients
 from cohortsplit.data.cohort import Cohort
 from cohortsplit.data.gene_matching import under_training_names
 from cohortsplit.errors import InputError, Notice, name_some
@@ -45,6 +46,7 @@ class Validate(Stage[ValidationRecord]):
     """``study`` is the workspace under the study's own settings, which a validation leaves as they are."""
 
     record_type = ValidationRecord
+    beside = "--name"
 
     cohort: str
     study: Workspace
@@ -120,7 +122,7 @@ class Validate(Stage[ValidationRecord]):
         frozen = apply_models(models, X, whole.samples, settings)
         kind = lead.kind.as_declared(work.kind())
         applied = frozen if kind == lead.kind else _in_other_terms(frozen, kind, X, whole.samples, settings)
-        found = check_against_training(models, X, whole.groups)
+        found = check_against_training(models, X, known_patients(whole))
         test, looks = _independent_part(whole, X, lead, kind, found, settings)
         rows = X.index.get_indexer(test.samples.index)
         predicted = {name: one.take(rows) for name, one in applied.predicted.items()}
@@ -200,7 +202,7 @@ def _independent_part(
 ) -> tuple[Cohort, list[Look]]:
     """The samples that the study has neither trained nor tested on, and the look that keeping any takes."""
     unseen, cautions = unseen_ids(list(X.index), found)
-    of_test = among_test_samples(lead, X.loc[unseen], whole.groups, found)
+    of_test = among_test_samples(lead, X.loc[unseen], known_patients(whole), found)
     unseen, peeks, looks = without_test_samples(unseen, of_test, settings.accept)
     test = received(whole.subset(unseen), kind, lead.trained_on.outcome, settings.convert_time)
     left_out = {sample: "of the study's own test set" for sample in of_test if sample not in unseen}
