@@ -23,20 +23,21 @@ class MedianCenter(Step):
         return cls() if settings["median_center"] else None
 
     def fit_transform(self, X: Expression, samples: Sheet) -> Floats:
-        values = X.values - np.array([[_median(row)] for row in X.values])
+        values = _centred(X.values)
         seen = ~np.isnan(values)
         self.means_ = values.sum(axis=0, where=seen) / np.maximum(seen.sum(axis=0), 1)
         return values
 
     def transform(self, X: Expression, samples: Sheet) -> Floats:
-        usual, absent = self.means_[X.places], np.delete(self.means_, X.places)
-        # The median of the genes at hand would be off if the absent ones are mostly high, or mostly low.
-        rows = (np.r_[row, absent + _median(row - usual)] if len(absent) else row for row in X.values)
-        return X.values - np.array([[_median(row)] for row in rows])
+        if len(usual := self.means_[X.places]) == len(self.means_):
+            return _centred(X.values)
+        # The absent genes may be mostly high, or mostly low. The median is then another quantile of the rest.
+        share = (1 + np.sign(np.median(self.means_) - usual).mean()) / 2
+        return X.values - np.nanquantile(X.values, share, axis=1, keepdims=True)
 
     def clause(self, cite: Cite) -> str:
         return "median-centred within each sample"
 
 
-def _median(row: Floats) -> float:
-    return float(np.median(row[~np.isnan(row)]))
+def _centred(values: Floats) -> Floats:
+    return values - np.array([[np.median(row[~np.isnan(row)])] for row in values])

@@ -150,6 +150,7 @@ class SavedModel:
         values = (
             self.steps.transform_genes(known, present, samples).reindex(columns=self.panel).to_numpy(float)
         )
+        values = np.asfortranarray(values)  # Sums over samples then round alike, whatever the steps.
         lacking, shift, lost = np.isin(self._places, absent), None, 0.0
         if summary:
             shift, lost = measure_shift(summary, values), self._share_lost(lacking, summary)
