@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from cohortsplit.classifiers import CompoundCovariate, ShrunkenCentroids
 from cohortsplit.data.expression import as_expression
 from cohortsplit.errors import InputError
-from cohortsplit.models.classification.inputs import check_labels
+from cohortsplit.models.classification.base import check_labels
 from cohortsplit.preprocess.transformer import ExpressionTransformer
 from cohortsplit.resampling.estimators import accepts_groups, fit_with_groups, positive_scores
 from cohortsplit.resampling.folds import most_folds, stratified_folds

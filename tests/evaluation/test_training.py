@@ -94,7 +94,7 @@ def test_the_p_value_allows_for_picking_the_best_classifier_on_any_number_of_wor
 
     np.testing.assert_array_equal(both.null, np.maximum(ccp.null, nsc.null))
     assert both.p_value == (np.sum(both.null >= max(ccp.observed, nsc.observed) - 1e-12) + 1) / 6
-    assert both.to_frame()["p_value"].tolist() == [ccp.p_value, nsc.p_value]
+    assert [one.p_value for one in both.classifiers.values()] == [ccp.p_value, nsc.p_value]
     assert [warning.code for warning in both.warnings] == ["few_permutations"]
 
 

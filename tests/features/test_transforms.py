@@ -73,6 +73,16 @@ def test_input_is_left_as_it_was(settings):
     assert np.array_equal(values, COUNTS + 1.0)
 
 
+def test_centring_skips_gaps_and_learns_each_genes_mean_from_the_rest():
+    train = pd.DataFrame({"A": [1, 2], "B": [3, np.nan], "C": [9, 8], "never": np.nan})
+    assert ExpressionTransformer(median_center=True, impute=True).fit(train).steps_[0].means_.tolist() == [
+        -2.5,
+        0,
+        4.5,
+        0,
+    ]
+
+
 def test_gaps_get_the_training_median():
     train = pd.DataFrame({"A": [2, 8, np.nan], "B": [2, 4, 64], "never": np.nan})
     model = ExpressionTransformer("log2", impute=True).fit(train)

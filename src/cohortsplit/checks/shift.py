@@ -9,7 +9,6 @@ import pandas as pd
 from scipy.special import chdtrc, stdtr
 
 from cohortsplit.arrays import Flags, Floats, Ints
-from cohortsplit.outcomes.intervals import patient_equivalents
 from cohortsplit.preprocess.align import means_and_sds
 
 _FEWEST_TO_TEST = 3
@@ -120,7 +119,7 @@ class Shift:
         return self.moved or self.rescaled
 
 
-def measure_shift(training: GeneSummary, values: Floats, patients: Ints | None = None) -> Shift:
+def measure_shift(training: GeneSummary, values: Floats) -> Shift:
     """Compare ``values``, samples by the summary's genes, with the training set. No label is read.
 
     The tests treat the median gene as one gene, so they hold however strongly the genes correlate.
@@ -129,19 +128,18 @@ def measure_shift(training: GeneSummary, values: Floats, patients: Ints | None =
         raise ValueError(f"Expected samples by {len(training.mean)} genes, not shape {np.shape(values)}.")
     new = GeneSummary.of(values)
     usable = (training.sd > 0) & np.isfinite(new.mean)
-    n_new = new.n if patients is None else patient_equivalents(patients)
-    if not usable.any() or min(n_new, training.n) < _FEWEST_TO_TEST:
+    if not usable.any() or min(new.n, training.n) < _FEWEST_TO_TEST:
         return Shift(math.nan, math.nan, math.nan, math.nan, int(usable.sum()), False, False)
     moves, ratios = (
         ((new.mean - training.mean)[usable] / training.sd[usable]),
         new.sd[usable] / training.sd[usable],
     )
     distance, scale = float(np.median(np.abs(moves))), float(np.median(ratios))
-    p_moved = 2 * stdtr(training.n - 1, -distance / math.sqrt(1 / n_new + 1 / training.n))
+    p_moved = 2 * stdtr(training.n - 1, -distance / math.sqrt(1 / new.n + 1 / training.n))
     # A log sd has variance (kurtosis - 1) / 4n. Expression has heavy tails, so take a kurtosis of 5.
     stretch = abs(math.log(max(scale, 1e-300)))
-    fewer = min(n_new, training.n) - 1
-    p_rescaled = 2 * stdtr(fewer, -stretch / math.sqrt(1 / (n_new - 1) + 1 / (training.n - 1)))
+    fewer = min(new.n, training.n) - 1
+    p_rescaled = 2 * stdtr(fewer, -stretch / math.sqrt(1 / (new.n - 1) + 1 / (training.n - 1)))
     return Shift(
         level=float(np.median(moves)),
         distance=distance,

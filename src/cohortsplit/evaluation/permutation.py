@@ -1,10 +1,9 @@
 """Is a classifier better than chance? Redo its cross-validation on permuted labels."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.errors import Notice, counted, require_count
@@ -12,7 +11,6 @@ from cohortsplit.evaluation.fitting import Work, hold_out
 from cohortsplit.evaluation.outer_folds import DEFAULT_FOLDS, draw_outer_folds
 from cohortsplit.outcomes.target import Target
 from cohortsplit.parallel import Seed, child_seeds, run_tasks
-from cohortsplit.results import plain_fields
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,7 +28,7 @@ class PermutedClassifier:
     adjusted_p_value: float
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False)
 class PermutationResult:
     """A permutation test of the best cross-validated headline figure among one or more models.
 
@@ -57,28 +55,12 @@ class PermutationResult:
     n_folds: int
     warnings: tuple[Notice, ...]
 
-    def to_dict(self) -> dict[str, Any]:
-        """The fields as strict JSON holds them."""
-        return plain_fields(self)
-
-    def to_frame(self) -> pd.DataFrame:
-        """A row for each classifier: ``observed``, ``p_value`` and ``adjusted_p_value``."""
-        return pd.DataFrame(
-            list(self.classifiers.values()), pd.Index(list(self.classifiers), name="classifier")
-        )
-
     def plot(self, metric: str = "AUC") -> "Figure":
         """The figures on permuted labels, and the one on the true labels."""
         from cohortsplit.plots.performance import plot_permutations
 
         best = f", best of {len(self.classifiers)} classifiers" if len(self.classifiers) > 1 else ""
         return plot_permutations(self.null, self.observed, self.p_value, f"Cross-validated {metric}{best}")
-
-    def __repr__(self) -> str:
-        return (
-            f"PermutationResult({self.observed:.3f}, p = {self.p_value:.3g} "
-            f"from {counted(self.n_permutations, 'permutation')} of {', '.join(self.classifiers)})"
-        )
 
 
 @dataclass(frozen=True, eq=False)

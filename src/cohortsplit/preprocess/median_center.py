@@ -24,8 +24,9 @@ class MedianCenter(Step):
 
     def fit_transform(self, X: Expression, samples: Sheet) -> Floats:
         values = _centred(X.values)
-        seen = ~np.isnan(values)
-        self.means_ = values.sum(axis=0, where=seen) / np.maximum(seen.sum(axis=0), 1)
+        self.means_ = values.mean(axis=0)
+        gaps = np.isnan(self.means_)
+        self.means_[gaps] = np.ma.masked_invalid(values[:, gaps]).mean(axis=0).filled(0.0)
         return values
 
     def transform(self, X: Expression, samples: Sheet) -> Floats:
@@ -40,4 +41,4 @@ class MedianCenter(Step):
 
 
 def _centred(values: Floats) -> Floats:
-    return values - np.array([[np.median(row[~np.isnan(row)])] for row in values])
+    return values - np.array([[np.median(row[~np.isnan(row)], overwrite_input=True)] for row in values])

@@ -159,7 +159,7 @@ def apply_models(
             own = results[model.name].transfer
             shift = own.shift and replace(own.shift, moved=found.moved, rescaled=found.rescaled)
             transfer[model.name], withheld[model.name] = replace(own, shift=shift), answer
-    notes, warnings = _transfer_notices(results, next(iter(transfer)))
+    notes, warnings = _transfer_notices({name: results[name] for name in transfer})
     mismatches = dict.fromkeys(notice for one in withheld.values() for notice in one.notices)
     return Applied(
         models,
@@ -174,7 +174,7 @@ def apply_models(
     )
 
 
-def _transfer_notices(results: Mapping[str, Application], lead: str) -> tuple[list[Notice], list[Notice]]:
+def _transfer_notices(results: Mapping[str, Application]) -> tuple[list[Notice], list[Notice]]:
     """The notes and the warnings."""
     notes, warnings, transfer = [], [], {name: one.transfer for name, one in results.items()}
     if lost := {name: one for name, one in transfer.items() if one.missing}:
@@ -195,7 +195,7 @@ def _transfer_notices(results: Mapping[str, Application], lead: str) -> tuple[li
             "from the others, so the values are close to the true ones, but not exact."
         )
         warnings.append(Notice("genes_missing", message))
-    if transfer[lead].aligned:
+    if any(one.aligned for one in transfer.values()):
         message = (
             "Each gene's mean and sd in this batch were moved onto the training set's. No label was read, "
             "but a patient's score now depends on the batch, which should have a like mix of patients."
