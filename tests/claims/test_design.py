@@ -188,7 +188,9 @@ def test_the_plan_says_how_sure_it_is_and_what_the_usual_shares_cost(study):
     ("changes", "words"),
     [
         ({"verdict": "too_small"}, ["too few samples", "two thirds"]),
-        ({"verdict": "no_signal"}, ["no signal", "two thirds"]),
+        ({"verdict": "no_signal"}, ["no signal", "a large test set"]),
+        ({"verdict": "no_signal", "variance": "bootstrap"}, ["no signal", "two thirds"]),
+        ({"verdict": "no_signal", "variance": "corrected"}, ["no signal", "two thirds"]),
         ({"recommended_n_train": 11}, ["recommends 11 for training"]),
         ({"recommended_n_train": 11}, ["an earlier plan"]),
     ],

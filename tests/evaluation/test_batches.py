@@ -10,11 +10,11 @@ import pytest
 
 from cohortsplit.outcomes.binary.kind import Binary, TwoClasses
 from cohortsplit.outcomes.held_out_sets import HeldOutSets
-from cohortsplit.outcomes.kind import Truth
 from cohortsplit.outcomes.kinds import truth_of
 from cohortsplit.outcomes.survival.cox import fit_cox
 from cohortsplit.outcomes.survival.times import Times
 from cohortsplit.outcomes.target import HeldOut, Predicted
+from cohortsplit.outcomes.truth import Truth
 from cohortsplit.planning.resampled.inputs import Inputs
 from tests.studies import DEATHS, SUBTYPES, codes, command, files, record, small_cohort
 

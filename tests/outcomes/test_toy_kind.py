@@ -235,6 +235,8 @@ def test_a_loss_is_planned_for_alike_in_any_unit():
     assert one.full == pytest.approx(0.8, abs=0.2) and one.curve.raw_error[0] > one.curve.raw_error[-1]
     assert (tiny.recommended_n_train, tiny.near_optimal) == (one.recommended_n_train, one.near_optimal)
     assert (tiny.full, tiny.rmse) == pytest.approx((one.full * 1e-6, one.rmse * 1e-6), rel=1e-5)
+    assert tiny.plot("learning_curve").axes[0].get_ylabel() == "Mean miss"
+    assert tiny.plot().axes[0].get_ylim()[1] < 1e-9
     assert f"near {tiny.performance['miss'].expected.estimate:.3g}" in tiny.advice
 
 
