@@ -197,17 +197,10 @@ def test_a_step_over_all_genes_does_without_a_few_but_not_many(flags, tmp_path):
     assert "cannot do without so many" in refusal(*predict, tmp_path / "many.csv", "--out", tmp_path / "many")
 
 
-def test_a_whole_run_plans_with_them_too(cohort, tmp_path, monkeypatch):
-    def fit(self, X, samples):
-        FITTED_ON.append(len(X.values))
-        self.offsets_ = np.tile(X.values.mean(axis=0), (2, 1))
-
-    monkeypatch.setattr(Offsets, "columns", ())
-    monkeypatch.setattr(Offsets, "fit", fit)
-    monkeypatch.setattr(Offsets, "transform", lambda self, X, _: X.values - self.offsets_[0, X.places])
+def test_a_whole_run_plans_with_them_too(cohort, tmp_path):
     inputs, out = write_inputs(tmp_path, *cohort), tmp_path / "study"
     command("plan", *inputs, "--classifier", "pair", "--n-splits", 4, "--out", out)
-    assert len(set(FITTED_ON) - {72}) > 2
+    assert len(set(map(len, FITTED_ON)) - {72}) > 2
 
     command("recruit", *inputs, "--out", tmp_path / "pilot")
     command("run", "--classifier", "pair", "--cv-folds", 2, "--cv-repeats", 1, "--out", out)
