@@ -48,14 +48,15 @@ def pinned(name):
     return json.loads(Path(__file__).with_name(f"{name}.json").read_text())
 
 
+# These lower limits of the release could lie above that of a better result. Each is pinned as corrected.
+LOWER_LIMITS = pinned("lower_limits")
+
+
 def changes(old, new, path):
     """Each pinned value that is gone or different."""
+    old = LOWER_LIMITS.get(path, old)
     if any(fnmatchcase(path, pattern) for pattern in CORRECTED):
         return
-    if path.endswith("/auc") and isinstance(old, dict) and (old.get("estimate") or 0) > 0.95:
-        old = {"estimate": old["estimate"]}  # The release's logit limits are poor this near to 1.
-    if path.endswith("/auc/low") and old and new and new < old and old > 0.4:
-        return  # The release's lower limit could lie above that of a better result.
     if isinstance(old, dict) and isinstance(new, dict):
         for key, value in old.items():
             yield from changes(value, new[key], f"{path}/{key}") if key in new else [f"{path}/{key} is gone"]

@@ -52,7 +52,8 @@ class Offsets(Step):
     def fit(self, X, samples):
         assert list(samples.columns) == ["lab"]
         FITTED_ON.append(set(samples.index))
-        self.offsets_ = np.array([X.values[samples["lab"] == lab].mean(axis=0) for lab in "ab"])
+        labs = [samples["lab"] == lab for lab in "ab"]
+        self.offsets_ = np.array([(X.values[rows] if rows.any() else X.values).mean(axis=0) for rows in labs])
 
     def transform(self, X, samples):
         values = X.values - self.offsets_[(samples["lab"] == "b").to_numpy(int)][:, X.places]

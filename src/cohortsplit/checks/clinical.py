@@ -10,7 +10,7 @@ from cohortsplit.checks.danger import Case
 from cohortsplit.checks.leaks import outcome_in_disguise
 from cohortsplit.errors import Notice, counted, name_some, naming
 from cohortsplit.outcomes.column_names import is_follow_up
-from cohortsplit.outcomes.kind import indicators
+from cohortsplit.outcomes.how_to_read import indicators
 from cohortsplit.splitting.columns import as_numbers, column_kind, is_blank
 
 FEWEST_NUMBERS = 6  # Grades 1 to 4 and "x" are levels.

@@ -125,8 +125,7 @@ class Settings:
         word, "The classifier to plan for. Default: ccp, or nsc for several classes.",
         commands="run", choice="plan recruit")
     metric: str | None = _planning(
-        OneOf("accuracy", "auc", "balanced_accuracy", "c_index"),
-        "What to plan for. Default: the outcome's headline, but accuracy in a two-class plan.",
+        word, "The metric to plan for. Default: the outcome's headline, but accuracy in a two-class plan.",
         commands=f"{_planning.commands} recruit", choice="plan recruit")
     n_splits: int | None = _planning(
         whole(2), "Random splits at each training size. Default: until the advice is settled, up to 1000.")

@@ -11,9 +11,10 @@ from cohortsplit.checks.characteristics import characteristics
 from cohortsplit.data.cohort import Cohort, labelled_sheet, natural_key
 from cohortsplit.errors import InputError, Notice
 from cohortsplit.outcomes.column_names import words_of
-from cohortsplit.outcomes.kind import OutcomeKind, Truth
+from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.scored import Scored
 from cohortsplit.outcomes.target import Predicted
+from cohortsplit.outcomes.truth import Truth
 from cohortsplit.records.looks import Look
 from cohortsplit.records.scoring import ScoreRecord, Subgroup
 from cohortsplit.splitting import column_kind
