@@ -126,7 +126,7 @@ def test_gaps_get_the_training_median():
         ),
         (
             lambda: ExpressionTransformer("ln").fit(SMALL),
-            "There is no transform 'ln'. Choose from none, log2, logcpm.",
+            "There is no transform 'ln'. Choose from none, log2, logcpm, rank.",
         ),
         (
             lambda: ExpressionTransformer(floor=np.nan).fit(SMALL),

@@ -17,10 +17,17 @@ class Stated:
     floor: float | None = None
     median_center: bool = False
     impute: bool = False
+    housekeeping: tuple[str, ...] = ()
+    max_missing: float | None = None
     clinical: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     no_batch: bool = False
     accept: tuple[str, ...] = ()
+
+    @property
+    def removes_level(self) -> bool:
+        """Whether the transforms take out each sample's overall level."""
+        return self.median_center or bool(self.housekeeping) or self.transform in ("logcpm", "rank")
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,7 +28,7 @@ def clinical_features(case: Case) -> Iterator[Mend]:
     """Set aside what is named like an endpoint or a column of the sheet. The sheet gains those it lacks."""
     cohort = case.cohort
     X, sheet = cohort.X, {_key(name): name for name in cohort.samples.columns}
-    off_scale = set(_off_scale(X) if case.stated.transform == "none" else ())
+    off_scale = set(_off_scale(X) if case.stated.transform in ("none", "rank") else ())
     names = [
         name
         for name in X.columns

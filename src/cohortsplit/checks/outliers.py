@@ -56,6 +56,6 @@ def _distances(matrix: Survey, stated: Stated) -> pd.Series:
     if unlogged:
         panel = pd.DataFrame(np.arcsinh(panel), panel.index)  # A logarithm that takes zeros and negatives.
     residuals = panel - panel.median()
-    if stated.median_center or stated.transform == "logcpm" or (unlogged and stated.transform == "none"):
+    if stated.removes_level or (unlogged and stated.transform == "none"):
         residuals = residuals.sub(residuals.median(axis=1), axis=0)  # The transform removes the level.
     return residuals.abs().median(axis=1)

@@ -20,6 +20,8 @@ def wrong_scale(case: Case) -> Iterator[Notice]:
     if matrix is None or np.isnan(matrix.typical).any():
         return
     counts, floor = matrix.looks_like_counts and np.nanmin(matrix.low) == 0, stated.floor or 0
+    if stated.transform == "rank" and stated.floor is None:
+        return  # Ranks are the same on any scale, even one that differs by sample.
     if not matrix.whole and len(raw := _unlogged_among_logged(matrix)):
         yield Notice(
             "mixed_scales",
@@ -37,7 +39,7 @@ def wrong_scale(case: Case) -> Iterator[Notice]:
             "--transform none to use them as they are.",
             "stop",
         )
-    elif stated.transform == "log2" and counts and not stated.median_center and _depth_matters(case):
+    elif stated.transform == "log2" and counts and not stated.removes_level and _depth_matters(case):
         yield Notice(
             "looks_like_counts",
             f"The values look like raw counts, and sequencing depth goes with '{case.cohort.outcome}'. "
@@ -64,7 +66,7 @@ def _depth_matters(case: Case) -> bool:
 
 def transform_warning(matrix: Survey, stated: Stated) -> Iterator[Notice]:
     """Warn when the declared transform would refuse the values, or only weaken the model."""
-    if stated.transform == "none" or np.isnan(matrix.typical).any():
+    if stated.transform in ("none", "rank") or np.isnan(matrix.typical).any():
         return
     low = np.nanmin(matrix.low)
     lowest = low if stated.floor is None else max(low, stated.floor)
@@ -102,6 +104,12 @@ def gaps(matrix: Survey, stated: Stated) -> Iterator[Notice]:
             if stated.impute
             else "Classifiers refuse gaps. Remove those genes or samples, or fill the gaps with --impute."
         )
+        if stated.impute and stated.max_missing is not None:
+            n_sparse = int(np.sum(matrix.gaps_by_gene / len(matrix.samples) > stated.max_missing))
+            step = (
+                f"--max-missing leaves out about {counted(n_sparse, 'gene')}, judged anew on each training "
+                "set, and --impute fills the other gaps with training medians."
+            )
         yield Notice(
             "missing_values",
             f"The matrix lacks {counted(n_gaps, 'value')}, in {counted(len(genes), 'gene')} "

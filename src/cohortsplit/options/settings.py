@@ -17,6 +17,7 @@ from cohortsplit.options.values import (
     path,
     paths,
     share,
+    share_from_zero,
     switch,
     texts,
     whole,
@@ -114,12 +115,18 @@ class Settings:
     orientation: str | None = _reading(_orientation, "How the matrix lies. Default: told from the ids.")
 
     transform: str = _transform(
-        OneOf("none", "log2", "logcpm"),
-        "log2 for raw intensities, logcpm (with TMM) for RNA-seq counts. Raw values need one stated.", "none")
+        OneOf("none", "log2", "logcpm", "rank"),
+        "log2 for raw intensities, logcpm (with TMM) for RNA-seq counts, rank for ranks within each sample. "
+        "Raw values need one stated.", "none")
     floor: float | None = _transform(number, "First raise every lower value to this one.")
     median_center: bool = _transform(switch, "Subtract each sample's median.", False)
+    housekeeping: tuple[str, ...] = _transform(
+        listed(str), "Subtract each sample's mean of these genes, as A,B,C. A panel then needs no more.", ())
     impute: bool = _transform(
         switch, "Fill missing values with the gene's training median, instead of refusing them.", False)
+    max_missing: float | None = _transform(
+        share_from_zero, "With --impute: leave out features missing in more than this share of the training "
+        "samples.")
 
     plan_classifier: str | None = _planning(
         word, "The classifier to plan for. Default: ccp, or nsc for several classes.",

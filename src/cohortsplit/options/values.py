@@ -41,6 +41,12 @@ def share(value: Any) -> float:
     return parsed
 
 
+def share_from_zero(value: Any) -> float:
+    if not 0 <= (parsed := number(value)) < 1:
+        raise ValueError("a share from 0 up and below 1, such as 0.3 or 30%")
+    return parsed
+
+
 def whole(least: int) -> Callable[[Any], int]:
     def convert(value: Any) -> int:
         text = str(value).strip()

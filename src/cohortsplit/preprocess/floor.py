@@ -16,6 +16,7 @@ from cohortsplit.preprocess.step import Cite, Sheet, Step
 @dataclass
 class Floor(Step):
     tag = "floor"
+    keeps_order = True
 
     floor: float
 

@@ -13,6 +13,7 @@ from cohortsplit.preprocess.step import Cite, Sheet, Step
 
 class Log2(Step):
     tag = "log2"
+    keeps_order = True
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> Self | None:

@@ -14,7 +14,7 @@ from cohortsplit.saved_state import ABOVE_ZERO, Layout, Numbers
 
 _RATIO_TRIM = 0.3
 _ABUNDANCE_TRIM = 0.05
-_PRIOR_COUNT = 2.0
+PRIOR_COUNT = 2.0
 _TMM = (
     "Robinson MD, Oshlack A (2010). A scaling normalization method for differential expression analysis of "
     "RNA-seq data. Genome Biol 11:R25."
@@ -26,7 +26,7 @@ class LogCPM(Step):
     """A study's models are made to be shared, so their ``reference`` is pooled, and no one sample."""
 
     tag, noun = "logcpm", "log-CPM"
-    learns, needs_all_genes, most_absent = True, True, 0.1
+    learns, needs_all_genes, most_absent, keeps_order = True, True, 0.1, True
     _saved: ClassVar[Layout] = {
         "reference_counts_": Numbers(("features",), least=0),
         "mean_factor_": Numbers(least=ABOVE_ZERO),
@@ -37,10 +37,10 @@ class LogCPM(Step):
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> Self | None:
-        return cls() if settings["transform"] == "logcpm" else None
+        return cls() if settings["transform"] == "logcpm" and not settings.get("housekeeping") else None
 
     def fit_transform(self, X: Expression, samples: Sheet) -> Floats:
-        counts = _counts(X)
+        counts = checked_counts(X)
         self.reference_counts_ = REFERENCES[self.reference](counts)
         factors = np.array([tmm_factor(row, self.reference_counts_) for row in counts])
         self.mean_factor_ = float(np.exp(np.log(factors).mean()))
@@ -49,7 +49,7 @@ class LogCPM(Step):
         return log_cpm(counts, sizes, self.mean_library_size_)
 
     def transform(self, X: Expression, samples: Sheet) -> Floats:
-        counts, reference = _counts(X), self.reference_counts_[X.places]
+        counts, reference = checked_counts(X), self.reference_counts_[X.places]
         sizes = np.array([np.nansum(row) * tmm_factor(row, reference) for row in counts]) / self.mean_factor_
         # TMM sizes a library by its typical ratio to the reference, and the genes at hand show that ratio.
         sizes *= self.reference_counts_.sum() / reference.sum()
@@ -62,7 +62,7 @@ class LogCPM(Step):
         )
 
 
-def _counts(X: Expression) -> Floats:
+def checked_counts(X: Expression) -> Floats:
     if (bad := X.values < 0).any():
         raise InputError(
             f"logcpm needs counts, but the matrix has {counted(int(bad.sum()), 'negative value')}: "
@@ -129,7 +129,7 @@ def _within_trim(values: Floats, share: float) -> Flags:
 def log_cpm(counts: Floats, library_sizes: Floats, mean_library_size: float) -> Floats:
     """log2 counts per million, with a prior count in proportion to each library's size."""
     # As a share of the library the prior is one number, so every zero count gets one value, to the last bit.
-    prior = _PRIOR_COUNT / mean_library_size
+    prior = PRIOR_COUNT / mean_library_size
     values = counts / library_sizes[:, None]
     values += prior
     values *= 1e6 / (1 + 2 * prior)

@@ -15,7 +15,7 @@ class MedianCenter(Step):
     """``means_``, each gene's mean once centred, serves only to place the genes that new data lack."""
 
     tag, noun = "median_center", "median-centring"
-    needs_all_genes, most_absent = True, 0.1
+    needs_all_genes, most_absent, keeps_order = True, 0.1, True
     _saved: ClassVar[Layout] = {"means_": Numbers(("features",))}
 
     @classmethod

@@ -4,13 +4,29 @@ from collections.abc import Mapping
 from typing import Any
 
 from cohortsplit.preprocess.floor import Floor
+from cohortsplit.preprocess.housekeeping import Housekeeping, HousekeepingCounts
 from cohortsplit.preprocess.impute import Impute
 from cohortsplit.preprocess.log2 import Log2
 from cohortsplit.preprocess.log_cpm import LogCPM
+from cohortsplit.preprocess.max_missing import MaxMissing
 from cohortsplit.preprocess.median_center import MedianCenter
+from cohortsplit.preprocess.rank import Rank
 from cohortsplit.preprocess.step import Step
 
-STEPS: dict[str, type[Step]] = {step.tag: step for step in (Floor, Log2, LogCPM, MedianCenter, Impute)}
+STEPS: dict[str, type[Step]] = {
+    step.tag: step
+    for step in (
+        Floor,
+        Log2,
+        LogCPM,
+        Rank,
+        MedianCenter,
+        Housekeeping,
+        HousekeepingCounts,
+        MaxMissing,
+        Impute,
+    )
+}
 
 
 def declared_steps(settings: Mapping[str, Any]) -> list[Step]:

@@ -1,7 +1,7 @@
 """What a step that prepares a matrix must know. `registry` lists the steps."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -27,6 +27,8 @@ class Step:
     learns: ClassVar[bool] = False  # whether a sample's values depend on the training samples
     needs_all_genes: ClassVar[bool] = False
     most_absent: ClassVar[float] = 0.0  # the share of the genes that it needs which it can do without
+    expects_absent: ClassVar[bool] = False  # whether it does so without --missing-genes
+    keeps_order: ClassVar[bool] = False  # whether it never reverses the order of two genes in a sample
     fills_gaps: ClassVar[bool] = False
     _saved: ClassVar[Layout] = {}
 
@@ -63,8 +65,12 @@ class Step:
         """For the methods: whatever does not fit in the `clause`."""
         return ""
 
+    def constants(self) -> dict[str, float]:
+        """What it has learned that its `clause` names, for a formula."""
+        return {}
+
     def get_params(self, deep: bool = False) -> dict[str, Any]:
-        return asdict(self)
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def _check_loaded(self) -> None:
         """Check what the layouts in ``_saved`` cannot express."""

@@ -16,7 +16,7 @@ from cohortsplit.preprocess.log_cpm import REFERENCES, LogCPM
 from cohortsplit.preprocess.registry import declared_steps
 from cohortsplit.preprocess.step import Sheet, Step
 
-METHODS = ("none", "log2", "logcpm")
+METHODS = ("none", "log2", "logcpm", "rank")
 _NO_GENES = np.empty(0, dtype=np.intp)
 
 
@@ -105,6 +105,11 @@ class Preprocessor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return None
 
     @property
+    def expects_absent(self) -> bool:
+        """Whether the steps do without a few of the genes that only they read, unasked."""
+        return any(step.expects_absent for step in self.steps_)
+
+    @property
     def normalises(self) -> bool:
         """Whether it sets a sample's level by other genes, so that only the values that it gives matter."""
         return bool(len(self.genes_for(_NO_GENES)))
@@ -142,9 +147,10 @@ class ExpressionTransformer(Preprocessor):
 
     Parameters
     ----------
-    method : {"none", "log2", "logcpm"}
+    method : {"none", "log2", "logcpm", "rank"}
         ``"logcpm"`` is for RNA-seq counts: log2 counts per million with TMM scaling. The reference sample,
-        the factors' geometric mean and the mean library size are those of the training set.
+        the factors' geometric mean and the mean library size are those of the training set. ``"rank"`` is
+        each value's rank within its sample, over the number of training genes.
     floor : float, optional
         Raise lower values to this, before the log.
     median_center : bool

@@ -10,6 +10,7 @@ class Formula:
     """A linear model, and its prediction for ``values``: each gene's training mean, after the transforms.
 
     ``weights`` has a row for each gene and then the intercept's, and a column for each of ``sums``.
+    ``constants`` are the predictor's, and ``step_constants`` those of the transforms.
     Format 2 has the values of a training ``sample`` instead, which the report must not show.
     """
 
@@ -22,3 +23,4 @@ class Formula:
     probability: Floats
     called: str
     sample: str | None = None
+    step_constants: dict[str, float] | None = None

@@ -29,6 +29,9 @@ def signature(contents: Contents) -> Section | None:
         )
     if any(step.needs_all_genes for step in steps):
         values += ", which takes all of the matrix’s genes"
+    values += "".join(
+        f", and the {key} is {value:g}" for key, value in (formula.step_constants or {}).items()
+    )
     sums = formula.weights[-1] + formula.values @ formula.weights[:-1]
     if len(sums) == 1:
         totals = f"the sum is {sums[0]:z.4f}"

@@ -211,7 +211,8 @@ class SavedModel:
     def _allow_absent(self, absent: Ints, *, may_lack: bool, shares_none: bool) -> None:
         stopped = self.steps.stopped_without(absent)
         possible = not stopped and not (len(self._places) and np.isin(self._places, absent).all())
-        if may_lack and possible:
+        is_spared = self.steps.expects_absent and not np.isin(self._places, absent).any()
+        if possible and (may_lack or is_spared):
             return
         why = f" Its {stopped.noun} cannot do without so many." if stopped else ""
         hint = " --missing-genes mean does without them." if possible else ""

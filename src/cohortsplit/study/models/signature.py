@@ -48,4 +48,5 @@ def worked_formula(model: SavedModel) -> Formula | None:
         values=mean[genes].to_numpy(float)[0],
         probability=np.ravel([] if predicted.probability is None else predicted.probability),
         called="" if predicted.called is None else model.classes[predicted.called[0]],
+        step_constants={k: v for step in model.steps.steps_ for k, v in step.constants().items()} or None,
     )

@@ -10,6 +10,7 @@ from cohortsplit.options.settings import TRANSFORMS
 from cohortsplit.records.training import RefitRecord
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.wording import figure, titled
+from cohortsplit.results import plain
 from cohortsplit.study.fitting.estimators import by_name
 from cohortsplit.study.fitting.request import read_training
 from cohortsplit.study.models.files import load_model, model_files, saved_models
@@ -82,7 +83,8 @@ class Refit(Stage[RefitRecord]):
 def _as_typed(option: str, value: object) -> str:
     if isinstance(value, bool):
         return flag(option) if value else flag(f"no_{option}")
-    return f"{flag(option)} {repr('') if value is None else value}"
+    text = ",".join(value) if isinstance(value, list) else value
+    return f"{flag(option)} {repr('') if text in (None, '') else text}"
 
 
 def _require_the_scored_recipe(work: Workspace, name: str) -> None:
@@ -94,8 +96,8 @@ def _require_the_scored_recipe(work: Workspace, name: str) -> None:
     if trained is None or name not in trained.classifiers:
         return
     for option in ("max_genes", "cutoff", *TRANSFORMS):
-        then, now = made_with(trained.provenance, option), getattr(work.settings, option)
-        if then != now and not {then, now} <= {None, "none"}:
+        then, now = made_with(trained.provenance, option), plain(getattr(work.settings, option))
+        if then != now and not all(value in (None, "none") for value in (then, now)):
             raise InputError(
                 f"The scored model was trained with another {flag(option)}, so its test result would not "
                 f"describe this refit.\nGive {_as_typed(option, then)}."
