@@ -166,7 +166,14 @@ def run_skglm(problem, penalties):
 
     def deviance(eta, rows):
         weights = np.isin(likelihood.order, rows).astype(float)
-        value = loss(likelihood.targets, likelihood.risk_sets, weights, eta[None, likelihood.order], spare)
+        value = loss(
+            likelihood.family,
+            likelihood.targets,
+            likelihood.risk_sets,
+            weights,
+            eta[None, likelihood.order],
+            spare,
+        )
         return 2 * (value - likelihood.least_loss(weights)) / len(everyone)
 
     gaps = [

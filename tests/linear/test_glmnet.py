@@ -1,16 +1,14 @@
-"""The solver against glmnet, run to a tight tolerance by tests/reference/glmnet.R."""
-
-import json
-from pathlib import Path
+"""The solver against glmnet, run to a tight tolerance by tests/reference/glmnet.R and glmnet_gaussian.R."""
 
 import numpy as np
 import pytest
 from scipy.special import expit, log_softmax, logsumexp, softmax
 
-from cohortsplit.models.linear import Binomial, Cox, Multinomial, elastic_net
+from cohortsplit.models.linear import Binomial, Cox, Gaussian, Multinomial, elastic_net
+from tests.support import reference
 
-REFERENCE = json.loads((Path(__file__).parents[1] / "reference" / "glmnet.json").read_text())
-CASES = REFERENCE["cases"]
+REFERENCE, GAUSSIAN = reference("glmnet"), reference("glmnet_gaussian")
+CASES = REFERENCE["cases"] + GAUSSIAN["cases"]
 
 
 def name(case):
@@ -23,17 +21,22 @@ class Problem:
         self.data = {key: np.array(values) for key, values in REFERENCE["data"][case["data"]].items()}
         self.X = self.data["x"]
         self.weights = self.data["weights"] if case["weighted"] else np.ones(len(self.X))
+        self.data["gaussian"], self.unit = np.array(GAUSSIAN["outcomes"][case["data"]]), 1.0
+        if self.outcome == "gaussian":
+            self.unit = np.sqrt(np.cov(self.data["gaussian"], aweights=self.weights, ddof=0))
 
     def fit(self, **options):
         if self.outcome == "cox":
             likelihood = Cox(self.data["time"], self.data["event"], self.weights)
         else:
-            kind = Multinomial if self.outcome == "multinomial" else Binomial
+            kind = {"multinomial": Multinomial, "gaussian": Gaussian}.get(self.outcome, Binomial)
             likelihood = kind(self.data[self.outcome], self.weights)
         fixed = {"l1_ratio": self.case["alpha"], "unpenalized": self.case["unpenalized"]}
         return elastic_net(self.X, likelihood, **fixed, **options)
 
     def losses(self, eta):
+        if self.outcome == "gaussian":
+            return (self.data["gaussian"] - eta[:, 0]) ** 2 / 2
         if self.outcome == "cox":
             at_risk = self.data["time"] >= self.data["time"][:, None]
             shares = at_risk * self.weights / self.weights.mean()
@@ -45,13 +48,17 @@ class Problem:
         centred = self.X - np.average(self.X, 0, self.weights)
         b = coef * np.sqrt(np.average(centred**2, 0, self.weights))[:, None]
         b = np.delete(b, self.case["unpenalized"], axis=0)
-        size = self.case["alpha"] * np.abs(b).sum() + (1 - self.case["alpha"]) * (b**2).sum() / 2
+        size = self.case["alpha"] * np.abs(b).sum() + (1 - self.case["alpha"]) * (b**2).sum() / (
+            2 * self.unit
+        )
         loss = np.average(self.losses(self.X @ coef + intercept), weights=self.weights)
         return loss + penalty * size * len(coef) / len(b)
 
     def probabilities(self, coef, intercept):
-        """For Cox, that of failing before the average sample."""
+        """For Cox, that of failing before the average sample. For a number, its prediction in sds."""
         eta = self.X @ coef + intercept
+        if self.outcome == "gaussian":
+            return eta / self.unit
         if self.outcome == "multinomial":
             return softmax(eta, axis=1)
         return expit(eta - eta.mean() if self.outcome == "cox" else eta)
@@ -80,10 +87,12 @@ def test_cross_validation_matches_glmnet(case, rule):
 
     net = problem.fit(folds=folds, rule=rule)
 
-    reached = len(net.penalties)
+    path = np.geomspace(1, 0.01 if case["data"] == "wide" else 1e-4, 100) * case["highest"]
+    taken = np.abs(np.log(path / net.penalties[:, None])).argmin(axis=1)
+    assert net.penalties == pytest.approx(path[taken], 1e-4)
     assert net.penalty == pytest.approx(case["cv"][rule], 1e-4)
-    assert net.deviance == pytest.approx(case["cv"]["deviance"][:reached], 0.002)
-    assert net.deviance_se == pytest.approx(case["cv"]["se"][:reached], abs=0.002)
+    assert net.deviance == pytest.approx(np.take(case["cv"]["deviance"], taken), 0.002)
+    assert net.deviance_se == pytest.approx(np.take(case["cv"]["se"], taken), abs=0.002 * problem.unit**2)
 
 
 @pytest.mark.parametrize("data", REFERENCE["data"].values())

@@ -13,6 +13,7 @@ import numpy as np
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.jit import compiled, vectorized
 
+CLASSES, COX, SQUARES = range(3)
 MAX_SWEEPS = 5000
 # A fit whose loss is this near to a perfect fit's has separated the samples, and has no finite optimum.
 _SEPARATED = 1e-7
@@ -93,10 +94,23 @@ def _cox_loss(events: Floats, risk_sets: Ints, weights: Floats, eta: Floats, fit
     return total
 
 
+@vectorized
+def _squared_loss(values: Floats, weights: Floats, eta: Floats, fitted: Floats) -> float:
+    total = 0.0
+    for i in range(len(values)):
+        fitted[i] = eta[i]
+        total += weights[i] * (values[i] - eta[i]) ** 2
+    return total / 2
+
+
 @compiled
-def loss(targets: Floats, risk_sets: Ints, weights: Floats, eta: Floats, fitted: Floats) -> float:
+def loss(
+    family: int, targets: Floats, risk_sets: Ints, weights: Floats, eta: Floats, fitted: Floats
+) -> float:
     """The negative log-likelihood. ``fitted`` receives each target's expected value, and has 2 spare rows."""
-    if len(risk_sets):
+    if family == SQUARES:
+        return _squared_loss(targets[0], weights, eta[0], fitted[0])
+    if family == COX:
         return _cox_loss(targets[0], risk_sets, weights, eta[0], fitted)
     return _class_loss(targets, weights, eta, fitted)
 
@@ -221,9 +235,67 @@ def _sweep_outputs(
     return fall
 
 
+@vectorized
+def _moments(Z: np.ndarray, weights: Floats, genes: Ints, l2: Floats, work: np.ndarray) -> Floats:
+    """Each gene's weighted mean, and 1 over the objective's curvature along it. ``work[1]`` gets the weights."""
+    moments = np.zeros((len(genes), 2))
+    for i in range(len(weights)):
+        work[1, i] = weights[i]
+    for e in range(len(genes)):
+        j, mean, square = np.uintp(genes[e]), np.float32(0), np.float32(0)
+        for i in range(work.shape[1]):
+            mean += work[1, i] * Z[j, i]
+            square += work[1, i] * Z[j, i] * Z[j, i]
+        moments[e, 0], moments[e, 1] = mean, 1 / (max(square - mean * mean, 1e-6 * square) + l2[e] + 1e-30)
+    return moments
+
+
+@vectorized
+def _sweep_squares(
+    Z: np.ndarray,
+    outcome: Floats,
+    genes: Ints,
+    l1: Floats,
+    l2: Floats,
+    moments: Floats,
+    turns: Ints,
+    point: Floats,
+    work: np.ndarray,
+) -> float:
+    """`_sweep` for least squares, where the quadratic model is the loss itself and needs no renewing."""
+    residual, weights, change, eta = work[0], work[1], work[2], point[len(genes) + 1 :]
+    level = 0.0
+    for i in range(len(eta)):
+        level += weights[i] * (outcome[i] - eta[i])
+    for i in range(len(eta)):
+        residual[i], change[i] = weights[i] * (outcome[i] - eta[i] - level), 0
+    shift, fall = level, level * level
+    for e in turns:
+        j, slope = np.uintp(genes[e]), np.float32(0)
+        for i in range(len(residual)):
+            slope += Z[j, i] * residual[i]
+        if point[e] == 0 and abs(slope) <= l1[e]:
+            continue
+        pulled, reach = point[e] + (slope - l2[e] * point[e]) * moments[e, 1], l1[e] * moments[e, 1]
+        new = max(pulled - reach, 0.0) + min(pulled + reach, 0.0)
+        step, point[e] = new - point[e], new
+        fall += step * step / moments[e, 1]
+        shift -= step * moments[e, 0]
+        single, mean = np.float32(step), np.float32(moments[e, 0])
+        for i in range(len(residual)):
+            moved = single * (Z[j, i] - mean)
+            residual[i] -= weights[i] * moved
+            change[i] += moved
+    point[len(genes)] += shift
+    for i in range(len(eta)):
+        eta[i] += change[i] + level
+    return fall
+
+
 @compiled
 def descend(
     Z: np.ndarray,
+    family: int,
     targets: Floats,
     risk_sets: Ints,
     weights: Floats,
@@ -265,11 +337,12 @@ def descend(
             e += 1
         bounds[k + 1] = e
 
-    bounded = 0.0 if len(risk_sets) else 1.0
+    bounded = 1.0 if family == CLASSES else 0.0
+    moments = _moments(Z, weights, genes if family == SQUARES else genes[:0], l2, work)
     value, objective, fall, damping, momentum = 0.0, np.inf, np.inf, 0.0, 0.0
     run, state, converged = 0, size, False
     for attempt in range(MAX_SWEEPS):
-        value = loss(targets, risk_sets, weights, eta, fitted)
+        value = loss(family, targets, risk_sets, weights, eta, fitted)
         reached = value - least_loss + _penalty(point, l1, l2)
         if not reached <= objective * (1 + 1e-9):
             # Fall back from momentum to the plain sweep, and from that to a more cautious one.
@@ -281,17 +354,21 @@ def descend(
             run, momentum = 0, 0.0
             continue
         objective = reached
-        converged = fall * (1 + damping) <= tolerance * objective
-        if converged or objective < _SEPARATED or attempt >= MAX_SWEEPS - 3:
+        perfect = objective < _SEPARATED
+        converged = fall * (1 + damping) <= tolerance * objective or (perfect and family == SQUARES)
+        if converged or perfect or attempt >= MAX_SWEEPS - 3:
             break
         # In a fixed order, descent crawls where genes share a strong factor.
         for k in range(n_outputs):
             state = _shuffle(turns[bounds[k] : bounds[k + 1]], state)
         _copy(point, start)
         damping *= 0.8
-        fall = _sweep_outputs(
-            Z, targets, weights, fitted, bounded, damping, genes, l1, l2, turns, bounds, point, work
-        )
+        if family == SQUARES:
+            fall = _sweep_squares(Z, targets[0], genes, l1, l2, moments, turns, point, work)
+        else:
+            fall = _sweep_outputs(
+                Z, targets, weights, fitted, bounded, damping, genes, l1, l2, turns, bounds, point, work
+            )
         # The last step has no momentum, which would blur the zeros.
         last = fall * (1 + damping) <= tolerance * objective or attempt >= MAX_SWEEPS - 6
         momentum = 0.0 if last else run / (run + 3)

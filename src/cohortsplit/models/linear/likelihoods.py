@@ -1,19 +1,26 @@
 """The outcomes that the solver can fit, checked and laid out as its loops read them."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.errors import InputError, name_some
+from cohortsplit.models.linear.descent import CLASSES, COX, SQUARES
 
 
 class Likelihood:
     """An outcome, with its samples in the solver's order: place ``i`` holds row ``order[i]``.
 
-    ``targets`` has a row of zeros and ones for each linear predictor. ``risk_sets`` gives the place at which
-    each sample's risk set starts, and is empty where samples are independent. ``weights`` average 1.
+    ``targets`` has a row for each linear predictor, measured from ``origin`` in steps of ``unit``.
+    ``risk_sets`` gives the place at which each sample's risk set starts, and is empty where samples are
+    independent. ``weights`` average 1.
     """
+
+    family: ClassVar[int] = CLASSES
+    stride: ClassVar[int] = 1  # how many penalties a search of the path may take at a step
+    least_pull: ClassVar[float] = 0.8  # a gene with less of the penalty than this is left to the check
+    origin, unit = 0.0, 1.0
 
     def __init__(self, targets: Any, weights: Any, order: Ints, risk_sets: Ints) -> None:
         self.order, self.risk_sets = order, risk_sets
@@ -27,6 +34,46 @@ class Likelihood:
     def without_shift(self, predictors: Floats, means: Floats) -> Floats:
         """Fix the constant that can be added to predictors (last axis) without changing the likelihood."""
         return predictors
+
+    def spread(self, weights: Floats) -> float:
+        """What the ridge penalty is divided by, in a fit with these weights."""
+        return 1.0
+
+    def dispersion(self, mean_deviance: float) -> float:
+        """The deviance that counts as much as 1 does in a likelihood-ratio test."""
+        return 1.0
+
+
+class Gaussian(Likelihood):
+    """Numbers, fitted by least squares.
+
+    As in glmnet, each fit standardises them. So the ridge part of the penalty is divided by their standard
+    deviation, and a change of unit changes the penalties and the coefficients by that factor alone.
+    """
+
+    family = SQUARES
+    stride, least_pull = 3, 1.0
+
+    def __init__(self, y: Any, weights: Any = None) -> None:
+        y = np.asarray(y, dtype=np.float64)
+        if y.ndim != 1 or not np.isfinite(y).all():
+            raise InputError("Some outcomes are missing or infinite.\nGive one number for each sample.")
+        super().__init__(y[None], weights, np.arange(len(y)), np.arange(0))
+        self.origin, self.unit = self._mean_and_sd(self.weights)
+        self.targets = (self.targets - self.origin) / self.unit
+
+    def spread(self, weights: Floats) -> float:
+        return self._mean_and_sd(weights)[1]
+
+    def dispersion(self, mean_deviance: float) -> float:
+        return mean_deviance
+
+    def _mean_and_sd(self, weights: Floats) -> tuple[float, float]:
+        """From one sample's value, so that a constant outcome is seen to be one. Its sd is taken as 1."""
+        first, shares = self.targets[0, weights.argmax()], weights / weights.sum()
+        offsets = self.targets[0] - first
+        mean = shares @ offsets
+        return float(first + mean), float(np.sqrt(shares @ (offsets - mean) ** 2)) or 1.0
 
 
 class Binomial(Likelihood):
@@ -58,6 +105,8 @@ class Cox(Likelihood):
 
     The linear predictor is the log hazard ratio against the average training sample.
     """
+
+    family = COX
 
     def __init__(self, time: Any, event: Any, weights: Any = None) -> None:
         time, event = np.asarray(time, dtype=np.float64), _zeros_and_ones(event, "event")

@@ -15,7 +15,7 @@ from cohortsplit.arrays import Floats, Ints
 from cohortsplit.errors import InputError
 from cohortsplit.models.linear.descent import descend, loss
 from cohortsplit.models.linear.likelihoods import Likelihood
-from cohortsplit.models.linear.screening import gather, screen
+from cohortsplit.models.linear.screening import gather, screen, warm_start
 
 # The share of the objective that a last sweep may still gain: along the path, and in the fit that is kept.
 PATH_TOLERANCE = 1e-6
@@ -94,7 +94,7 @@ class Fit:
     ) -> None:
         """Fit the unpenalised columns, whose ``scale`` is 0. A gene whose scale is infinite never enters."""
         self.Z, self.likelihood, self.weights, self.scale = Z, likelihood, weights, scale
-        self.lasso, self.ridge, self.capped = lasso, ridge, False
+        self.lasso, self.ridge, self.capped = lasso, ridge / likelihood.spread(weights), False
         n_outputs, n = likelihood.targets.shape
         self.predictors, self.residuals = np.zeros((n_outputs, n)), _aligned(n_outputs, n)
         self._least_loss = likelihood.least_loss(weights)
@@ -119,15 +119,20 @@ class Fit:
 
     def aim(self, penalty: float) -> None:
         """Choose the working set by the strong rule, and start where the last two solutions point."""
-        before, last = self.before, self.solution
-        kept = self._pulls.reshape(-1) > self.lasso * max(2 * penalty - last.penalty, 0.8 * penalty)
-        kept[self._free] = True
-        entries = kept.nonzero()[0]
-        values = last.at(entries)
+        before, last, ahead = self.before, self.solution, 0.0
         if 0 < penalty < last.penalty < before.penalty:
             ahead = min(1.0, math.log(last.penalty / penalty) / math.log(before.penalty / last.penalty))
-            guess = values + ahead * (values - before.at(entries))
-            values = np.where(guess * values > 0, guess, 0.0)
+        threshold = self.lasso * max(2 * penalty - last.penalty, self.likelihood.least_pull * penalty)
+        entries, values = warm_start(
+            self._pulls,
+            threshold,
+            self._free,
+            last.entries,
+            last.values,
+            before.entries,
+            before.values,
+            ahead,
+        )
         self.before, self.solution = last, Solution(penalty, entries, values)
 
     def return_to(self, solution: Solution, penalty: float) -> None:
@@ -140,6 +145,7 @@ class Fit:
         penalty, entries, values = self.solution
         self.excess_loss, self.converged = descend(
             self.Z,
+            self.likelihood.family,
             self.likelihood.targets,
             self.likelihood.risk_sets,
             self.weights,
@@ -205,28 +211,33 @@ class Fit:
 
     def loss_under(self, weights: Floats) -> float:
         return loss(
-            self.likelihood.targets, self.likelihood.risk_sets, weights, self.predictors, self._fitted
+            self.likelihood.family,
+            self.likelihood.targets,
+            self.likelihood.risk_sets,
+            weights,
+            self.predictors,
+            self._fitted,
         )
 
 
-def follow(fits: Sequence[Fit], penalties: Floats, most: int | None) -> Iterator[None]:
+def follow(fits: Sequence[Fit], penalties: Floats, most: int | None, *, rough: bool) -> Iterator[float]:
     """Bring the fits to each penalty in turn. One that would select over ``most`` genes stops just short."""
-    stale = False
+    stale, tolerance = False, PATH_TOLERANCE * (10 if rough else 1)
     for penalty in penalties.tolist():
         if not (fits := [fit for fit in fits if not fit.capped]):
             return
         for fit in fits:
             fit.aim(penalty)
-            fit.descend(PATH_TOLERANCE)
+            fit.descend(tolerance)
         if stale:
             renew_slopes(fits)
         for fit in fits:
             if fit.admit_violators():
-                fit.settle(PATH_TOLERANCE)
+                fit.settle(tolerance)
             if most is not None and fit.n_selected() > most:
                 fit.back_off(most)
         stale = sum(fit.share_read for fit in fits) > _STALE_SHARE * len(fits)
-        yield
+        yield penalty
 
 
 def renew_slopes(fits: Sequence[Fit]) -> None:

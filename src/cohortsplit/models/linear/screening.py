@@ -9,7 +9,7 @@ differs from the blend's by more than the remainder's length, and only genes tha
 import numpy as np
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.jit import compiled, vectorized
+from cohortsplit.jit import compiled, lowest_bit, vectorized
 
 
 @vectorized
@@ -56,11 +56,11 @@ def screen(
             if values[last] != 0:
                 pull[entries[last] - k * n_genes] = np.inf
             last += 1
-        for j in range(n_genes):
-            if pull[j] > doubtful and pull[j] < np.inf:
+        for j in _above(pull, doubtful):
+            if pull[j] < np.inf:
                 slope = np.float32(0)
                 for i in range(len(now)):
-                    slope += Z[j, i] * now[i]
+                    slope += Z[np.uintp(j), i] * now[i]
                 pull[j] = abs(slope) * reach[j]
                 n_read += 1
                 n_over += pull[j] > limit
@@ -84,3 +84,49 @@ def gather(entries: Ints, known_entries: Ints, known_values: Floats) -> Floats:
     for k in range(len(known_values) - n_known):
         values[len(entries) + k] = known_values[n_known + k]
     return values
+
+
+@compiled
+def warm_start(
+    pulls: np.ndarray,
+    threshold: float,
+    free: Ints,
+    last_entries: Ints,
+    last_values: Floats,
+    earlier_entries: Ints,
+    earlier_values: Floats,
+    ahead: float,
+) -> tuple[Ints, Floats]:
+    """The ``free`` entries and those that pull over ``threshold``, with values ``ahead`` of the last.
+
+    A value goes on along the line from the earlier solution through the last, and stops at 0.
+    """
+    flat = pulls.reshape(-1)
+    for entry in free:
+        flat[entry] = np.inf
+    entries = _above(flat, np.float32(threshold))
+    values = gather(entries, last_entries, last_values)
+    if ahead:
+        earlier = gather(entries, earlier_entries, earlier_values)
+        for e in range(len(values)):
+            guess = values[e] + ahead * (values[e] - earlier[e])
+            values[e] = guess if guess * values[e] > 0 else 0.0
+    return entries, values
+
+
+@compiled
+def _above(values: np.ndarray, limit: np.float32) -> Ints:
+    """The places of the few values above the limit. They are marked in vectors, and read eight at a time."""
+    words, count = np.zeros(len(values) // 8 + 1, np.uint64), 0
+    marks = words.view(np.uint8)
+    for j in range(len(values)):
+        marks[j] = values[j] > limit
+        count += np.int32(values[j] > limit)
+    places, count = np.empty(count, np.intp), 0
+    for w in range(len(words)):
+        word = words[w]
+        while word:
+            places[count] = 8 * w + np.intp(lowest_bit(word)) // 8
+            word &= word - np.uint64(1)
+            count += 1
+    return places

@@ -3,17 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.errors import InputError, name_some, require_count
 from cohortsplit.models.linear.likelihoods import Likelihood
-from cohortsplit.models.linear.path import FINAL_TOLERANCE, LEAST_L1_RATIO, Fit, Genes, follow, renew_slopes
+from cohortsplit.models.linear.path import (
+    FINAL_TOLERANCE,
+    LEAST_L1_RATIO,
+    PATH_TOLERANCE,
+    Fit,
+    Genes,
+    Solution,
+    follow,
+    renew_slopes,
+)
 from cohortsplit.models.linear.validation import Validation
 
 N_PENALTIES = 100
+_PATIENCE = 10
 RULES = ("min", "1se")
 # With no folds to tune on, the penalty is this share of the least that selects nothing.
 _UNTUNED_SHARE = 0.1
@@ -32,9 +42,10 @@ class Net:
     held_out : ndarray of shape (n_samples, n_outputs), or None without folds
         Each sample's predictors from the fold that held it out, or NaN. Several classes' average 0 in a row.
     penalties : ndarray
-        The path, as far as it was followed.
+        The penalties of the path that were taken.
     deviance, deviance_se : ndarray, or None without folds
-        The cross-validated deviance per sample at each of them, and its standard error over folds.
+        The cross-validated deviance per sample at each of them, and its standard error over folds. For
+        `Gaussian` it is the mean squared error.
     converged : bool
         Whether this fit, and each fold's at the chosen penalty, reached its optimum.
     """
@@ -67,7 +78,7 @@ def elastic_net(
     ----------
     X : array of shape (n_samples, n_genes)
         Each fit standardises the genes on its own training rows. Constant genes get no weight.
-    likelihood : Binomial, Multinomial or Cox
+    likelihood : Gaussian, Binomial, Multinomial or Cox
     l1_ratio, penalty : float
         glmnet's alpha and lambda. With no penalty given, ``folds`` choose it. With no folds either, it is a
         tenth of the least penalty that selects nothing.
@@ -79,7 +90,8 @@ def elastic_net(
     max_selected : int, optional
         Each fit, in the folds too, stops lowering its penalty before it has more penalised genes than this.
     stop_early : bool
-        Leave the path once the cross-validated deviance has clearly turned upward.
+        Leave the path once the cross-validated deviance has clearly turned upward. A `Gaussian` fit under
+        the rule "min" with no cap also takes only every third penalty, except around the least deviance.
 
     References
     ----------
@@ -102,37 +114,71 @@ def elastic_net(
     for fit in fits:
         fit.start()
     whole, tuned = fits[0], penalty is None and len(folds) > 0
-    highest = whole.solution.penalty
-    if penalty is None and not tuned:
+    highest, unit = whole.solution.penalty, likelihood.unit
+    if penalty is not None:
+        penalty /= unit
+    elif not tuned:
         penalty = highest * _UNTUNED_SHARE * (1 if l1_ratio >= LEAST_L1_RATIO else 0.01)
     penalties = _penalties(highest, 0.01 if len(X) < X.shape[1] else 1e-4, penalty)
 
-    steps = []
-    for _ in follow(fits, penalties, most):
-        steps.append((whole.solution, whole.capped))
-        validation.record(fits[1:])
-        if tuned and stop_early and validation.has_turned():
-            break
+    hasty = tuned and stop_early
+    stride = likelihood.stride if hasty and rule == "min" and most is None else 1
+    steps = _walk(fits, penalties, most, validation, stride, hasty)
+    if stride > 1 and len(steps) > 1:
+        # Go back to the step before the least deviance, and take every penalty from there to the one after.
+        least = validation.choose(rule)
+        back = max(least - 1, 0)
+        for fit, solution in zip(fits, steps[back].solutions, strict=True):
+            fit.return_to(solution, solution.penalty)
+            fit.settle(PATH_TOLERANCE)
+        validation.forget_after(back)
+        steps[back + 1 :] = _walk(fits, penalties[back * stride + 1 : (least + 1) * stride], most, validation)
     chosen = validation.choose(rule) if tuned else len(steps) - 1
-    solution, capped = steps[chosen]
+    solution, capped = steps[chosen].solutions[0], steps[chosen].capped
     if not capped:
         whole.return_to(solution, solution.penalty)
         whole.settle(FINAL_TOLERANCE)
         if most is not None and whole.n_selected() > most:
-            whole.before = steps[max(chosen - 1, 0)][0]
+            whole.before = steps[max(chosen - 1, 0)].solutions[0]
             whole.back_off(most)
 
     coef, intercept = _on_own_scale(whole, genes)
     return Net(
-        coef,
-        intercept,
-        whole.solution.penalty,
-        validation.held_out(chosen) if folds else None,
-        penalties[: len(steps)],
-        np.array(validation.deviance) if folds else None,
-        validation.standard_errors() if folds else None,
+        unit * coef,
+        unit * intercept + likelihood.origin,
+        unit * whole.solution.penalty,
+        unit * validation.held_out(chosen) + likelihood.origin if folds else None,
+        unit * np.array([step.penalty for step in steps]),
+        unit**2 * np.array(validation.deviance) if folds else None,
+        unit**2 * validation.standard_errors() if folds else None,
         whole.converged and (not folds or validation.converged[chosen]),
     )
+
+
+class _Step(NamedTuple):
+    """Every fit's solution at one penalty, and whether the cap had stopped the fit to all samples."""
+
+    penalty: float
+    solutions: list[Solution]
+    capped: bool
+
+
+def _walk(
+    fits: list[Fit],
+    penalties: Floats,
+    most: int | None,
+    validation: Validation,
+    stride: int = 1,
+    stop_early: bool = False,
+) -> list[_Step]:
+    """Follow the penalties. Long strides only look for where the least deviance is, and so may be rough."""
+    steps = []
+    for penalty in follow(fits, penalties[::stride], most, rough=stride > 1):
+        steps.append(_Step(penalty, [fit.solution for fit in fits], fits[0].capped))
+        validation.record(fits[1:])
+        if stop_early and validation.has_turned(_PATIENCE // stride):
+            break
+    return steps
 
 
 def column_numbers(columns: Any, names: Any) -> list[int]:

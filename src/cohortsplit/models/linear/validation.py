@@ -9,8 +9,7 @@ from cohortsplit.errors import InputError
 from cohortsplit.models.linear.likelihoods import Likelihood
 from cohortsplit.models.linear.path import Fit
 
-# The deviance has clearly turned when, this many penalties after its least, its sum is this much higher.
-_PATIENCE = 10
+# The deviance has clearly turned when, some penalties after its least, its sum is this much higher.
 _CLEAR_RISE = 10.0
 
 
@@ -51,11 +50,16 @@ class Validation:
         self.converged.append(all(fit.converged for fit in fits))
         self.predictors.append(np.array([fit.predictors for fit in fits]))
 
-    def has_turned(self) -> bool:
+    def forget_after(self, step: int) -> None:
+        for recorded in (self.sums, self.deviance, self.converged, self.predictors):
+            del recorded[step + 1 :]
+
+    def has_turned(self, patience: int) -> bool:
         least = int(np.argmin(self.deviance))
         rise = (self.deviance[-1] - self.deviance[least]) * self.sizes.sum()
-        waited = len(self.deviance) - least > _PATIENCE
-        return bool(waited and rise > _CLEAR_RISE and self.deviance[-1] == max(self.deviance[least:]))
+        waited = len(self.deviance) - least > patience
+        clear = rise > _CLEAR_RISE * self.likelihood.dispersion(self.deviance[least])
+        return bool(waited and clear and self.deviance[-1] == max(self.deviance[least:]))
 
     def standard_errors(self) -> Floats:
         used = self.sizes > 0
