@@ -237,7 +237,7 @@ def _sweep_outputs(
 
 @vectorized
 def _moments(Z: np.ndarray, weights: Floats, genes: Ints, l2: Floats, work: np.ndarray) -> Floats:
-    """Each gene's weighted mean, and 1 over the objective's curvature along it. ``work[1]`` gets the weights."""
+    """Each gene's mean, and 1 over the objective's curvature along it. ``work[1]`` gets the weights."""
     moments = np.zeros((len(genes), 2))
     for i in range(len(weights)):
         work[1, i] = weights[i]

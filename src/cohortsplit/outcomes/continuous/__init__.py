@@ -1,0 +1,1 @@
+"""A number for each sample, such as a drug response or an age."""
