@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 
 import numpy as np
@@ -19,10 +20,13 @@ import pandas as pd
 from sklearn.metrics import balanced_accuracy_score, log_loss
 from threadpoolctl import threadpool_limits
 
+from benchmarks import continuous
 from benchmarks.harness import Skipped, cpu_seconds, real_data, table
 from cohortsplit.classifiers import PenalizedLogistic
-from cohortsplit.models.linear import Binomial, Cox, Multinomial, elastic_net
+from cohortsplit.models.linear import Binomial, Cox, Gaussian, Multinomial, elastic_net
 from cohortsplit.models.linear.descent import loss
+from cohortsplit.models.regression.base import Training
+from cohortsplit.regression import PenalizedLinear
 from cohortsplit.resampling.folds import inner_folds, stratified_folds
 
 # Cohort, outcome, time column, l1_ratio.
@@ -72,7 +76,9 @@ def measure() -> str:
     if subprocess.run([rscript, "-e", needs], capture_output=True).returncode:
         raise Skipped(f"{rscript} lacks glmnet 5.0 or jsonlite")
     with threadpool_limits(1):
-        return "\n\n".join(["## The elastic net", speed(rscript), costs(), several_classes()])
+        return "\n\n".join(
+            ["## The elastic net", speed(rscript), least_squares(rscript), costs(), several_classes()]
+        )
 
 
 def read(name, outcome, time_column=None):
@@ -128,6 +134,48 @@ def speed(rscript) -> str:
         "thousandth of its usual tolerance. glmnet also clips held-out probabilities at 0.00001, which "
         "counts here as error. The last column is the penalty chosen, by its place in the path.\n\n"
         + table(["Task", "cohortsplit", "cv.glmnet", "skglm", "Exact, ours, stopping early, glmnet"], errors)
+    )
+
+
+def least_squares(rscript) -> str:
+    rows = []
+    for name, outcome, _ in continuous.COHORTS:
+        X, y = (np.ascontiguousarray(part, dtype=float) for part in continuous.read(name, outcome))
+        folds = Training.of(X, y, None, 10, np.random.default_rng(0)).folds
+        whole_path = partial(elastic_net, X, Gaussian(y), l1_ratio=0.5, folds=folds, stop_early=False)
+        fit = partial(PenalizedLinear(random_state=0).fit, X, y)
+        whole, chosen = whole_path(), fit().tuning_["penalty"]
+        problem = SimpleNamespace(X=X, y=y, time=None, l1_ratio=0.5, folds=folds, family="gaussian")
+        glmnet = run_glmnet(rscript, problem, None)
+        slow, seconds = glmnet["seconds"], [least_seconds(work) for work in (fit, whole_path)]
+        steps = np.argmin(np.abs(whole.penalties - chosen)) + 1, np.argmin(glmnet["deviance"]) + 1
+        rows.append(
+            (
+                name,
+                "{:,} × {:,}".format(*X.shape),
+                f"{slow:.2f}",
+                f"{seconds[0]:.3f}",
+                f"**{slow / seconds[0]:.0f}**",
+                f"{seconds[1]:.3f}",
+                f"{slow / seconds[1]:.0f}",
+                "{}, {}".format(*steps),
+            )
+        )
+    header = [
+        "Cohort",
+        "Size",
+        "cv.glmnet",
+        "`PenalizedLinear`",
+        "Times faster",
+        "Whole path",
+        "Times faster",
+    ]
+    return (
+        "### A continuous outcome\n\n"
+        "CPU seconds for a tuned fit in the same ten folds, timed as above, beside glmnet "
+        f"{glmnet['version']} with its own default path. The target is 10 times glmnet. The estimator stops "
+        "early and takes long strides; the whole path is all 100 penalties in every fold.\n\n"
+        + table([*header, "Penalty chosen: ours, glmnet's"], rows)
     )
 
 
@@ -228,7 +276,7 @@ def costs() -> str:
         tracemalloc.stop()
     return (
         "### Compile time and memory\n\n"
-        f"The first call after installing takes {first:.1f} CPU seconds to compile, for all three models at "
+        f"The first call after installing takes {first:.1f} CPU seconds to compile, for all four models at "
         f"once. A later process loads that code in {later:.1f}.\n\n"
         f"A tuned `PenalizedLogistic` on 2,400 × 22,000 simulated values ({X.nbytes / 1e6:.0f} MB). Memory "
         "is the matrix plus the peak that `tracemalloc` sees, and tracing slows the fit.\n\n"

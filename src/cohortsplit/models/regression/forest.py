@@ -130,11 +130,11 @@ def _grow(X: Floats, y: Floats, patients: Ints, n_trees: int, seed: int) -> Tree
     # Rounded, so that the last bits, which change with the outcome's unit, break no tie between splits.
     outcome = np.round((y - y.mean()) / sd * 2**16) / 2**16
     order, sizes = np.argsort(patients, kind="stable"), np.unique(patients, return_counts=True)[1]
-    starts, grown = np.cumsum(sizes) - sizes, []
+    starts, tried, grown = np.cumsum(sizes) - sizes, -(-values.shape[1] // 3), []
     for _ in range(n_trees):
         drawn, times = np.unique(state.randint(len(sizes), size=len(sizes)), return_counts=True)
         rows = order[starts[drawn] + state.randint(sizes[drawn])]
-        tree = DecisionTreeRegressor(min_samples_leaf=LEAF_PATIENTS, max_features=1 / 3, random_state=state)
+        tree = DecisionTreeRegressor(min_samples_leaf=LEAF_PATIENTS, max_features=tried, random_state=state)
         shown = outcome[rows] * (len(rows) >= LEAF_PATIENTS and X.shape[1] > 0)
         grown.append(tree.fit(values[rows], shown, times.astype(float), check_input=False))
     trees = Trees.of(grown)

@@ -55,7 +55,7 @@ class Design:
         totals, count, spare = sums.sum(axis=1), sums.shape[1], len(self.patients) - self.n_fitted
         with np.errstate(all="ignore"):
             value, without = float(figure(*totals)), figure(*(totals[:, None] - sums))
-        freedom = min(count - 1, spare)
+        freedom = min(len(np.unique(self.patients)) - 1, spare)
         if freedom < FEWEST_PATIENTS - 1 or not np.isfinite(without).all():
             return Jackknifed(value if math.isfinite(value) else math.nan, math.nan, math.nan)
         variance = (count - 1) * without.var() * self.factor * (len(self.patients) - 1) / spare

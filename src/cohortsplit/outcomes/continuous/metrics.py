@@ -171,7 +171,7 @@ class RSquared(ContinuousMetric):
         if not bottom.sum() > 0:
             return pairing.figure([math.nan] * 3, top, bottom)
         sums = pairing.design.sums(top, bottom)
-        seen, cautious = _with_unseen_error(pairing.design, errors, sums, 3, in_both=True)
+        seen, cautious = _with_unseen_error(pairing.design, errors, sums, 4, in_both=True)
         ratio = top.sum() / bottom.sum()
         limits = 1 - np.exp(np.minimum([np.maximum(seen.limits[1], cautious.limits[1]), seen.limits[0]], 50))
         tail = np.minimum(seen.p_above(0), 1 - np.minimum(seen.p_above(0), cautious.p_above(0)))
@@ -196,7 +196,7 @@ class MeanError(ContinuousMetric):
         if not (mean := sizes.mean()):
             return pairing.figure([0, math.nan, math.nan], sizes, shares)
         sums = design.sums(sizes / mean, np.ones(len(sizes)))
-        seen, cautious = _with_unseen_error(design, errors, sums, 9 * (self.power - 1), in_both=False)
+        seen, cautious = _with_unseen_error(design, errors, sums, 12 * (self.power - 1), in_both=False)
         logs = np.minimum([0, seen.limits[0], np.maximum(seen.limits[1], cautious.limits[1])], 50)
         limits = (mean * np.exp(logs)) ** (1 / self.power)
         return pairing.figure(limits, limits[0] * (sizes / mean - 1) * shares / self.power, shares)
