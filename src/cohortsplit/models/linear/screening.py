@@ -121,7 +121,7 @@ def _above(values: np.ndarray, limit: np.float32) -> Ints:
     marks = words.view(np.uint8)
     for j in range(len(values)):
         marks[j] = values[j] > limit
-        count += np.int32(values[j] > limit)
+        count += values[j] > limit
     places, count = np.empty(count, np.intp), 0
     for w in range(len(words)):
         word = words[w]

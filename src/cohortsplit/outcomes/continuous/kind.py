@@ -148,7 +148,7 @@ class Continuous(OutcomeKind):
         if rows.text("low") is None or rows.text("high") is None:
             return PredictedValues(values)
         low, high = rows.numbers("low"), rows.numbers("high")
-        if wrong := np.count_nonzero(low > high):
+        if wrong := int(np.count_nonzero(low > high)):
             raise InputError(
                 f"'low' is above 'high' for {counted(wrong, 'sample')} in {rows.path.name}.\n"
                 "Give the limits of a 90% prediction interval, or leave both columns out."
@@ -189,13 +189,12 @@ class Continuous(OutcomeKind):
             message = f"With only {counted(n_patients, 'patient')} scored, the intervals may be too narrow."
             warnings.append(Notice("small_test_set", message))
         low, high = (vars(predicted).get(name) for name in ("low", "high"))
+        metrics = (headline, *self.metrics[1:])
+        estimates: dict[str, Any] = {one.key: one.tested(target, predicted, patients) for one in metrics}
         return ContinuousScore(
-            **{
-                metric.key: metric.tested(target, predicted, patients)
-                for metric in (headline, *self.metrics[1:])
-            },
+            **estimates,
             bias=mean_of(values - y, patients),
-            coverage=UNDEFINED if low is None else proportion((low <= y) & (y <= high), patients),
+            coverage=UNDEFINED if low is None or high is None else proportion((low <= y) & (y <= high), patients),
             null_rmse=float(np.sqrt(np.mean((y - headline.mean) ** 2))),
             own_r2=replace(headline, mean=y.mean()).value(target, predicted),
             p_value=headline.figure(target, predicted, patients).p_value(0.0),

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 from typing import ClassVar
 
@@ -75,7 +75,7 @@ class Pairing:
         return y / sd_y, x / sd_x, sd_y / sd_x
 
     def figure(
-        self, limits: Sequence[float], influence: Floats, leverage: Floats, p: float = math.nan
+        self, limits: Iterable[float], influence: Floats, leverage: Floats, p: float = math.nan
     ) -> Figure:
         """``limits`` is the figure, and then its interval."""
         (value, low, high), parts = map(float, limits), np.zeros((2, self.n_samples))
