@@ -35,6 +35,7 @@ nav:
       - Start from a GEO file: guides/geo.md
       - Start from a download: guides/download.md
       - Several classes: guides/several-classes.md
+      - A continuous outcome: guides/continuous.md
       - A signature for the lab: guides/signature.md
       - Validate in another cohort: guides/validate.md
       - Use your own classifier: guides/own-classifier.md
@@ -55,6 +56,7 @@ nav:
       - The elastic net: methods/elastic-net.md
       - How good: methods/evaluation.md
       - Survival: methods/survival.md
+      - Continuous outcomes: methods/continuous.md
       - Validation: methods/validation.md
       - Finding dangers: methods/dangers.md
   - Figures:
@@ -74,6 +76,7 @@ nav:
       - Noise: results/noise.md
       - Several classes: results/several_classes.md
       - Survival: results/survival.md
+      - Continuous outcomes: results/continuous.md
       - Cut-offs and added value: results/decisions.md
       - Shifted cohorts: results/shift.md
       - Elastic net: results/elastic_net.md

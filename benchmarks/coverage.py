@@ -8,8 +8,8 @@ from cohortsplit.classifiers import CompoundCovariate, ShrunkenCentroids
 from cohortsplit.evaluation.cross_validation import nested_cv
 from cohortsplit.outcomes.binary.auc import auc_interval
 from cohortsplit.outcomes.binary.kind import Binary, TwoClasses
-from cohortsplit.outcomes.kind import Truth
 from cohortsplit.outcomes.target import Predicted
+from cohortsplit.outcomes.truth import Truth
 from cohortsplit.parallel import run_tasks
 from cohortsplit.results import METRICS, Estimate
 

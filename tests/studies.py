@@ -106,6 +106,17 @@ def survival_cohort(n_samples=120, n_genes=40, *, effect=1.2, seed=0):
     return sheet.drop(columns="relapse").assign(**outcome), X.round(3)
 
 
+def dose_cohort(n_samples=120, n_genes=40, *, effect=1.5, seed=0):
+    """More of g0000 to g0004 goes with a higher dose, whose errors have an sd of 10."""
+    sheet, X = small_cohort(n_samples, n_genes, effect=0, seed=seed)
+    rng = np.random.default_rng(seed + 2)
+    need = rng.normal(size=n_samples)
+    X.iloc[:, :5] += need[:, None]
+    dose = 100 + 10 * (effect * need + rng.normal(size=n_samples))
+    return sheet.drop(columns="relapse").assign(dose=dose.round(2)), X.round(3)
+
+
+DOSES = ["--outcome", "dose", "--numeric"]
 SUBTYPES = ["--outcome", "subtype", "--classes", "all"]
 DEATHS = ["--outcome", "dead", "--positive", "2", "--time", "months"]
 

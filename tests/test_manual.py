@@ -69,6 +69,6 @@ def test_the_reference_names_every_flag():
 def test_the_reference_names_every_public_name():
     listed = re.findall(r"^::: (\S+)", (DOCS / "api.md").read_text(encoding="utf-8"), re.MULTILINE)
 
-    for module in (cs, cs.classifiers, cs.survival):
+    for module in (cs, cs.classifiers, cs.survival, cs.regression):
         for name in module.__all__:
             assert f"{module.__name__}.{getattr(module, name).__name__}" in listed

@@ -60,7 +60,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("classifiers", "survival"):
+    if name in ("classifiers", "regression", "survival"):
         return import_module(f"{__name__}.{name}")
     for module, names in _HOMES.items():
         if name in names:

@@ -20,7 +20,7 @@ from tests.claims.transcribing import (
     sentences,
     write_cohorts,
 )
-from tests.studies import command, small_cohort, subtype_cohort, survival_cohort
+from tests.studies import command, dose_cohort, small_cohort, subtype_cohort, survival_cohort
 
 STUDIES = {
     "two_classes": (
@@ -45,6 +45,14 @@ STUDIES = {
         "--classifier ccp,superpc --clinical er,age --cutoff youden --site site",
         f"validate {OSLO} --horizon 36",
         f"validate {LUND} --missing-genes mean",
+    ),
+    "continuous": (
+        lambda: dose_cohort(210, 60),
+        f"run {COHORT} --outcome dose --numeric --balance er --plan-classifier ridge --n-splits 10 {FOLDS} "
+        "--classifier ridge,superpc --clinical er,age --max-genes 12 --site site --permutations 9",
+        f"validate {OSLO} --batch site",
+        f"validate {LUND}",
+        "train --all-samples",
     ),
 }
 

@@ -15,9 +15,10 @@ from cohortsplit.models.classification import pathifier, tuning
 from cohortsplit.models.classification.base import TrainingSet
 from cohortsplit.models.classification.discriminant import eliminate, fit_lda
 from cohortsplit.models.classification.nu_svm import fit_nu_svm
-from cohortsplit.models.classification.random_forest import Trees, grow
+from cohortsplit.models.classification.random_forest import grow
 from cohortsplit.models.classification.relief_svm import _most_chosen
 from cohortsplit.models.ranking.moments import class_moments
+from cohortsplit.models.trees import Trees
 from cohortsplit.resampling.folds import stratified_folds
 from tests.support import simulate
 

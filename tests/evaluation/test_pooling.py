@@ -33,7 +33,7 @@ def site(rng, auc, n_samples):
 
 
 def test_the_summary_is_reml_with_hartung_and_knapps_interval():
-    pooled = pool(members(R["effect"], R["variance"]), scale="identity")
+    pooled = pool(members(R["effect"], R["variance"]), (-np.inf, np.inf))
     mean, low, high = R["summary"]
     error = max(
         (high - low) / 2 / stats.t.ppf(0.975, 5), np.sum(1 / np.add(R["variance"], R["tau"] ** 2)) ** -0.5
@@ -46,7 +46,7 @@ def test_the_summary_is_reml_with_hartung_and_knapps_interval():
 
 
 def test_equal_variances_have_a_closed_form():
-    pooled = pool(members([0, 1, 2], [0.25] * 3), scale="identity")
+    pooled = pool(members([0, 1, 2], [0.25] * 3), (-np.inf, np.inf))
 
     assert (pooled.tau**2, pooled.i_squared) == pytest.approx((0.75, 0.75))
 

@@ -118,7 +118,8 @@ class BestGene(RegressorMixin, GeneEstimator):
 
     def fit(self, X, y):
         remember_genes(self, expression := as_expression(X))
-        best = np.abs(np.corrcoef(expression.values.T, y)[-1, :-1]).argmax()
+        with np.errstate(invalid="ignore"):  # A clinical column may be constant.
+            best = np.nanargmax(np.abs(np.corrcoef(expression.values.T, y)[-1, :-1]))
         self._select_genes([best])
         self.line_, self.tuning_ = np.polyfit(expression.values[:, best], y, 1), {}
         return self
@@ -127,11 +128,16 @@ class BestGene(RegressorMixin, GeneEstimator):
         return np.polyval(self.line_, take_genes(self, X, self.support_).values[:, 0])
 
 
-@pytest.fixture(autouse=True)
-def _two_entries_and_no_other_change(monkeypatch):
+def plug_in(monkeypatch):
+    """Two entries, and no other change."""
     entry = Entry(f"{__name__}:BestGene", "best gene", "a line on the best gene", "A textbook.")
     monkeypatch.setitem(KINDS, Dose.name, Dose)
     monkeypatch.setitem(FAMILIES, Dose.name, Family({"line": entry}, entry, planned="line"))
+
+
+@pytest.fixture(autouse=True)
+def _plugged_in(monkeypatch):
+    plug_in(monkeypatch)
 
 
 def cohort(n_samples=60, *, slope=2, seed=0):

@@ -13,9 +13,11 @@ import cohortsplit as cs
 from cohortsplit.models.catalogue import FAMILIES
 from tests.studies import (
     DEATHS,
+    DOSES,
     SUBTYPES,
     codes,
     command,
+    dose_cohort,
     files,
     predictions,
     record,
@@ -36,6 +38,7 @@ KINDS = {
     "two_classes": (lambda: small_cohort(N_SAMPLES, N_GENES), ["--outcome", "relapse", "--positive", "yes"]),
     "several_classes": (lambda: subtype_cohort((35, 30, 24), N_GENES), SUBTYPES),
     "survival": (lambda: survival_cohort(N_SAMPLES, N_GENES), DEATHS),
+    "continuous": (lambda: dose_cohort(N_SAMPLES, N_GENES), DOSES),
 }
 TRANSFORMS = {
     "none": ["--transform", "none"],
@@ -43,7 +46,12 @@ TRANSFORMS = {
     "logcpm": ["--transform", "logcpm"],
 }
 # Every model of every kind is searched under one transform, and a model of each kind under the others.
-WITH_EVERY_MODEL = {"two_classes": "none", "several_classes": "log2", "survival": "none"}
+WITH_EVERY_MODEL = {
+    "two_classes": "none",
+    "several_classes": "log2",
+    "survival": "none",
+    "continuous": "none",
+}
 OWN = """from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
@@ -56,8 +64,8 @@ def finished(folder, kind, transform):
     (sheet, X), rng = KINDS[kind][0](), np.random.default_rng(5)
     X += rng.uniform(-1e-3, 1e-3, X.shape)  # Long numbers do not turn up by chance.
     sheet["patient"] = [f"pt{7919 * (i + 20)}zz" for i in range(N_SAMPLES)]
-    if "months" in sheet:
-        sheet["months"] += rng.uniform(1e-3, 9e-3, N_SAMPLES)
+    for column in {"months", "dose"} & set(sheet):
+        sheet[column] += rng.uniform(1e-3, 9e-3, N_SAMPLES)
     if transform != "none":
         X = (1000 * 2**X).round()
     options = [*KINDS[kind][1], *TRANSFORMS[transform], "--group", "patient", "--clinical", "er,age", *FOLDS]
@@ -133,6 +141,8 @@ def leaks(folder, sheet, X, sizes, starts=("models/", "final-models/")):
             yield f"{name} has one patient's values"
         if "months" in sheet and "models/" in name and among(sheet["months"].to_numpy(), numbers).any():
             yield f"{name} has one patient's time"
+        if "dose" in sheet and among(sheet["dose"].to_numpy(), numbers).any():
+            yield f"{name} has one patient's outcome"
 
 
 @pytest.mark.parametrize("transform", TRANSFORMS)
@@ -148,6 +158,16 @@ def test_the_models_hold_nothing_of_one_patient(studies, kind, transform):
 def test_the_report_holds_nothing_of_one_patient(studies, kind, transform):
     study = studies(kind, transform)
     assert list(leaks(study.out, study.sheet, study.X, set(), ("report",))) == []
+
+
+def test_the_report_holds_no_one_patients_prediction_or_residual(studies):
+    study = studies("continuous")
+    predicted = predictions(study.out, "enet")["predicted"]
+    own = np.r_[predicted, study.sheet["dose"][predicted.index] - predicted]
+    assert not any(among(own, numbers).any() for _, _, numbers, _ in contents(study.out, "report"))
+    assert "one patient's outcome" in "".join(
+        leaks(study.out.parent, study.sheet, study.X, set(), ("samples",))
+    )
 
 
 def test_the_search_finds_what_is_private(studies):
@@ -229,7 +249,7 @@ def test_the_formula_is_worked_on_the_training_mean(studies):
     assert record(study.out, "train")["formula"]["probability"] == pytest.approx([expected])
 
 
-@pytest.fixture(params=KINDS)
+@pytest.fixture(params=["two_classes", "several_classes", "survival"])
 def old(request, tmp_path):
     out = shutil.copytree(HERE / "format_2" / request.param, tmp_path / "old")
     sheet, X = (

@@ -9,7 +9,7 @@ from scipy import special
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.data.cohort import Cohort
-from cohortsplit.outcomes.kind import indicators
+from cohortsplit.outcomes.how_to_read import indicators
 
 FALSE_ALARMS = 0.01
 WEAKEST = 0.1  # Cohen's small effect

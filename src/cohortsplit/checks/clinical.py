@@ -10,7 +10,7 @@ from cohortsplit.checks.danger import Case
 from cohortsplit.checks.leaks import outcome_in_disguise
 from cohortsplit.errors import Notice, counted, name_some, naming
 from cohortsplit.outcomes.column_names import is_follow_up
-from cohortsplit.outcomes.kind import indicators
+from cohortsplit.outcomes.how_to_read import indicators
 from cohortsplit.splitting.columns import as_numbers, column_kind, is_blank
 
 FEWEST_NUMBERS = 6  # Grades 1 to 4 and "x" are levels.
@@ -40,9 +40,19 @@ def _is_the_outcome(case: Case, name: str) -> bool:
         return bool(outcome_in_disguise(pd.DataFrame({name: as_numbers(column)}, column.index), case.cohort))
     if outcome is None:
         return False
+    if _cuts_the_outcome(column, case.cohort.samples[case.cohort.outcome]):
+        return True
     test = Outcome(indicators(case.cohort.labels)[outcome.rows], outcome.rows)
     found = test.association(column)
     return found.is_clear and test.variation(column) < (1 - DETERMINES) * test.variation()
+
+
+def _cuts_the_outcome(levels: pd.Series, outcome: pd.Series) -> bool:
+    """Whether the levels are ranges of a measured outcome, as "responder" may be of a drug response."""
+    ranges = pd.Series(as_numbers(outcome), outcome.index).groupby(levels).agg(["min", "max", "nunique"])
+    ranges = ranges.dropna().sort_values("min")
+    are_apart = (ranges["min"].to_numpy()[1:] >= ranges["max"].to_numpy()[:-1]).all()
+    return bool(are_apart and np.count_nonzero(ranges["nunique"] >= FEWEST_NUMBERS) > 1)
 
 
 def _measurement_as_levels(column: pd.Series) -> Iterator[Notice]:

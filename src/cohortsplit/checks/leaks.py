@@ -87,7 +87,7 @@ def outcome_among_features(case: Case) -> Iterator[Notice]:
 
 
 def outcome_in_disguise(table: pd.DataFrame, cohort: Cohort) -> list[str]:
-    """Those of these numeric columns that repeat the cohort's classes, or one of its follow-up times."""
+    """Those of these numeric columns that repeat the cohort's outcome, or one of its follow-up times."""
     if cohort.labels is None or len(table) < FEWEST_SAMPLES:
         return []
     levels = [pd.factorize(one)[0] for one in (cohort.labels, cohort.samples[cohort.outcome])]
@@ -95,7 +95,7 @@ def outcome_in_disguise(table: pd.DataFrame, cohort: Cohort) -> list[str]:
     times = [
         as_numbers(column)
         for name, column in cohort.samples.items()
-        if name not in table and (name in cohort.outcome_columns[1:] or is_follow_up(name, cohort.outcome))
+        if name not in table and (name in cohort.outcome_columns or is_follow_up(name, cohort.outcome))
     ]
     times = [time for time in times if len(np.unique(time[np.isfinite(time)])) >= FEWEST_SAMPLES]
     values, found = table.to_numpy(np.float64), np.zeros(table.shape[1], bool)
@@ -137,5 +137,7 @@ class _Block:
         ranks = pd.Series(time).rank()
         closest = np.argsort(-np.abs((ranks - ranks.mean()).fillna(0).to_numpy() @ self.scaled))[:10]
         candidates = pd.DataFrame(self.values[:, closest], columns=closest).assign(time=time)
-        order = candidates.corr("spearman", min_periods=2 * FEWEST_SAMPLES)["time"].drop("time")
-        return list(order.index[order.abs() >= SAME_ORDER])
+        order = candidates.corr("spearman", min_periods=FEWEST_SAMPLES)["time"].drop("time")
+        # Among few samples, some feature comes near to any order by chance.
+        is_enough = self.seen[np.isfinite(time)][:, closest].sum(axis=0) >= 2 * FEWEST_SAMPLES
+        return list(order.index[order.abs() >= np.where(is_enough, SAME_ORDER, DETERMINED)])

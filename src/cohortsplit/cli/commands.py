@@ -48,7 +48,9 @@ _command(
     "demo",
     "Simulate a cohort of 200 patients and run a whole study on it.",
     "--out demo",
-    kind=Option("Inputs", help="The outcome: two-classes (the default), several-classes or survival."),
+    kind=Option(
+        "Inputs", help="The outcome: two-classes (the default), several-classes, survival or continuous."
+    ),
 )
 _command(
     "run",

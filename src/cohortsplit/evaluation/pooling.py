@@ -11,7 +11,7 @@ from scipy.special import expit, logit, stdtrit
 
 from cohortsplit.arrays import Floats
 from cohortsplit.outcomes.intervals import TAIL, UNDEFINED, clopper_pearson
-from cohortsplit.outcomes.metric import Metric, Precision
+from cohortsplit.outcomes.metric import Precision
 from cohortsplit.results import Estimate
 
 Scale = Literal["logit", "identity"]
@@ -45,15 +45,15 @@ class Pooled:
     scale: Scale
 
 
-def pool(members: Iterable[tuple[Estimate, Precision]], *, scale: Scale = "logit") -> Pooled:
+def pool(members: Iterable[tuple[Estimate, Precision]], bounds: tuple[float, float] = (0, 1)) -> Pooled:
     """Pool by REML, with Hartung and Knapp's interval, which is not let be narrower than the plain t one.
 
     A high AUC has a small variance, and a large one on the logit scale. So weights from each member's own
     variance would bias the mean, as would averaging logits. Here the figures are averaged as they are, and
-    each one's variance is a common unit over its effective size. Only the intervals are formed on ``scale``:
-    ``logit`` for metrics between 0 and 1, and ``identity`` for the rest.
+    each one's variance is a common unit over its effective size. Only the intervals are formed on the logit
+    scale, for a metric whose ``bounds`` are 0 and 1. Any other's are cut off at its bounds.
     """
-    given = list(members)
+    given, scale = list(members), scale_of(bounds)
     usable = [(one, own) for one, own in given if own.size > 0 and math.isfinite(one.low + own.variance)]
     k, left_out = len(usable), len(given) - len(usable)
     if k < 2:
@@ -80,7 +80,8 @@ def pool(members: Iterable[tuple[Estimate, Precision]], *, scale: Scale = "logit
 
     def around(reach: float) -> Estimate:
         steps = np.array([-reach, reach]) * slope
-        return Estimate(mean, *(expit(logit(mean) + steps) if scale == "logit" else mean + steps).tolist())
+        limits = expit(logit(mean) + steps) if scale == "logit" else np.clip(mean + steps, *bounds)
+        return Estimate(mean, *limits.tolist())
 
     return Pooled(
         summary=around(stdtrit(k - 1, 1 - TAIL) * math.sqrt(variance)),
@@ -93,8 +94,8 @@ def pool(members: Iterable[tuple[Estimate, Precision]], *, scale: Scale = "logit
     )
 
 
-def scale_of(metric: Metric) -> Scale:
-    return "logit" if metric.bounds == (0, 1) else "identity"
+def scale_of(bounds: tuple[float, float]) -> Scale:
+    return "logit" if bounds == (0, 1) else "identity"
 
 
 def _reml(centres: Floats, variances: Floats) -> float:

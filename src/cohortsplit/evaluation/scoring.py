@@ -14,6 +14,7 @@ def score_predictions(
     prevalence: float | None = None,
     positive: Any = None,
     horizon: float | None = None,
+    training_mean: float | None = None,
 ) -> Any:
     """Score a model's predictions on a test set, with 95% intervals.
 
@@ -23,9 +24,11 @@ def score_predictions(
     ----------
     y : array or Series of shape (n_samples,)
         The true classes. For survival, a data frame of ``event`` and ``time``, or a structured array.
+        For a continuous outcome, floating-point numbers.
     probability : array or Series of shape (n_samples,)
         The probability of the positive class. For several classes, a column for each, in sorted order or
-        named after it. For survival, a risk score: higher is worse.
+        named after it. For survival, a risk score: higher is worse. For a continuous outcome, its
+        predicted value.
     predicted : array or Series of shape (n_samples,), optional
         The classifier's own calls, in ``y``'s terms. The default is the likeliest class. For
         survival, risk groups (``"high"`` or ``"low"``) that were fixed beforehand.
@@ -38,10 +41,12 @@ def score_predictions(
         sorts last, as in scikit-learn, and the result's warnings say so.
     horizon : float, optional
         Survival: the time of the AUC and of Uno's C. The default is a round one that enough samples reach.
+    training_mean : float, optional
+        A continuous outcome: the mean that R² is measured against. The default is that of ``y``.
 
     Returns
     -------
-    Score, ClassesScore or SurvivalScore
+    Score, ClassesScore, SurvivalScore or ContinuousScore
 
     Notes
     -----
@@ -62,4 +67,4 @@ def score_predictions(
     options = {"predicted": predicted, "groups": groups, "prevalence": prevalence, "positive": positive}
     kind = recognised_kind(y, probability)
     kind.refuse_others(options)
-    return kind.score_given(y, probability, **options, horizon=horizon)
+    return kind.score_given(y, probability, **options, horizon=horizon, training_mean=training_mean)

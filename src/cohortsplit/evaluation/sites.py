@@ -12,7 +12,7 @@ from cohortsplit.data.cohort import natural_key
 from cohortsplit.errors import InputError, Notice, counted, name_some, naming
 from cohortsplit.evaluation.cutoffs import hold_out_with_cutoff
 from cohortsplit.evaluation.fitting import Fit, Work
-from cohortsplit.evaluation.pooling import Pooled, pool, scale_of
+from cohortsplit.evaluation.pooling import Pooled, pool
 from cohortsplit.outcomes.truth import Truth
 from cohortsplit.parallel import Seed, child_seeds, run_tasks
 from cohortsplit.resampling.folds import most_folds
@@ -69,8 +69,7 @@ def leave_sites_out(work: Work, sites: pd.Series, *, rng: Seed = 0, n_jobs: int 
         for metric in truth.kind.metrics:
             members[name, metric.key].append((own[metric.key], part.precision(metric, one.predicted)))
     pooled = {
-        name: {m.key: pool(members[name, m.key], scale=scale_of(m)) for m in truth.kind.metrics}
-        for name in names
+        name: {m.key: pool(members[name, m.key], m.bounds) for m in truth.kind.metrics} for name in names
     }
     headline = truth.kind.headline
     skipped += [

@@ -7,6 +7,7 @@ from typing import Any
 
 from cohortsplit.errors import InputError
 from cohortsplit.outcomes.binary.kind import TwoClasses
+from cohortsplit.outcomes.continuous.kind import Continuous
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.multiclass.kind import SeveralClasses
 from cohortsplit.outcomes.survival.kind import Survival
@@ -176,6 +177,35 @@ SURVIVAL: dict[str, Entry] = {
     ),
 }
 
+CONTINUOUS: dict[str, Entry] = {
+    "ridge": Entry(
+        "cohortsplit.regression:RidgeRegression",
+        "ridge regression",
+        "ridge regression, its penalty chosen by inner cross-validation",
+        "Hoerl AE, Kennard RW (1970). Ridge regression: biased estimation for nonorthogonal problems. "
+        "Technometrics 12:55-67.",
+    ),
+    "superpc": replace(
+        SURVIVAL["superpc"],
+        home="cohortsplit.regression:ComponentRegression",
+        description="linear regression on supervised principal components, the numbers of genes and of "
+        "components chosen by inner cross-validation",
+    ),
+    "forest": replace(
+        CLASSIFIERS["forest"],
+        home="cohortsplit.regression:RegressionForest",
+        description="a random forest of 300 regression trees on the top genes by correlation, their number "
+        "chosen by inner cross-validation",
+        paper=None,
+    ),
+    "enet": replace(
+        CLASSIFIERS["enet"],
+        home="cohortsplit.regression:PenalizedLinear",
+        description=CLASSIFIERS["enet"].description.replace("logistic", "linear"),
+    ),
+}
+
+_LINEAR = Entry("cohortsplit.models.regression.ridge:LinearRegression", "linear regression", "", "")
 _LOGISTIC = Entry("cohortsplit.models.classification.ridge:RidgeLogistic", "logistic regression", "", "")
 _MULTINOMIAL = Entry(
     "cohortsplit.models.classification.ridge:BalancedRidge", "multinomial regression", "", ""
@@ -187,10 +217,15 @@ def _with_risks(estimator: Any) -> Any:
     return resolve_name("cohortsplit.models.survival.foreign:with_risks")(estimator)
 
 
+def _with_intervals(estimator: Any) -> Any:
+    return resolve_name("cohortsplit.models.regression.foreign:with_intervals")(estimator)
+
+
 FAMILIES: dict[str, Family] = {
     TwoClasses.name: Family(CLASSIFIERS, _LOGISTIC, planned="ccp"),
     SeveralClasses.name: Family(SEVERAL_CLASSES, _MULTINOMIAL, planned="nsc"),
     Survival.name: Family(SURVIVAL, _COX, planned="ccp", adapt=_with_risks, needs="predict"),
+    Continuous.name: Family(CONTINUOUS, _LINEAR, planned="enet", adapt=_with_intervals, needs="predict"),
 }
 
 

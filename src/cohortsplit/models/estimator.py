@@ -165,6 +165,12 @@ class LinearModel(GeneEstimator):
         self.intercept_ = mean - float(values.mean(axis=0) @ self.weights_)
         return self._score(values)
 
+    def _set_coef(self, X: Floats, coef: Floats, mean: float) -> Floats:
+        """`_set_weights` for the genes that have a weight, by their falling effect per standard deviation."""
+        genes = np.flatnonzero(coef)
+        genes = genes[np.argsort(-np.abs(coef[genes]) * X[:, genes].std(axis=0), kind="stable")]
+        return self._set_weights(X, genes, coef[genes], mean)
+
     def _best_first(self) -> Ints:
         """Positions in ``support_``, in the order of ``selected_features_``."""
         rank = {name: place for place, name in enumerate(self.selected_features_)}

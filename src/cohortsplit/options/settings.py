@@ -85,12 +85,14 @@ class Settings:
         title="the file of predictions", commands="score", basis="score refit")
 
     outcome: str | None = _outcome(
-        str, "The sheet's column that holds the classes, or the event.", basis=_input.basis, choice="")
+        str, "The sheet's column that holds the classes, the event or the number.",
+        basis=_input.basis, choice="")
     positive: str | None = _outcome(
         joined, "Two classes: the positive level, or several as A,B. With --time: the event.")
     negative: str | None = _outcome(
         joined, "If there are more levels: the negative ones, as A,B, or 'rest'. Others are left out.")
     classes: str | None = _outcome(joined, "Several classes: 'all', or the levels to keep, as A,B,C.")
+    numeric: bool = _outcome(switch, "A continuous outcome, such as a drug response or an age.", False)
     time: str | None = _outcome(
         joined, "Survival: the column of follow-up times. Of several, as A,B, the first that is filled.")
     horizon: float | None = _outcome(
@@ -122,11 +124,11 @@ class Settings:
         switch, "Fill missing values with the gene's training median, instead of refusing them.", False)
 
     plan_classifier: str | None = _planning(
-        word, "The classifier to plan for. Default: ccp, or nsc for several classes.",
+        word, "The classifier to plan for. Default: ccp; nsc for several classes; enet with --numeric.",
         commands="run", choice="plan recruit")
     metric: str | None = _planning(
-        OneOf("accuracy", "auc", "balanced_accuracy", "c_index"),
-        "What to plan for. Default: the outcome's headline, but accuracy in a two-class plan.",
+        word, "What to plan for: a metric that the outcome is scored by. Default: its headline, but accuracy "
+        "in a two-class plan.",
         commands=f"{_planning.commands} recruit", choice="plan recruit")
     n_splits: int | None = _planning(
         whole(2), "Random splits at each training size. Default: until the advice is settled, up to 1000.")
@@ -172,8 +174,8 @@ class Settings:
         title="the --genes-in list", commands="run train", basis="train refit", choice="")
     classifier: tuple[str, ...] = _models(
         listed(word),
-        "Any of ccp,nsc,svm,forest,gp,combiner,pathifier,enet, and superpc for survival. Default: all that "
-        "the outcome and the inputs allow.", ())
+        "Any of ccp,nsc,svm,forest,gp,combiner,pathifier,enet, superpc for survival and for a continuous "
+        "outcome, and ridge for the latter. Default: all that the outcome and the inputs allow.", ())
     estimator: tuple[str, ...] = _models(
         texts, "Your own model, as NAME=module:factory or NAME=file.py:factory. It is imported only when "
         "given here, never from a study.toml.", (),

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 from cohortsplit.data.cohort import Cohort, natural_key
 from cohortsplit.errors import Notice, counted, name_some
+from cohortsplit.outcomes.numbers import numeric_advice
 
 SMALL_CLASS = 15  # A third of it is five test samples, and 5 of 5 right has an interval from 0.48 to 1.
 UNEQUAL = 4
 
 
 def class_counts(cohort: Cohort) -> dict[str, int]:
-    """Each class's number of samples, by name."""
-    if cohort.labels is None:
+    """Each class's number of samples, by name. None for numbers that were not declared as classes."""
+    if cohort.labels is None or (cohort.kind is None and numeric_advice(cohort.labels)):
         return {}
     counts = cohort.labels.value_counts()
     return {
@@ -22,6 +23,10 @@ def class_counts(cohort: Cohort) -> dict[str, int]:
 def class_warnings(cohort: Cohort) -> Iterator[Notice]:
     """Warn of one class, small classes and unequal ones. A class's size is its number of patients."""
     counts, labels = class_counts(cohort), cohort.labels
+    if labels is not None and (advice := numeric_advice(labels)):
+        yield Notice(
+            "looks_numeric", f"'{cohort.outcome}' holds {labels.nunique():,} different numbers. {advice}"
+        )
     if labels is None or not counts:
         return
     if len(counts) == 1:

@@ -18,6 +18,7 @@ class Declaration:
     classes: Any = None
     time: str | None = None
     horizon: float | None = None
+    numeric: bool | None = None
 
     @property
     def columns(self) -> list[str]:

@@ -42,6 +42,9 @@ class PredictionRows(Protocol):
 class HowToPredict(ABC):
     """A kind writes `predict`, `tabulate` and `read_predictions`."""
 
+    # What is withheld where a model cannot stand behind it: in words, and the columns besides probabilities.
+    answers: ClassVar[str] = "probabilities and calls"
+    answer_columns: ClassVar[tuple[str, ...]] = ("predicted",)
     usual_cutoff: ClassVar[float | None] = None
     positive_call: ClassVar[int | None] = None  # the place in `calls` of a positive or high-risk call
 

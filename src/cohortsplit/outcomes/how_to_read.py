@@ -98,6 +98,10 @@ class HowToRead(ABC):
         """The same kind, with whatever another cohort's options may ask of a frozen model."""
         return self
 
+    def unlike_training(self, cohort: Cohort) -> Iterable[Notice]:
+        """The stops for another cohort whose outcome may not mean what the training set's did."""
+        return ()
+
     def receive(self, cohort: Cohort, convert_time: str | None = None) -> Reading:
         """A cohort's outcome in the terms of models that were trained for this one."""
         if type(cohort.kind) is not type(self):

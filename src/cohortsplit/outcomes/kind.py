@@ -39,13 +39,3 @@ class OutcomeKind(HowToRead, HowToPredict, HowToScore):
             if given.get(name) is not None and name not in self.options:
                 flag = "--" + name.replace("_", "-")
                 raise InputError(f"{flag} has no meaning for {self.title}.\nLeave it out, or give {flag} ''.")
-
-
-def __getattr__(name: str) -> Any:
-    """Transitional: delete once every caller imports these from their own modules."""
-    import importlib
-
-    homes = {"Truth": "truth", "FoldDetails": "how_to_score", "PredictionRows": "how_to_predict"}
-    if module := (homes | {"indicators": "how_to_read"}).get(name):
-        return getattr(importlib.import_module(f"cohortsplit.outcomes.{module}"), name)
-    raise AttributeError(name)

@@ -4,6 +4,7 @@ from typing import Any
 
 from cohortsplit.errors import InputError
 from cohortsplit.outcomes.binary.kind import TwoClasses
+from cohortsplit.outcomes.continuous.kind import Continuous
 from cohortsplit.outcomes.declaration import Declaration
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.multiclass.kind import SeveralClasses
@@ -12,7 +13,9 @@ from cohortsplit.outcomes.truth import Truth
 from cohortsplit.resampling.alignment import first_index, patient_numbers
 
 # A later kind is asked first, so two classes take whatever no other claims.
-KINDS: dict[str, type[OutcomeKind]] = {kind.name: kind for kind in (TwoClasses, SeveralClasses, Survival)}
+KINDS: dict[str, type[OutcomeKind]] = {
+    kind.name: kind for kind in (TwoClasses, SeveralClasses, Survival, Continuous)
+}
 
 
 def declared_kind(declaration: Declaration) -> type[OutcomeKind] | None:

@@ -1,10 +1,23 @@
 """A sheet's column as numbers, such as times of follow-up or a continuous outcome."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
 from cohortsplit.errors import InputError, counted, name_some
 from cohortsplit.outcomes.declaration import OutcomeSheet
+
+# More different numbers than this, of which one is alone, cannot be meant as classes.
+MANY_VALUES = 10
+
+
+def numeric_advice(labels: Iterable[object]) -> str:
+    """The sentence that offers ``--numeric``, if these labels are nearly all numbers, and of many values."""
+    counts = pd.Series(list(labels), dtype=object).astype(str).value_counts()
+    numbers = pd.to_numeric(counts.index.str.replace(",", ".").str.lstrip("<>="), errors="coerce")
+    is_measured = len(counts) > MANY_VALUES and counts.min() == 1 and pd.notna(numbers).mean() >= 0.8
+    return "If it is a measurement, declare it with --numeric." if is_measured else ""
 
 
 def read_numbers(

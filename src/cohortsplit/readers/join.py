@@ -43,6 +43,7 @@ def read_cohort(
     count_column: str | None = None,
     header_row: int | None = None,
     expression_header_row: int | None = None,
+    numeric: bool = False,
 ) -> Cohort:
     """Read a sample sheet and an expression matrix, and join them by sample id.
 
@@ -54,7 +55,7 @@ def read_cohort(
         The sheet and the matrix. Either may be left out. A file that holds both (GEO, GCT 1.3, h5ad, an
         ExpressionSet) needs only ``expression``, which may also be a folder or a glob of per-sample files.
     outcome : str, optional
-        The column of classes. Rows with no value are excluded.
+        The column of classes, events or numbers. Rows with no value are excluded.
     positive, negative : str or sequence of str, optional
         The levels of each class, in any letter case. Others are excluded. With ``negative="rest"`` they are
         pooled, and so they are, with a warning, if it is not given. Without ``positive`` the cohort has no
@@ -92,6 +93,8 @@ def read_cohort(
         The column to read from per-sample files, such as ``"unstranded"`` or ``"TPM"``.
     header_row, expression_header_row : int, optional
         The line of the sheet's header and of the matrix's, counted from 1.
+    numeric : bool
+        Declares a continuous outcome. ``y`` then holds the column's numbers.
 
     Returns
     -------
@@ -109,7 +112,7 @@ def read_cohort(
     >>> cohort.X["ESR1"].tolist(), cohort.y.tolist(), list(cohort.excluded)
     ([7.5, 9.25], [1, 0], ['P3'])
     """
-    declaration = Declaration(outcome, positive, negative, classes, time, horizon)
+    declaration = Declaration(outcome, positive, negative, classes, time, horizon, numeric or None)
     check_declaration(declaration)
     if match_ids not in ("exact", "r", "patient"):
         raise InputError(f"--match-ids is '{match_ids}'.\nUse 'exact', 'r' or 'patient'.")
@@ -140,13 +143,14 @@ def read_cohort(
     X = pd.DataFrame(np.empty((len(frame), 0)), frame.index)
     if profiles:
         X = profiles.to_frame([joined.pairs[sample] for sample in frame.index], frame.index)
+    negative, positive = found.kind.sides if found.kind else (None, None)
     return Cohort(
         X=X,
         samples=frame,
         y=found.y,
         outcome=outcome,
-        positive=getattr(found.kind, "positive", None),
-        negative=getattr(found.kind, "negative", None),
+        positive=positive,
+        negative=negative,
         kind=found.kind,
         group=group,
         id_column=key,

@@ -40,13 +40,16 @@ def check_declaration(declaration: Declaration) -> None:
     given = {name for name, value in vars(declaration).items() if value is not None}
     if "outcome" not in given and "positive" in given:
         raise InputError("--positive names a level of the outcome.\nName its column with --outcome.")
-    if "outcome" not in given and (others := sorted(given & {"classes", "time"})):
+    if "outcome" not in given and (others := sorted(given & {"classes", "time", "numeric"})):
         raise InputError(f"--{others[0]} describes the outcome.\nName its column with --outcome.")
-    if "classes" in given and (others := sorted(given & {"positive", "negative", "time"})):
-        raise InputError(
-            f"--classes declares several classes, and --{others[0]} another kind of outcome.\n"
-            f"Give one of them. To drop one that the study remembers, give it as empty: --{others[0]} ''."
-        )
+    for name, title in (("classes", "several classes"), ("numeric", "a continuous outcome")):
+        if name in given and (others := sorted(given & {"positive", "negative", "time", "classes"} - {name})):
+            raise InputError(
+                f"--{name} declares {title}, and --{others[0]} another kind of outcome.\n"
+                f"Give one of them. To drop one that the study remembers, give it as empty: --{others[0]} ''."
+                + " Or give --no-numeric."
+                * (name == "numeric")
+            )
     if "negative" in given and "positive" not in given:
         raise InputError("--negative names only one of the two classes.\nName the other with --positive.")
     if "horizon" in given and "time" not in given:

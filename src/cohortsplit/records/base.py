@@ -13,7 +13,8 @@ from cattrs.preconf.json import make_converter
 
 from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.errors import Notice
-from cohortsplit.outcomes.kind import FoldDetails, OutcomeKind
+from cohortsplit.outcomes.how_to_score import FoldDetails
+from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.kinds import KINDS
 from cohortsplit.outcomes.scored import Scored
 from cohortsplit.results import plain

@@ -7,7 +7,8 @@ from cohortsplit.arrays import Floats
 from cohortsplit.evaluation.cross_validation import CVResult
 from cohortsplit.evaluation.panel_sizes import PanelSize
 from cohortsplit.evaluation.permutation import PermutationResult
-from cohortsplit.outcomes.kind import FoldDetails, OutcomeKind
+from cohortsplit.outcomes.how_to_score import FoldDetails
+from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.scored import Scored
 from cohortsplit.records.base import Flat, Record, inline
 from cohortsplit.records.formula import Formula

@@ -84,7 +84,11 @@ def summarise(contents: Contents) -> Answer:
     assert kind is not None
     within = ", within batches" if lead.pooled else ""
     tiles = [
-        Tile(metric.title + within, Interval(lead[metric.key], metric.spec), metric.meaning)
+        Tile(
+            metric.title + within * (not metric.is_loss),
+            Interval(lead[metric.key], metric.spec),
+            metric.meaning,
+        )
         for metric in kind.leading
     ]
     return Answer(title, headline, wording(kind).is_weak(lead[kind.headline.key], p), tiles, paragraphs)
@@ -209,8 +213,12 @@ def _final_model(contents: Contents) -> str:
             "measured the bias."
         )
     bias = math.sqrt(np.interp(n_train, plan.result.curve.n_train, plan.result.curve.squared_bias))
+    if not plan.kind.offered[plan.result.metric].is_loss:
+        amount = f"{100 * bias:.1f} percentage points: about that much"
+    else:
+        amount = f"{bias:.2g}: about that much less"
     return (
-        f"{text} The planned bias is {100 * bias:.1f} percentage points: about that much "
+        f"{text} The planned bias is {amount} "
         f"{plan.result.noun} is expected from the added samples, going by the learning curve of "
         f"{titled(plan.model, plan.kind)}."
     )

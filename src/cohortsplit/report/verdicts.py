@@ -41,7 +41,10 @@ def headline_of(score: "ScoreRecord", held_out: bool, where: str = "") -> str:
     if failure := _misses_its_aim(score) if score.cutoff else words.cutoff_fails(score.lead.pooled or lead):
         text += f" The ranking holds, but the cut-off does not: {failure}"
         return text + " The cohort’s genes are shifted from the training set’s." * shifted
-    return text + " The cohort’s genes are shifted, so the ranking is surer than the cut-off." * shifted
+    return (
+        text
+        + f" The cohort’s genes are shifted, so the ranking is surer than {words.after_ranking}." * shifted
+    )
 
 
 def _misses_its_aim(score: "ScoreRecord") -> str:
@@ -77,16 +80,19 @@ def further_within_batches(score: "ScoreRecord") -> str:
 
 
 def genes_add(score: "ScoreRecord") -> str:
-    """Whether the genes add to the clinical columns. The likelihood-ratio test decides."""
+    """Whether the genes add to the clinical columns. The test of added value decides."""
     if (added := score.added_value) is None or math.isnan(added.difference.estimate):
         return ""
     if math.isnan(added.p_value):
         verdict = "There are too few samples to test whether the genes add to those columns"
     else:
         adds = "do add" if added.p_value <= 0.05 else "were not shown to add"
-        verdict = f"The genes {adds} to those columns (likelihood-ratio test, {p_value(added.p_value)})"
+        test = wording(score.kind).added_value_test
+        verdict = f"The genes {adds} to those columns ({test}, {p_value(added.p_value)})"
     gain = with_interval(added.difference, "+.2f")
-    return f"{verdict}; adding them changed the clinical model’s {score.kind.headline.noun} by {gain}."
+    text = f"{verdict}; adding them changed the clinical model’s {score.kind.headline.noun} by {gain}."
+    at_odds = added.p_value <= 0.05 and added.difference.high < 0
+    return text + " The test refits both to these samples, which a saved model cannot do." * at_odds
 
 
 def cutoff_reached(score: "ScoreRecord") -> str:

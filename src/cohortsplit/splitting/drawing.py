@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cohortsplit.errors import InputError, counted, name_some
+from cohortsplit.outcomes.numbers import numeric_advice
 from cohortsplit.splitting.chances import set_chances
 from cohortsplit.splitting.columns import Covariate, Factor, Ints, Mask
 from cohortsplit.splitting.lottery import draw_candidates
@@ -42,6 +43,7 @@ def require_splittable(classes: Factor, unit: Ints) -> None:
     n_units = np.bincount(np.unique(unit * len(classes.labels) + classes.codes) % len(classes.labels))
     if lone := sorted(classes.labels[code] for code in np.flatnonzero(n_units < 2)):
         noun = "patient" if unit.max() + 1 < len(unit) else "sample"
+        advice = numeric_advice(np.array(classes.labels)[classes.codes])
         choices = (
             f"{RARE_CLASS_CHOICES} Check too"
             if len(classes.labels) > 2
@@ -50,7 +52,7 @@ def require_splittable(classes: Factor, unit: Ints) -> None:
         raise InputError(
             f"'{classes.name}' has {counted(len(lone), 'class', 'classes')} with only one {noun}, which "
             f"cannot be on both sides: {name_some(lone)}.\n"
-            f"{choices} that '{classes.name}' holds classes."
+            + (advice or f"{choices} that '{classes.name}' holds classes.")
         )
 
 

@@ -28,7 +28,7 @@ class _Demo:
     """``draw`` gives the outcome's columns, and how far each patient's marked gene sets are raised."""
 
     outcome: str
-    options: dict[str, str]
+    options: dict[str, Any]
     draw: Callable[[np.random.Generator], tuple[dict[str, Any], Floats]]
 
 
@@ -49,10 +49,17 @@ def _deaths(rng: np.random.Generator) -> tuple[dict[str, Any], Floats]:
     return columns, np.outer(risk, np.ones(N_MARKED))
 
 
+def _responses(rng: np.random.Generator) -> tuple[dict[str, Any], Floats]:
+    resistance = rng.normal(size=N_SAMPLES)
+    log_ic50 = 1 + 1.5 * resistance + rng.normal(size=N_SAMPLES)
+    return {"log_ic50": log_ic50.round(3)}, np.outer(resistance, np.ones(N_MARKED))
+
+
 DEMOS = {
     "two-classes": _Demo("relapse", {"outcome": "relapse", "positive": "yes"}, _relapse),
     "several-classes": _Demo("four subtypes", {"outcome": "subtype", "classes": "all"}, _subtypes),
     "survival": _Demo("death and its time", {"outcome": "dead", "positive": "yes", "time": "years"}, _deaths),
+    "continuous": _Demo("a drug response", {"outcome": "log_ic50", "numeric": True}, _responses),
 }
 
 

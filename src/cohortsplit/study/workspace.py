@@ -25,6 +25,7 @@ from cohortsplit.options.settings import (
 )
 from cohortsplit.outcomes.column_names import split_at_commas
 from cohortsplit.outcomes.kind import OutcomeKind
+from cohortsplit.outcomes.numbers import numeric_advice
 from cohortsplit.readers import find_column, input_files, read_cohort, read_gene_map
 from cohortsplit.records import RECORDS
 from cohortsplit.records.base import Record
@@ -165,6 +166,11 @@ class Workspace:
         self.require("outcome")
         if (cohort := self.as_read()).kind is None:
             levels = sorted(set(cohort.samples[cohort.outcome]))
+            if advice := numeric_advice(cohort.samples[cohort.outcome]):
+                raise InputError(
+                    f"The kind of outcome is never guessed, and '{cohort.outcome}' holds {len(levels):,} "
+                    f"different numbers.\n{advice}"
+                )
             several = ", or model them all with --classes all" if len(levels) > 2 else ""
             raise InputError(
                 f"The positive class is never guessed, and '{self.settings.outcome}' has the levels "

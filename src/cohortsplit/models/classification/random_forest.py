@@ -1,7 +1,6 @@
 """A random forest on the top genes by moderated t or F, kept as plain arrays."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.tree import DecisionTreeRegressor
@@ -12,7 +11,8 @@ from cohortsplit.models.classification.several import balanced_log_loss, markers
 from cohortsplit.models.classification.tuning import auc, best, panel_sizes
 from cohortsplit.models.ranking.moderated_t import rank_genes
 from cohortsplit.models.ranking.moments import Moments
-from cohortsplit.saved_state import Integers, Layout, Numbers, require
+from cohortsplit.models.trees import Forest, Trees, as_trees_see
+from cohortsplit.saved_state import Layout, Numbers
 
 SIZES = tuple(range(10, 101, 10))
 _UNTUNED_SIZE = 50
@@ -21,7 +21,7 @@ _F_ALPHA = 0.01
 _LEAST_DRAWS = 10
 
 
-class RandomForest(Classifier):
+class RandomForest(Classifier, Forest):
     """Rank genes by moderated t, and grow a random forest on the top ones.
 
     Each inner fold ranks anew and picks the best of 10, 20, ..., 100 genes by held-out AUC, with ties to the
@@ -76,10 +76,7 @@ class RandomForest(Classifier):
     _several_classes: ClassVar[bool] = True
     _saved: ClassVar[Layout] = {
         **Classifier._saved,
-        "roots_": Integers(("trees",), into="nodes"),
-        "children_": Integers(("nodes", 2), into="nodes", least=-1),
-        "split_genes_": Integers(("nodes",), into="genes", least=-1),
-        "split_values_": Numbers(("nodes",)),
+        **Forest._saved,
         "leaf_votes_": Numbers(("nodes",), least=0, most=1, per_class=True),
     }
 
@@ -113,10 +110,9 @@ class RandomForest(Classifier):
         self._select_genes(panel)
         seed = int(training.rng.integers(2**32))
         # Genes go in by rank, so that the trees' random draws do not depend on the order of the columns.
-        trees = Trees.of(grow(training.X.take(panel, axis=1), training.y, self.n_trees, seed))
-        place = np.append(np.searchsorted(self.support_, panel), -1)  # A leaf's -1 finds the -1 at the end.
-        self.roots_, self.children_, self.leaf_votes_ = trees.roots, trees.children, trees.leaf_votes
-        self.split_genes_, self.split_values_ = place[trees.split_genes], trees.split_values
+        self._keep_trees(
+            Trees.of(grow(training.X.take(panel, axis=1), training.y, self.n_trees, seed)), panel
+        )
         self.tuning_ = {"n_genes": len(self.support_)}
 
     def _tune(self, training: TrainingSet, sizes: list[int]) -> int:
@@ -147,17 +143,8 @@ class RandomForest(Classifier):
         forests = (Trees.of(grow(X[train, :size], y, self.n_tuning_trees, seed)) for size in sizes)
         return np.stack([trees.votes(X[held_out]) for trees in forests], axis=1) / self.n_tuning_trees
 
-    def _check_loaded(self) -> None:
-        super()._check_loaded()
-        require(len(self.roots_), "roots_", "is empty")
-        splits = np.flatnonzero(self.split_genes_ >= 0)
-        onward = (self.children_[splits] > splits[:, None]).all()
-        ends = (self.children_[self.split_genes_ < 0] == -1).all()
-        require(onward and ends, "children_", "does not lead from each root to leaves")
-
     def _score(self, X: Floats) -> Floats:
-        trees = Trees(self.roots_, self.children_, self.split_genes_, self.split_values_, self.leaf_votes_)
-        votes = trees.votes(X)
+        votes = self._votes(X)
         if votes.ndim == 2:
             return np.log((votes + 0.5) / (len(self.roots_) + votes.shape[1] / 2))
         return np.log((votes + 0.5) / (len(self.roots_) - votes + 0.5))
@@ -179,7 +166,7 @@ def grow(X: Floats, y: Ints, n_trees: int, seed: int) -> list[DecisionTreeRegres
     The variance of a 0/1 outcome is half its Gini impurity, so regression trees make a classifier's splits.
     They skip its checks of the labels, which for a small cohort take longer than growing the tree.
     """
-    values, state, counts = _as_trees_see(X), np.random.RandomState(seed), np.bincount(y)
+    values, state, counts = as_trees_see(X), np.random.RandomState(seed), np.bincount(y)
     if len(counts) == 2:
         outcome, samples = y.astype(float), state.randint(len(y), size=(n_trees, len(y)))
     else:
@@ -191,48 +178,3 @@ def grow(X: Floats, y: Ints, n_trees: int, seed: int) -> list[DecisionTreeRegres
         )
         for rows in samples
     ]
-
-
-def _as_trees_see(X: Floats) -> np.ndarray:
-    """Single precision, as scikit-learn's trees compare. With no genes, one constant column."""
-    return X.astype(np.float32) if X.shape[1] else np.zeros((len(X), 1), dtype=np.float32)
-
-
-@dataclass(frozen=True, eq=False)
-class Trees:
-    """The nodes of all trees in one numbering, children after their parents.
-
-    A value above the split goes to the second child. A leaf has -1 for its gene and its children.
-    """
-
-    roots: Ints
-    children: Ints
-    split_genes: Ints
-    split_values: Floats
-    leaf_votes: Floats
-
-    @classmethod
-    def of(cls, estimators: list[DecisionTreeRegressor]) -> Self:
-        trees = [estimator.tree_ for estimator in estimators]
-        sizes = np.array([tree.node_count for tree in trees])
-        roots = np.cumsum(sizes) - sizes
-        left, right, genes, values, votes = (
-            np.concatenate([getattr(tree, name) for tree in trees])
-            for name in ("children_left", "children_right", "feature", "threshold", "value")
-        )
-        leaves = left < 0
-        children = np.column_stack([left, right]) + np.repeat(roots, sizes)[:, None]
-        children[leaves], genes[leaves], values[leaves] = -1, -1, 0.0
-        votes[~leaves] = 0.0
-        return cls(roots, children, genes, values, votes[:, 0, 0] if votes.shape[1] == 1 else votes[:, :, 0])
-
-    def votes(self, X: Floats) -> Floats:
-        """The trees that vote for class 1, or for each of several. An impure leaf splits its vote."""
-        values, n_trees = _as_trees_see(X), len(self.roots)
-        nodes = np.tile(self.roots, len(X))
-        moving = np.arange(len(nodes))
-        while len(moving := moving[self.split_genes[nodes[moving]] >= 0]):
-            at = nodes[moving]
-            above = values[moving // n_trees, self.split_genes[at]] > self.split_values[at]
-            nodes[moving] = self.children[at, above.astype(np.intp)]
-        return self.leaf_votes[nodes.reshape(len(X), n_trees)].sum(axis=1)

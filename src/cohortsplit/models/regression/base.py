@@ -110,9 +110,3 @@ class LinearRegressor(Regressor, LinearModel):
     """A regressor whose prediction is ``X @ coef_ + intercept_``."""
 
     _saved: ClassVar[Layout] = {**LinearModel._saved, **Regressor._saved}
-
-    def _keep(self, X: Floats, y: Floats, coef: Floats) -> None:
-        """Keep the genes that have a weight, by their falling effect per standard deviation."""
-        genes = np.flatnonzero(coef)
-        genes = genes[np.argsort(-np.abs(coef[genes]) * X.take(genes, axis=1).std(axis=0), kind="stable")]
-        self._set_weights(X, genes, coef[genes], mean=float(y.mean()))

@@ -7,17 +7,17 @@ import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.models.classification.random_forest import Trees, _as_trees_see
 from cohortsplit.models.regression.base import Regressor, Training
 from cohortsplit.models.regression.screening import best_genes, choose
-from cohortsplit.saved_state import Integers, Layout, Numbers
+from cohortsplit.models.trees import Forest, Trees, as_trees_see
+from cohortsplit.saved_state import Layout
 
 SIZES = (10, 30, 100)
 # A saved leaf is the mean of at least this many patients, and so gives away none of their outcomes.
 LEAF_PATIENTS = 5
 
 
-class RegressionForest(Regressor):
+class RegressionForest(Regressor, Forest):
     """Rank genes by their correlation with the outcome, and grow a random forest on the top ones.
 
     Parameters
@@ -61,14 +61,7 @@ class RegressionForest(Regressor):
     ['x7']
     """
 
-    _saved: ClassVar[Layout] = {
-        **Regressor._saved,
-        "roots_": Integers(("trees",), into="nodes"),
-        "children_": Integers(("nodes", 2), into="nodes", least=-1),
-        "split_genes_": Integers(("nodes",), into="genes", least=-1),
-        "split_values_": Numbers(("nodes",)),
-        "leaf_votes_": Numbers(("nodes",)),
-    }
+    _saved: ClassVar[Layout] = {**Regressor._saved, **Forest._saved}
 
     def __init__(
         self,
@@ -109,24 +102,17 @@ class RegressionForest(Regressor):
         panel = genes[: sizes[choice.candidate]]
         self._select_genes(panel)
         trees = _grow(X.take(panel, axis=1), y, patients, self.n_trees, int(training.rng.integers(2**32)))
-        place = np.append(np.searchsorted(self.support_, panel), -1)
-        self.roots_, self.children_, self.leaf_votes_ = (
-            trees.roots,
-            trees.children,
-            choice.slope * trees.leaf_votes,
-        )
-        self.split_genes_, self.split_values_ = place[trees.split_genes], trees.split_values
+        self._keep_trees(replace(trees, leaf_votes=choice.slope * trees.leaf_votes), panel)
         self.intercept_, self.tuning_ = float(y.mean()), {"n_genes": len(panel)}
         return choice.held_out
 
     def _score(self, X: Floats) -> Floats:
-        trees = Trees(self.roots_, self.children_, self.split_genes_, self.split_values_, self.leaf_votes_)
-        return trees.votes(X) + self.intercept_
+        return self._votes(X) + self.intercept_
 
 
 def _grow(X: Floats, y: Floats, patients: Ints, n_trees: int, seed: int) -> Trees:
     """Trees whose votes add up to a prediction less the mean of ``y``."""
-    values, state, sd = _as_trees_see(X), np.random.RandomState(seed), float(y.std()) or 1.0
+    values, state, sd = as_trees_see(X), np.random.RandomState(seed), float(y.std()) or 1.0
     # Rounded, so that the last bits, which change with the outcome's unit, break no tie between splits.
     outcome = np.round((y - y.mean()) / sd * 2**16) / 2**16
     order, sizes = np.argsort(patients, kind="stable"), np.unique(patients, return_counts=True)[1]

@@ -1,15 +1,12 @@
 """Linear regression with the elastic-net penalty."""
 
-import warnings
-from typing import Any
-
 from cohortsplit.arrays import Floats
-from cohortsplit.errors import CohortWarning
-from cohortsplit.models.linear import Gaussian, column_numbers, elastic_net
+from cohortsplit.models.linear import Gaussian
+from cohortsplit.models.linear.estimator import PenalizedModel
 from cohortsplit.models.regression.base import LinearRegressor, Training
 
 
-class PenalizedLinear(LinearRegressor):
+class PenalizedLinear(LinearRegressor, PenalizedModel):
     """Linear regression with the elastic-net penalty, which selects genes as it fits.
 
     Parameters
@@ -55,52 +52,5 @@ class PenalizedLinear(LinearRegressor):
     ('x7', (5, 2))
     """
 
-    def __init__(
-        self,
-        penalty: float | None = None,
-        l1_ratio: float = 0.5,
-        *,
-        n_folds: int = 10,
-        rule: str = "min",
-        max_genes: int | None = None,
-        unpenalized: Any = (),
-        random_state: Any = None,
-    ) -> None:
-        self.penalty = penalty
-        self.l1_ratio = l1_ratio
-        self.n_folds = n_folds
-        self.rule = rule
-        self.max_genes = max_genes
-        self.unpenalized = unpenalized
-        self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        self._require_number("penalty", zero=True, optional=True)
-        self._require_number("l1_ratio", most=1, zero=True)
-        self._require_max_genes()
-        if self.rule not in ("min", "1se"):
-            self._refuse("rule", "'min' or '1se'", False)
-
     def _fit(self, X: Floats, training: Training) -> Floats | None:
-        net = elastic_net(
-            X,
-            Gaussian(training.y),
-            l1_ratio=self.l1_ratio,
-            penalty=self.penalty,
-            folds=training.folds,
-            rule=self.rule,
-            unpenalized=column_numbers(self.unpenalized, getattr(self, "feature_names_in_", ())),
-            max_selected=self.max_genes,
-        )
-        if not net.converged:
-            message = (
-                f"PenalizedLinear did not converge at a penalty of {net.penalty:.3g}. Give a higher one."
-            )
-            warnings.warn(message, CohortWarning, stacklevel=3)
-        self._keep(X, training.y, net.coef[:, 0])
-        self.tuning_ = {
-            "penalty": float(net.penalty),
-            "n_genes": len(self.support_),
-            "converged": bool(net.converged),
-        }
-        return None if net.held_out is None else net.held_out[:, 0]
+        return self._fit_net(X, Gaussian(training.y), training.folds)[1]

@@ -88,7 +88,7 @@ class RidgeRegression(LinearRegressor):
             choice, coef = choose(X, training, panels, depart), np.zeros(X.shape[1])
             best, held_out = choice.candidate, choice.held_out
             coef[genes] = choice.slope * _Ridge(X.take(genes, axis=1), y).weights(penalties[[best]])[:, 0]
-        self._keep(X, y, coef)
+        self._set_coef(X, coef, float(y.mean()))
         self.tuning_ = {"penalty": float(penalties[best]), "n_genes": len(self.support_)}
         return held_out
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from cohortsplit.arrays import Floats, Ints
+from cohortsplit.models.components import PANEL_SIZES, first_loadings
 from cohortsplit.models.regression.base import LinearRegressor, Training
 from cohortsplit.models.regression.screening import best_genes, choose
-from cohortsplit.models.survival.supervised_components import PANEL_SIZES, _loadings
 
 _MOST_COMPONENTS = 3
 
@@ -103,6 +103,6 @@ class ComponentRegression(LinearRegressor):
 
 def _weights(centred: Floats, y: Floats, depths: list[int]) -> Floats:
     """The genes' weights in a regression on each of these numbers of components."""
-    loadings = _loadings(centred, depths[-1])[:, ::-1]
+    loadings = first_loadings(centred, depths[-1])[:, ::-1]
     parts = loadings * ((y - y.mean()) @ centred @ loadings / len(y))
     return np.column_stack([parts[:, :depth].sum(axis=1) for depth in depths])

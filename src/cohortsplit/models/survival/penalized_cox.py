@@ -1,18 +1,12 @@
 """Cox regression with the elastic-net penalty."""
 
-import warnings
-from typing import Any
-
-import numpy as np
-
 from cohortsplit.arrays import Floats
-from cohortsplit.errors import CohortWarning
-from cohortsplit.models.linear import Cox, elastic_net
-from cohortsplit.models.linear.tuning import column_numbers
+from cohortsplit.models.linear import Cox
+from cohortsplit.models.linear.estimator import PenalizedModel
 from cohortsplit.models.survival.base import SurvivalModel, Training
 
 
-class PenalizedCox(SurvivalModel):
+class PenalizedCox(SurvivalModel, PenalizedModel):
     """Cox regression with the elastic-net penalty, which selects genes as it fits.
 
     Parameters
@@ -54,6 +48,7 @@ class PenalizedCox(SurvivalModel):
 
     Examples
     --------
+    >>> import numpy as np
     >>> import pandas as pd
     >>> X = np.random.default_rng(0).normal(size=(40, 100))
     >>> y = pd.DataFrame({"event": np.arange(40) % 4 > 0, "time": np.exp(-X[:, 7])})
@@ -62,54 +57,7 @@ class PenalizedCox(SurvivalModel):
     (['x7'], 1.0)
     """
 
-    def __init__(
-        self,
-        penalty: float | None = None,
-        l1_ratio: float = 0.5,
-        *,
-        n_folds: int = 10,
-        rule: str = "min",
-        max_genes: int | None = None,
-        unpenalized: Any = (),
-        random_state: Any = None,
-    ) -> None:
-        self.penalty = penalty
-        self.l1_ratio = l1_ratio
-        self.n_folds = n_folds
-        self.rule = rule
-        self.max_genes = max_genes
-        self.unpenalized = unpenalized
-        self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        self._require_number("penalty", zero=True, optional=True)
-        self._require_number("l1_ratio", most=1, zero=True)
-        self._require_max_genes()
-        if self.rule not in ("min", "1se"):
-            self._refuse("rule", "'min' or '1se'", False)
-
     def _fit(self, X: Floats, training: Training) -> None:
         times = training.times
-        net = elastic_net(
-            X,
-            Cox(times.time, times.event),
-            l1_ratio=self.l1_ratio,
-            penalty=self.penalty,
-            folds=training.folds,
-            rule=self.rule,
-            unpenalized=column_numbers(self.unpenalized, getattr(self, "feature_names_in_", ())),
-            max_selected=self.max_genes,
-        )
-        if not net.converged:
-            message = f"PenalizedCox did not converge at a penalty of {net.penalty:.3g}. Give a higher one."
-            warnings.warn(message, CohortWarning, stacklevel=3)
-        coef = net.coef[:, 0]
-        genes = np.flatnonzero(coef)
-        genes = genes[np.argsort(-np.abs(coef[genes]) * X[:, genes].std(axis=0), kind="stable")]
-        own = self._set_weights(X, genes, coef[genes])
-        self._fit_risk_and_slope(times, None if net.held_out is None else net.held_out[:, 0], own)
-        self.tuning_ = {
-            "penalty": float(net.penalty),
-            "n_genes": len(genes),
-            "converged": bool(net.converged),
-        }
+        own, held_out = self._fit_net(X, Cox(times.time, times.event), training.folds)
+        self._fit_risk_and_slope(times, held_out, own)

@@ -3,15 +3,14 @@
 from typing import Any
 
 import numpy as np
-from scipy.linalg import eigh
 
 from cohortsplit.arrays import Floats
+from cohortsplit.models.components import PANEL_SIZES, first_loadings
 from cohortsplit.models.survival.score_test import score_tests
 from cohortsplit.models.survival.screening import ScreenedModel
 from cohortsplit.outcomes.survival.cox import fit_cox
 from cohortsplit.outcomes.survival.times import Times
 
-PANEL_SIZES = (1, 2, 5, 10, 20, 50, 100, 200, 400)
 _UNTUNED_SIZE = 20
 _RIDGE = 1.0
 
@@ -93,7 +92,7 @@ class SupervisedComponents(ScreenedModel):
         centred = values - values.mean(axis=0)
         weights = np.zeros((len(z), len(candidates)))
         for column, size in enumerate(candidates):
-            loadings = _loadings(centred[:, :size], self.n_components)
+            loadings = first_loadings(centred[:, :size], self.n_components)
             components = np.ascontiguousarray(centred[:, :size] @ loadings)
             if loadings.shape[1] == 1:  # Only the sign matters, and the score test has Cox's.
                 coef = np.sign(score_tests(components, times)[0])
@@ -101,14 +100,3 @@ class SupervisedComponents(ScreenedModel):
                 coef = fit_cox(times, components, ties="breslow", ridge=_RIDGE).coef
             weights[:size, column] = loadings @ coef
         return weights
-
-
-def _loadings(centred: Floats, n_components: int) -> Floats:
-    """The weights that give the first components, each with a variance of 1."""
-    wide = centred.shape[1] > len(centred)
-    product = centred @ centred.T if wide else centred.T @ centred
-    wanted = max(len(product) - n_components, 0), len(product) - 1
-    squares, vectors = eigh(product, subset_by_index=wanted, overwrite_a=True, check_finite=False)
-    real = squares > 1e-10 * squares.max()
-    squares, vectors = squares[real], vectors[:, real]
-    return (centred.T @ vectors / squares if wide else vectors / np.sqrt(squares)) * np.sqrt(len(centred))

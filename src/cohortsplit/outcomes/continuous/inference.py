@@ -32,9 +32,9 @@ class Jackknifed:
         reach = float(stdtrit(self.freedom, 1 - TAIL)) * self.error
         return self.value - reach, self.value + reach
 
-    def p_above(self, null: float) -> float:
-        """One-sided: small if the figure is clearly above ``null``."""
-        return float(stdtr(self.freedom, (null - self.value) / self.error))
+    def p_value(self, null: float) -> float:
+        """Two-sided."""
+        return float(2 * stdtr(self.freedom, -abs(self.value - null) / self.error))
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,4 +104,5 @@ def added_value_p(y: Floats, clinical: Floats, predicted: Floats, patients: Ints
     if (rest.std(axis=0) <= 1e-7 * np.abs([y, predicted]).max(axis=1)).any():
         return 1.0
     own_y, own_prediction = (rest / rest.std(axis=0)).T
-    return min(2 * slope(own_y, own_prediction, Design(patients, int(rank) + 2)).p_above(0), 1.0)
+    found = slope(own_y, own_prediction, Design(patients, int(rank) + 2))
+    return found.p_value(0) if found.value > 0 else 1.0

@@ -28,11 +28,9 @@ from cohortsplit.outcomes.how_to_predict import PredictionRows
 from cohortsplit.outcomes.how_to_score import FoldDetails
 from cohortsplit.outcomes.intervals import UNDEFINED, proportion
 from cohortsplit.outcomes.kind import OutcomeKind
-from cohortsplit.outcomes.numbers import read_numbers
+from cohortsplit.outcomes.numbers import MANY_VALUES, read_numbers
 from cohortsplit.outcomes.target import HeldOut, Predicted
 
-# Whole numbers with more different values than this, of which one is alone, cannot be meant as classes.
-MANY_VALUES = 10
 _FEWEST_TO_TRAIN, _FEW_TO_TEST = 6, 20
 
 
@@ -51,6 +49,8 @@ class Continuous(OutcomeKind):
     title: ClassVar[str] = "a continuous outcome"
     score_type: ClassVar[type[ContinuousScore]] = ContinuousScore
     fold_details_type: ClassVar[type[FoldDetails]] = CrossValidatedAgreement
+    answers: ClassVar[str] = "predicted values"
+    answer_columns: ClassVar[tuple[str, ...]] = ("predicted", "low", "high")
 
     mean: float | None = None
     sd: float | None = None
@@ -73,7 +73,9 @@ class Continuous(OutcomeKind):
         name = str(sheet.labels.name)
         y = read_numbers(sheet, name, "--outcome", sheet.labels.index, advice, signed=True)
         excluded = dict.fromkeys(y.index[y.isna()], f"no value for '{name}'")
-        return Reading(cls(), y.dropna(), excluded, warnings=list(missing_codes(y.dropna())))
+        return Reading(
+            cls(), y.dropna(), excluded, warnings=list(missing_codes(y.dropna())), columns={name: y}
+        )
 
     def declaration(self, outcome: str) -> Declaration:
         return Declaration(outcome, numeric=True)
@@ -83,8 +85,8 @@ class Continuous(OutcomeKind):
         return awkward_shape(cohort.y)
 
     def as_numbers(self, y: pd.Series) -> Floats:
-        """Ranks, so that no one sample decides a test."""
-        return y.rank().to_numpy(float)[:, None] / len(y)
+        """Ranks, so that no one sample decides a test, with as much variance as two equal classes have."""
+        return y.rank().to_numpy(float)[:, None] * math.sqrt(6) / len(y)
 
     def facts(self, y: pd.Series) -> dict[str, float]:
         return {"mean": float(y.mean()), "sd": float(y.std())}
@@ -118,11 +120,10 @@ class Continuous(OutcomeKind):
     def rarest_stratum(self, target: Values) -> tuple[str, str]:
         return "One part of the outcome's range", "every part"
 
-    def receive(self, cohort: Cohort, convert_time: str | None = None) -> Reading:
-        reading = super().receive(cohort)
-        assert isinstance(cohort.y, pd.Series)
-        reading.warnings += other_unit(cohort.y, self.mean or 0.0, self.sd or 0.0)
-        return reading
+    def unlike_training(self, cohort: Cohort) -> Iterable[Notice]:
+        return (
+            other_unit(cohort.y, self.mean or 0.0, self.sd or 0.0) if type(cohort.kind) is type(self) else ()
+        )
 
     def predict(self, model: Any, X: Any) -> Predicted:
         values, last = predicted_values(model, X), model
@@ -187,14 +188,16 @@ class Continuous(OutcomeKind):
             warnings.append(Notice("own_mean", message))
         if n_patients < _FEW_TO_TEST:
             message = f"With only {counted(n_patients, 'patient')} scored, the intervals may be too narrow."
-            warnings.append(Notice("small_test_set", message))
+            warnings.append(Notice("few_test_samples", message))
         low, high = (vars(predicted).get(name) for name in ("low", "high"))
         metrics = (headline, *self.metrics[1:])
         estimates: dict[str, Any] = {one.key: one.tested(target, predicted, patients) for one in metrics}
         return ContinuousScore(
             **estimates,
             bias=mean_of(values - y, patients),
-            coverage=UNDEFINED if low is None or high is None else proportion((low <= y) & (y <= high), patients),
+            coverage=UNDEFINED
+            if low is None or high is None
+            else proportion((low <= y) & (y <= high), patients),
             null_rmse=float(np.sqrt(np.mean((y - headline.mean) ** 2))),
             own_r2=replace(headline, mean=y.mean()).value(target, predicted),
             p_value=headline.figure(target, predicted, patients).p_value(0.0),

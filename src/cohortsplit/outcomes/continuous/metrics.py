@@ -7,6 +7,7 @@ from dataclasses import astuple, dataclass
 from typing import ClassVar
 
 import numpy as np
+from scipy.special import ndtri
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.outcomes.continuous.inference import Design, Jackknifed, centred, log_ratio, skewness, slope
@@ -16,6 +17,8 @@ from cohortsplit.outcomes.metric import CV_VARIANCE_FACTOR, Difference, Metric, 
 from cohortsplit.outcomes.stratified import Stratified
 from cohortsplit.outcomes.target import HeldOut, Predicted, Target
 from cohortsplit.results import Estimate
+
+_N_UNSEEN = 3  # This, and the cautions that `_unseen` is given, were chosen by simulation.
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +46,7 @@ class Figure(Stratified):
         if not found.error > 1e-8:  # No variance shows that the sample is too small, not that it is exact.
             result = untestable(round(gain, 8))
             return result.difference, result.p_value
-        return Estimate(gain, *found.limits), 2 * min(found.p_above(0), 1 - found.p_above(0))
+        return Estimate(gain, *found.limits), found.p_value(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,18 +148,13 @@ class ContinuousMetric(Metric):
         return Estimate(*np.mean(found, axis=0).tolist()) if found else UNDEFINED
 
 
-def _with_unseen_error(
-    design: Design, errors: Floats, sums: Floats, caution: float, *, in_both: bool
-) -> tuple[Jackknifed, Jackknifed]:
-    """The log ratio of two sums as seen, and with one more patient, whose error is at least the worst.
+def _unseen(errors: Floats, sums: Floats, caution: float) -> float:
+    """The part of a patient whom the sample may have missed: the worst of ``sums``, and more if it is skewed.
 
     Most of a skewed error's square lies in rare patients. A sample without one shows neither the true mean
-    nor its own uncertainty, so the limit on the bad side allows for one, the larger the more skewed the
-    sample is. If the sums are of errors and of outcomes, that patient is ``in_both``.
+    nor its own uncertainty, so the limit on the bad side allows for one.
     """
-    worst = sums[:, sums[0].argmax()] * [1 + caution * skewness(errors) / math.sqrt(sums.shape[1]), 1]
-    unseen = worst[[0, 0]] if in_both else worst
-    return design.jackknife(log_ratio, sums), design.jackknife(log_ratio, np.column_stack([sums, unseen]))
+    return float(sums.max()) * (1 + caution * skewness(errors) / math.sqrt(len(sums)))
 
 
 @dataclass(frozen=True)
@@ -171,15 +169,24 @@ class RSquared(ContinuousMetric):
         if not bottom.sum() > 0:
             return pairing.figure([math.nan] * 3, top, bottom)
         sums = pairing.design.sums(top, bottom)
-        seen, cautious = _with_unseen_error(pairing.design, errors, sums, 4, in_both=True)
-        ratio = top.sum() / bottom.sum()
-        limits = 1 - np.exp(np.minimum([np.maximum(seen.limits[1], cautious.limits[1]), seen.limits[0]], 50))
-        tail = np.minimum(seen.p_above(0), 1 - np.minimum(seen.p_above(0), cautious.p_above(0)))
-        influence = (ratio * bottom - top) / bottom.sum()
-        value = round(1 - ratio, 12) + 0.0
-        return pairing.figure(
-            [value, *limits], influence, bottom / bottom.sum(), float(np.minimum(2 * tail, 1))
+        found, total = pairing.design.jackknife(log_ratio, sums), bottom.sum()
+        high, low = 1 - np.exp(np.minimum(found.limits, 50))
+        if low > 0:  # The mean misses an unseen patient as far as the model does, which cannot turn the sign.
+            low *= total / (total + _N_UNSEEN * _unseen(errors, sums[0], 6))
+        ratio = top.sum() / total
+        limits = round(1 - ratio, 12) + 0.0, low, high
+        return pairing.figure(limits, (ratio * bottom - top) / total, bottom / total, found.p_value(0))
+
+    def expected_interval(self, value: float, variance: float, n_test: float, rare_share: float) -> Estimate:
+        """As `_figure` forms it, for normal errors."""
+        if not (variance > 0 and value < 1):
+            return Estimate(value, value, value)
+        found = Jackknifed(
+            math.log(1 - value), math.sqrt(variance / n_test) / (1 - value), max(n_test - 1, 2)
         )
+        high, low = (1 - np.exp(np.minimum(found.limits, 50))).tolist()
+        worst = float(ndtri(0.5 / (n_test + 1))) ** 2 * (1 + 12 / n_test)
+        return Estimate(value, min(low, low * n_test / (n_test + _N_UNSEEN * worst * (1 - value))), high)
 
 
 @dataclass(frozen=True)
@@ -196,7 +203,8 @@ class MeanError(ContinuousMetric):
         if not (mean := sizes.mean()):
             return pairing.figure([0, math.nan, math.nan], sizes, shares)
         sums = design.sums(sizes / mean, np.ones(len(sizes)))
-        seen, cautious = _with_unseen_error(design, errors, sums, 12 * (self.power - 1), in_both=False)
+        unseen = [_unseen(errors, sums[0], 12 * (self.power - 1)), sums[1, sums[0].argmax()]]
+        seen, cautious = (design.jackknife(log_ratio, one) for one in (sums, np.column_stack([sums, unseen])))
         logs = np.minimum([0, seen.limits[0], np.maximum(seen.limits[1], cautious.limits[1])], 50)
         limits = (mean * np.exp(logs)) ** (1 / self.power)
         return pairing.figure(limits, limits[0] * (sizes / mean - 1) * shares / self.power, shares)

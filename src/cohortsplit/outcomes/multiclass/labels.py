@@ -7,6 +7,7 @@ import pandas as pd
 
 from cohortsplit.errors import InputError, Notice, name_some
 from cohortsplit.outcomes.declaration import OutcomeSheet, Reading
+from cohortsplit.outcomes.numbers import numeric_advice
 
 MOST_CLASSES = 50
 
@@ -26,7 +27,8 @@ def read_several_classes(sheet: OutcomeSheet, wanted: Any) -> tuple[tuple[str, .
     if len(classes) > MOST_CLASSES:
         raise InputError(
             f"'{labels.name}' has {len(classes):,} levels, and the limit is {MOST_CLASSES} classes: "
-            f"{name_some(classes)}.\nCheck --outcome, or name the levels to keep with --classes A,B,C."
+            f"{name_some(classes)}.\n"
+            + (numeric_advice(labels) or "Check --outcome, or name the levels to keep with --classes A,B,C.")
         )
     kept = labels.isin(classes)
     excluded = {

@@ -1,12 +1,12 @@
 """Events and times from a sheet's columns."""
 
-import numpy as np
 import pandas as pd
 
-from cohortsplit.errors import InputError, counted, name_some
+from cohortsplit.errors import InputError, name_some
 from cohortsplit.outcomes.binary.labels import read_two_classes
 from cohortsplit.outcomes.column_names import split_at_commas
 from cohortsplit.outcomes.declaration import Declaration, OutcomeSheet, Reading
+from cohortsplit.outcomes.numbers import read_numbers
 from cohortsplit.outcomes.survival.dangers import censoring_as_event, gaps_follow_status, other_event_times
 from cohortsplit.outcomes.survival.units import unit_of
 
@@ -56,24 +56,11 @@ def _first_filled(columns: list[pd.Series]) -> pd.Series:
 
 
 def _times(sheet: OutcomeSheet, column: str, ids: pd.Index) -> pd.Series:
-    cells, typed = sheet.text(column, "--time").loc[ids], sheet.typed(column, "--time").loc[ids]
+    typed = sheet.typed(column, "--time")
     if pd.api.types.is_datetime64_any_dtype(typed):
         raise InputError(
-            f"--time '{cells.name}' holds dates.\nAdd a column of the time from the start of follow-up (such "
+            f"--time '{typed.name}' holds dates.\nAdd a column of the time from the start of follow-up (such "
             "as diagnosis) to the event or the last contact, in days, months or years, and name that."
         )
-    if pd.api.types.is_numeric_dtype(typed):
-        numbers = typed.astype(float)
-    else:
-        numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce")
     advice = "Give each time as one number from 0 up, in one unit, or leave its cell empty."
-    for wrong, fault in ((cells.notna() & ~np.isfinite(numbers), "not a number"), (numbers < 0, "negative")):
-        if wrong.any():
-            named = name_some(f"{sample} ('{cell}')" for sample, cell in cells[wrong].items())
-            raise InputError(
-                f"--time '{cells.name}' is {fault} for {counted(int(wrong.sum()), 'sample')}: {named}.\n"
-                f"{advice}"
-            )
-    if not pd.api.types.is_numeric_dtype(typed) and cells.str.contains(",").any():
-        raise InputError(f"--time '{cells.name}' has commas that could mean two things.\n{advice}")
-    return numbers.rename(cells.name)
+    return read_numbers(sheet, column, "--time", ids, advice, signed=False)

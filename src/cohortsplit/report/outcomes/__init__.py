@@ -11,6 +11,7 @@ WORDINGS = {
     "two_classes": f"{__name__}.binary:TwoClassWording",
     "several_classes": f"{__name__}.multiclass:SeveralClassWording",
     "survival": f"{__name__}.survival:SurvivalWording",
+    "continuous": f"{__name__}.continuous:ContinuousWording",
 }
 
 

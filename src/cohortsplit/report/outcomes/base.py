@@ -30,6 +30,15 @@ class Wording(Generic[Kind, Result]):
     achievement: ClassVar[str] = "predicted the outcome"
     undefined_because: ClassVar[str] = "these samples do not differ enough in their outcome"
     paired_test: ClassVar[str] = "paired bootstrap test"
+    added_value_test: ClassVar[str] = "likelihood-ratio test"
+    skill: ClassVar[str] = "discrimination"  # what the leading metrics measure, as against calibration
+    counts_strata: ClassVar[bool] = True  # whether their sizes tell anything of the cohort
+    after_ranking: ClassVar[str] = "the cut-off"  # what a shift of the genes harms more than their ranking
+    batch_methods: ClassVar[str] = (
+        "rankings counted only pairs of samples from one batch, calls were weighted by each batch’s pairs, "
+        "and tests were stratified. The 95% intervals were Clopper-Pearson’s, at the effective sample size "
+        "that those pairs give. Calibration was measured over all batches together."
+    )
     positive_call: ClassVar[str] = "positive"  # what a sample above the cut-off is called
     reading_directions: ClassVar[str] = ""  # what the words of `OutcomeKind.directions` mean
 

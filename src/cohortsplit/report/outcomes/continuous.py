@@ -27,7 +27,14 @@ _GROUPS = "Each mark is a group of patients with like predictions, so that none 
 class ContinuousWording(Wording[Continuous, ContinuousScore]):
     undefined_because = "the samples that are compared have one and the same outcome"
     paired_test = "paired jackknife test"
-    added_value_test = "jackknife test of the regression slope"
+    added_value_test = "jackknife t-test"
+    skill = "accuracy"
+    counts_strata = False
+    after_ranking = "the predicted values"
+    batch_methods = (
+        "outcomes and predictions were taken about their batch’s means for R², the correlation and the "
+        "calibration slope. The RMSE and the MAE compare no samples, and are over all batches together."
+    )
     reading_directions = "Up means that more of the gene goes with a higher outcome."
 
     @property
@@ -59,16 +66,11 @@ class ContinuousWording(Wording[Continuous, ContinuousScore]):
         return f"The outcome has a mean of {mean:{spec}} and a standard deviation of {sd:{spec}}."
 
     def how_good(self, score: ScoreRecord, lead: ContinuousScore) -> str:
-        spec, r2 = self.kind.spec, lead.r2.estimate
+        spec = self.kind.spec
         text = (
             f"Its root mean squared error (RMSE) was {lead.rmse.estimate:{spec}}, against "
             f"{lead.null_rmse:{spec}} for predicting the same mean for everyone."
         )
-        if r2 > 0 and r2 - lead.own_r2 >= _WORTH_SAYING:
-            text += (
-                " These samples’ mean differs from the training mean, which raises R²: against their own "
-                f"mean it is {lead.own_r2:.2f}."
-            )
         return f"{text} {self._coverage(lead)}".strip()
 
     def _coverage(self, lead: ContinuousScore) -> str:
@@ -81,6 +83,14 @@ class ContinuousWording(Wording[Continuous, ContinuousScore]):
         )
 
     def risk_level(self, lead: ContinuousScore) -> str:
+        is_raised = lead.r2.estimate > 0 and lead.r2.estimate - lead.own_r2 >= _WORTH_SAYING
+        raised = (
+            " These samples’ mean differs from the training mean, which raises the R² over all of them: "
+            f"against their own mean it is {lead.own_r2:.2f}."
+        )
+        return (self._faults(lead) + raised * is_raised).strip()
+
+    def _faults(self, lead: ContinuousScore) -> str:
         slope, sentences = lead.calibration_slope, []
         if side := side_of_zero(lead.bias):
             sentences.append(
@@ -96,7 +106,7 @@ class ContinuousWording(Wording[Continuous, ContinuousScore]):
 
     def _calibration(self, lead: ContinuousScore) -> str:
         """Only narrow intervals show agreement."""
-        slope, bias, faults = lead.calibration_slope, lead.bias, self.risk_level(lead)
+        slope, bias, faults = lead.calibration_slope, lead.bias, self._faults(lead)
         if not slope.low > 0:
             return f"{faults} Higher predictions were not shown to go with higher outcomes.".strip()
         is_level = max(-bias.low, bias.high) <= _NEAR_BIAS * lead.rmse.estimate
@@ -139,11 +149,7 @@ class ContinuousWording(Wording[Continuous, ContinuousScore]):
 
     def formula(self, formula: Formula, cutoff: float | None) -> str:
         low, high = formula.constants["low"], formula.constants["high"]
-        return f"The sum is the prediction. Add {low:.6g} and {high:.6g} for its 90% prediction interval."
-
-    def worked(self, formula: Formula) -> str:
-        low, high = (formula.sums[0] + formula.constants[key] for key in ("low", "high"))
-        return f"Its 90% prediction interval is {low:{self.kind.spec}} to {high:{self.kind.spec}}."
+        return f"The sum is the prediction, and its 90% interval lies {low:+.6g} to {high:+.6g} from it."
 
     def outcome_methods(self, cite: Cite) -> Iterator[str]:
         yield (

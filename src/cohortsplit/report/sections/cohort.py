@@ -46,7 +46,7 @@ def amount_read(check: "CheckResult") -> str:
 def what_was_read(check: "CheckRecord") -> str:
     """The cohort's size and outcomes, in a sentence or two."""
     text = f"Read {amount_read(check.result)}."
-    if check.result.classes:
+    if check.result.classes and (check.kind is None or wording(check.kind).counts_strata):
         counts = (
             f"{count:,} ‘{level}’" if level[:1].isdigit() else f"{count:,} {level}"
             for level, count in check.result.classes.items()

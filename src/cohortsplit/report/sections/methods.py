@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from cohortsplit.errors import counted
+from cohortsplit.evaluation.pooling import scale_of
 from cohortsplit.models.catalogue import CLASSIFIERS, family
 from cohortsplit.outcomes.cutoffs import parse_cutoff
 from cohortsplit.outcomes.kind import OutcomeKind
@@ -191,7 +192,10 @@ def _training(contents: Contents, cite: Cite) -> Iterator[str]:
             "afresh within each outer fold."
         )
     if train.lead.sites:
-        yield f"Each level of {train.site} was also left out in turn, and the results {_pooled(cite)}."
+        yield (
+            f"Each level of {train.site} was also left out in turn, "
+            f"and the results {_pooled(contents, cite)}."
+        )
     if permutation := train.permutation:
         yield (
             f"The cross-validated {metric} was tested against "
@@ -220,7 +224,7 @@ def _scoring(contents: Contents, cite: Cite) -> Iterator[str]:
         )
     if added := score.added_value:
         yield (
-            "Added value was tested on the test set by a likelihood-ratio test of the gene score, given "
+            f"Added value was tested on the test set by a {words.added_value_test} of the gene score, given "
             "those columns"
             + " and the batch" * bool(score.batch)
             + (
@@ -239,12 +243,10 @@ def _scoring(contents: Contents, cite: Cite) -> Iterator[str]:
 
 def _batches(contents: Contents, cite: Cite) -> Iterator[str]:
     records = (contents.train, contents.score, *contents.validations)
-    if columns := sorted({record.batch for record in records if record and record.batch}):
+    if (kind := contents.kind) and (columns := sorted({one.batch for one in records if one and one.batch})):
         yield (
-            f"Unless marked as pooled, performance was measured within batches ({listed(columns)}): rankings "
-            "counted only pairs of samples from one batch, calls were weighted by each batch’s pairs, and "
-            "tests were stratified. The 95% intervals were Clopper-Pearson’s, at the effective sample size "
-            "that those pairs give. Calibration was measured over all batches together."
+            f"Unless marked as pooled, performance was measured within batches ({listed(columns)}): "
+            f"{wording(kind).batch_methods}"
         )
 
 
@@ -266,13 +268,14 @@ def _validation(contents: Contents, cite: Cite) -> Iterator[str]:
         after = f", after {listed(steps)}" if steps else ""
         yield f"The frozen model ({one.primary}) was applied to {one.name} (n = {one.n_samples:,}){after}."
     if len(comparable(contents.validations)) > 1:
-        yield f"The cohorts’ results were {_pooled(cite)}."
+        yield f"The cohorts’ results were {_pooled(contents, cite)}."
 
 
-def _pooled(cite: Cite) -> str:
+def _pooled(contents: Contents, cite: Cite) -> str:
+    is_logit = contents.kind and scale_of(contents.kind.headline.bounds) == "logit"
     return (
         "pooled by random effects (REML, weighted by effective sample size, with the Hartung-Knapp interval "
-        f"{cite(_HARTUNG)} on the logit scale)"
+        f"{cite(_HARTUNG)}{' on the logit scale' * bool(is_logit)})"
     )
 
 

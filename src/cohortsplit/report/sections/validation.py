@@ -41,7 +41,7 @@ def validation(contents: Contents) -> Section:
     if len(pooled := comparable(cohorts)) > 1:
         metric = pooled[0].kind.headline
         estimates = {one.name: one.lead[metric.key] for one in pooled}
-        summary = pool(zip(estimates.values(), map(_precision, pooled), strict=True), scale=scale_of(metric))
+        summary = pool(zip(estimates.values(), map(_precision, pooled), strict=True), metric.bounds)
         blocks += _forest("validation-forest", metric, estimates, summary, "cohort")
     if others := [one.name for one in cohorts if one not in pooled]:
         blocks.append(
@@ -70,7 +70,9 @@ def _over_sites(train: TrainRecord) -> Pooled:
     metric = train.kind.headline
     one = train.lead.sites_pooled[metric.key]
     left_out = len(train.lead.sites) - one.n_sites
-    return Pooled(one.mean, one.prediction, one.tau, one.i_squared, one.n_sites, left_out, scale_of(metric))
+    return Pooled(
+        one.mean, one.prediction, one.tau, one.i_squared, one.n_sites, left_out, scale_of(metric.bounds)
+    )
 
 
 def comparable(cohorts: Sequence[ValidationRecord]) -> list[ValidationRecord]:
@@ -211,9 +213,10 @@ def _results_table(cohorts: Sequence[ValidationRecord]) -> Table:
         [one.name, one.n_samples, *(Interval(own.get(title)) for title in titles)]
         for one, own in zip(cohorts, figures, strict=True)
     ]
-    caption = "The primary model’s discrimination and calibration in each cohort, with 95% intervals."
+    skill = wording(cohorts[0].kind).skill
+    caption = f"The primary model’s {skill} and calibration in each cohort, with 95% intervals."
     if names := [one.name for one in cohorts if one.batch]:
-        caption += f" In {listed(names)}, discrimination is within batches, and calibration over all samples."
+        caption += f" In {listed(names)}, {skill} is within batches, and calibration over all samples."
     return Table("validation", caption, ("Cohort", "Samples", *titles), rows)
 
 

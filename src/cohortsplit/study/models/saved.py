@@ -129,6 +129,12 @@ class SavedModel:
         """Each sample's class by name or, for an outcome without classes, its score."""
         return self.kind.present(self._warned(X, samples))
 
+    def predict_interval(self, X: pd.DataFrame | pd.Series, samples: Sheet = None) -> Floats:
+        """For a continuous outcome, each sample's low and high limits of a 90% prediction interval."""
+        if not {"low", "high"} <= (arrays := self._warned(X, samples).arrays).keys():
+            raise InputError(f"A model of {self.kind.title} gives no prediction intervals.\nUse predict.")
+        return np.column_stack([arrays["low"], arrays["high"]])
+
     def __repr__(self) -> str:
         return (
             f"SavedModel({self.name}: {self.kind.description}, fitted on {counted(self.n_train, 'sample')}, "
@@ -176,7 +182,7 @@ class SavedModel:
     def _warned(self, X: pd.DataFrame | pd.Series, samples: Sheet) -> Predicted:
         X = X.to_frame().T if isinstance(X, pd.Series) else X
         predicted, found = self.apply(X, samples).predicted, self.mismatch(X, samples)
-        for notice in mismatch_notices(found, X.index, "Do not use these probabilities or calls."):
+        for notice in mismatch_notices(found, X.index, f"Do not use these {self.kind.answers}."):
             warnings.warn(notice.message, CohortWarning, stacklevel=3)
         return predicted
 

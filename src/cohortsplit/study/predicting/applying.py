@@ -78,7 +78,7 @@ class Applied:
             columns = kind.tabulate(predicted, "true" if name in primary else "false")
             if self.n_withheld:
                 reasons = self.withheld[name].reasons
-                columns = without_withheld(columns, reasons, self.ranking[name], self.cutoffs[name])
+                columns = without_withheld(kind, columns, reasons, self.ranking[name], self.cutoffs[name])
             parts.append(pd.DataFrame({"sample_id": self.ids, "classifier": name} | columns | marks))
         table = pd.concat(parts)
         return csv_file(list(table.columns), table.itertuples(index=False))
@@ -154,7 +154,7 @@ def apply_models(
             if settings.align == "genes"
             else found
         )
-        answer = withholding(left, X.index, settings.accept, is_own=is_own)
+        answer = withholding(left, X.index, settings.accept, alike[0].kind, is_own=is_own)
         for model in alike:
             own = results[model.name].transfer
             shift = own.shift and replace(own.shift, moved=found.moved, rescaled=found.rescaled)

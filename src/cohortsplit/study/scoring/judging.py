@@ -11,9 +11,10 @@ from cohortsplit.checks.characteristics import characteristics
 from cohortsplit.data.cohort import Cohort, labelled_sheet, natural_key
 from cohortsplit.errors import InputError, Notice
 from cohortsplit.outcomes.column_names import words_of
-from cohortsplit.outcomes.kind import OutcomeKind, Truth
+from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.scored import Scored
 from cohortsplit.outcomes.target import Predicted
+from cohortsplit.outcomes.truth import Truth
 from cohortsplit.records.looks import Look
 from cohortsplit.records.scoring import ScoreRecord, Subgroup
 from cohortsplit.splitting import column_kind
@@ -127,11 +128,18 @@ def side_by_side(study: Workspace, training: Cohort | None, test: Cohort) -> dic
     theirs = {name: column_like(test, name) for name in named[:MOST_DESCRIBED] if name != training.group}
     shared = {str(training.outcome): str(test.outcome)}
     shared |= {name: column for name, column in theirs.items() if column and name != training.outcome}
-    sheet = labelled_sheet(test)[list(shared.values())].set_axis(list(shared), axis=1)
+    sheet = _described(test)[list(shared.values())].set_axis(list(shared), axis=1)
     return {
         "characteristics": characteristics(sheet, shared),
-        "training_characteristics": characteristics(labelled_sheet(training), shared),
+        "training_characteristics": characteristics(_described(training), shared),
     }
+
+
+def _described(cohort: Cohort) -> pd.DataFrame:
+    """The sheet with the outcome as it is modelled, and not by strata, which each cohort cuts for itself."""
+    if cohort.kind is None:
+        return labelled_sheet(cohort)
+    return cohort.with_column(str(cohort.outcome), cohort.kind.column(cohort.y)).samples
 
 
 def look_at(record: ScoreRecord, command: str, **details: Any) -> Look:

@@ -55,7 +55,7 @@ class Submission:
         if not self.withheld.any():
             return []
         message = (
-            f"Probabilities and calls were withheld for {counted(int(self.withheld.sum()), 'sample')}, not "
+            f"Predictions were withheld for {counted(int(self.withheld.sum()), 'sample')}, not "
             "measured as the training set was. They are scored all the same, by what follows from their "
             "scores, so the figures show how the model does on such data."
         )
@@ -84,7 +84,10 @@ class Submission:
         return None if lacking.any() else cells
 
     def numbers(self, column: str) -> Floats:
+        """A withheld number is read from the column of scores, which holds the same."""
         values = self._parsed(column)
+        if column != SCORE and (withheld := self.withheld & np.isnan(values)).any():
+            values = np.where(withheld, self._parsed(SCORE), values)
         if (bad := ~np.isfinite(values)).any():
             raise InputError(
                 f"{self.path} has no number under '{column}' for {counted(int(bad.sum()), 'sample')}: "

@@ -110,6 +110,7 @@ class Validate(Stage[ValidationRecord]):
         asked_anew = any(map(work.validations.get(self.cohort, {}).get, ("positive", "negative")))
         return [
             *work.audit(cohort).dangers,
+            *lead.kind.unlike_training(cohort),
             *(() if asked_anew else _other_levels(cohort, lead.kind, own_samples(self.study)[0])),
         ]
 
