@@ -40,9 +40,19 @@ def _is_the_outcome(case: Case, name: str) -> bool:
         return bool(outcome_in_disguise(pd.DataFrame({name: as_numbers(column)}, column.index), case.cohort))
     if outcome is None:
         return False
+    if _cuts_the_outcome(column, case.cohort.samples[case.cohort.outcome]):
+        return True
     test = Outcome(indicators(case.cohort.labels)[outcome.rows], outcome.rows)
     found = test.association(column)
     return found.is_clear and test.variation(column) < (1 - DETERMINES) * test.variation()
+
+
+def _cuts_the_outcome(levels: pd.Series, outcome: pd.Series) -> bool:
+    """Whether the levels are ranges of a measured outcome, as "responder" may be of a drug response."""
+    ranges = pd.Series(as_numbers(outcome), outcome.index).groupby(levels).agg(["min", "max", "nunique"])
+    ranges = ranges.dropna().sort_values("min")
+    are_apart = (ranges["min"].to_numpy()[1:] >= ranges["max"].to_numpy()[:-1]).all()
+    return bool(are_apart and np.count_nonzero(ranges["nunique"] >= FEWEST_NUMBERS) > 1)
 
 
 def _measurement_as_levels(column: pd.Series) -> Iterator[Notice]:
