@@ -3,6 +3,7 @@
 from cohortsplit.models.classification.combiner import Combiner
 from cohortsplit.models.classification.compound_covariate import CompoundCovariate
 from cohortsplit.models.classification.gaussian_process import GaussianProcess
+from cohortsplit.models.classification.gene_pairs import GenePairs
 from cohortsplit.models.classification.pathifier import Pathifier
 from cohortsplit.models.classification.penalized_logistic import PenalizedLogistic
 from cohortsplit.models.classification.random_forest import RandomForest
@@ -13,6 +14,7 @@ __all__ = [
     "Combiner",
     "CompoundCovariate",
     "GaussianProcess",
+    "GenePairs",
     "Pathifier",
     "PenalizedLogistic",
     "RandomForest",

@@ -48,7 +48,17 @@ def test_scikit_learn_check_passes(estimator, check):
 
 
 def test_catalogue_lists_the_public_classifiers_in_order():
-    assert list(CLASSIFIERS) == ["ccp", "nsc", "svm", "forest", "gp", "combiner", "pathifier", "enet"]
+    assert list(CLASSIFIERS) == [
+        "ccp",
+        "nsc",
+        "svm",
+        "forest",
+        "gp",
+        "combiner",
+        "pathifier",
+        "enet",
+        "pairs",
+    ]
     assert sorted(entry.estimator.__name__ for entry in CLASSIFIERS.values()) == sorted(classifiers.__all__)
 
 
@@ -129,7 +139,7 @@ def test_number_type_changes_nothing(name, kind):
     )
 
 
-@every_classifier
+@pytest.mark.parametrize("name", [name for name in CLASSIFIERS if name != "pairs"])  # All these genes rise.
 @pytest.mark.parametrize("n_genes", [1, 3])
 def test_fewer_genes_than_a_panel_suffice(name, n_genes):
     X, y = simulate(140, n_genes, effect=2.5)
@@ -138,6 +148,8 @@ def test_fewer_genes_than_a_panel_suffice(name, n_genes):
 
 def test_a_missing_value_in_a_new_sample_is_refused_with_its_place(fitted):
     model, X, _ = fitted
+    if model._takes_gaps:
+        pytest.skip("A rule with a gap abstains.")
     X, gene = X.copy(), X.columns[model.support_[0]]
     X.loc["S0077", gene] = np.nan
     with pytest.raises(InputError) as error:
@@ -170,7 +182,8 @@ def test_tiny_training_sets_give_probabilities(name, n_samples, n_cases):
 def test_constant_gene_is_dropped_and_perfect_separator_kept(name):
     X, y = simulate(40, 20, effect=0)
     # A principal curve follows variance, not labels, so its separator must stand out from the noise.
-    X["g0000"], X["g0001"] = 0.1, 0.1 + (3.0 if name == "pathifier" else 0.7) * y
+    # That of a pair must cross another gene.
+    X["g0000"], X["g0001"] = 0.1, 0.1 + (3.0 if name in ("pathifier", "pairs") else 0.7) * y
     model = fit(name, X, y)
     assert 0 not in model.support_
     assert 1 in model.support_

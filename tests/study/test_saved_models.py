@@ -17,6 +17,8 @@ TRANSFORMS = {
     "logcpm": (["--transform", "logcpm"], cs.ExpressionTransformer("logcpm", reference="pooled")),
 }
 
+DEFAULTS = [name for name, entry in CLASSIFIERS.items() if entry.by_default]
+
 
 @pytest.fixture(scope="module", params=TRANSFORMS)
 def all_seven(request, tmp_path_factory):
@@ -49,12 +51,12 @@ def test_one_patient_with_reversed_genes_gets_the_batch_probability(all_seven, t
     )
 
     alone, batch = probabilities(tmp_path)[patient], probabilities(study)[patient]
-    assert list(alone.index) == list(CLASSIFIERS)
+    assert list(alone.index) == DEFAULTS
     np.testing.assert_allclose(alone, batch, rtol=0, atol=1e-6)
     assert "other_scale" not in outcome.err
 
 
-@pytest.mark.parametrize("name", CLASSIFIERS)
+@pytest.mark.parametrize("name", DEFAULTS)
 def test_a_reloaded_model_equals_the_fitted_one(all_seven, name):
     study, sheet, X, options = all_seven
     train, test = side(study, "train"), side(study, "test")

@@ -39,6 +39,13 @@ class Recipe:
             make_classifier(name, kind, protocol=self.protocol, gene_sets=self.gene_sets), self.max_genes
         )
 
+    def pipeline(self, name: str, kind: OutcomeKind) -> Pipeline:
+        """That estimator behind the steps that it needs."""
+        estimator = self.estimator(name, kind)
+        reads_order = getattr(estimator, "reads_order", False)
+        steps = self.transformer.for_order_alone() if reads_order else clone(self.transformer)
+        return Pipeline([("transform", steps), ("classify", estimator)])
+
     def work(
         self,
         X: Any,
@@ -52,10 +59,7 @@ class Recipe:
         """Check the inputs, and put each named estimator behind the steps."""
         truth = training_truth(X, y, groups, kind).within(batches)
         pipelines = {
-            name: Pipeline(
-                [("transform", clone(self.transformer)), ("classify", self.estimator(name, truth.kind))]
-            )
-            for name in ([names] if isinstance(names, str) else names)
+            name: self.pipeline(name, truth.kind) for name in ([names] if isinstance(names, str) else names)
         }
         if not pipelines:
             raise InputError("No classifier was named. Give at least one with --classifier.")

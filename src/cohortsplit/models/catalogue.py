@@ -38,6 +38,7 @@ class Entry:
     citation: str
     paper: PaperProtocol | None = None
     needs_gene_sets: bool = False
+    by_default: bool = True  # whether a study trains it unasked
 
     @property
     def estimator(self) -> Any:
@@ -132,6 +133,17 @@ CLASSIFIERS: dict[str, Entry] = {
         "Zou H, Hastie T (2005). Regularization and variable selection via the elastic net. J R Stat Soc B "
         "67:301-320.",
     ),
+    "pairs": Entry(
+        "cohortsplit.classifiers:GenePairs",
+        "gene-pair vote",
+        "a vote of top-scoring gene pairs, which reads only the order of two genes within a sample, the "
+        "number of pairs chosen and the votes calibrated by inner cross-validation",
+        "Geman D, d’Avignon C, Naiman DQ, Winslow RL (2004). Classifying gene expression profiles from "
+        "pairwise mRNA comparisons. Stat Appl Genet Mol Biol 3:Article 19. Tan AC, Naiman DQ, Xu L, Winslow "
+        "RL, Geman D (2005). Simple decision rules for classifying human cancers from gene expression "
+        "profiles. Bioinformatics 21:3896-3904.",
+        by_default=False,
+    ),
 }
 
 
@@ -148,6 +160,7 @@ SEVERAL_CLASSES: dict[str, Entry] = {
         "inner cross-validation",
     ),
     "enet": replace(CLASSIFIERS["enet"], description=f"multinomial {CLASSIFIERS['enet'].description}"),
+    "pairs": CLASSIFIERS["pairs"],
 }
 
 SURVIVAL: dict[str, Entry] = {
@@ -175,6 +188,7 @@ SURVIVAL: dict[str, Entry] = {
         "Simon N, Friedman J, Hastie T, Tibshirani R (2011). Regularization paths for Cox’s proportional "
         "hazards model via coordinate descent. J Stat Softw 39(5):1-13.",
     ),
+    "pairs": replace(CLASSIFIERS["pairs"], home="cohortsplit.survival:CoxGenePairs"),
 }
 
 CONTINUOUS: dict[str, Entry] = {
@@ -203,6 +217,7 @@ CONTINUOUS: dict[str, Entry] = {
         home="cohortsplit.regression:PenalizedLinear",
         description=CLASSIFIERS["enet"].description.replace("logistic", "linear"),
     ),
+    "pairs": replace(CLASSIFIERS["pairs"], home="cohortsplit.regression:GenePairRegression"),
 }
 
 _LINEAR = Entry("cohortsplit.models.regression.ridge:LinearRegression", "linear regression", "", "")

@@ -33,6 +33,9 @@ class GeneEstimator(BaseEstimator):
     # Those of ``_saved`` that are made of single training samples. They stay out of a shared model.
     _private: ClassVar[tuple[str, ...]] = ()
 
+    reads_order: ClassVar[bool] = False  # whether only the order of a sample's genes matters to it
+    _takes_gaps: ClassVar[bool] = False
+
     # With metadata routing on, scikit-learn passes groups only to an estimator that asks for them.
     __metadata_request__fit: ClassVar = {"groups": True}
 
@@ -49,7 +52,7 @@ class GeneEstimator(BaseEstimator):
         """The checked values, and the table to line ``y`` up with: ``X`` itself if it has sample ids."""
         self._check_parameters()
         expression = as_expression(X)
-        expression.require_finite()
+        expression.require_finite(allow_missing=self._takes_gaps)
         self.__dict__.pop("support_", None)  # If this fit fails, no earlier one may answer for it.
         remember_genes(self, expression)
         return expression.values, X if isinstance(X, pd.DataFrame) else expression.values
@@ -57,7 +60,7 @@ class GeneEstimator(BaseEstimator):
     def _scores(self, X: Any) -> Floats:
         """`_score` of new samples. A frame's genes are matched by name."""
         check_is_fitted(self, "support_")
-        return self._score(take_genes(self, X, self.support_).values)
+        return self._score(take_genes(self, X, self.support_, allow_missing=self._takes_gaps).values)
 
     def _score(self, X: Floats) -> Floats:
         """Score samples given as their ``support_`` columns alone, each row on its own."""

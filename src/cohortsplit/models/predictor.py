@@ -10,6 +10,7 @@ from cohortsplit.arrays import Floats
 from cohortsplit.models.catalogue import family
 from cohortsplit.models.classification.base import Classifier
 from cohortsplit.models.estimator import LinearModel
+from cohortsplit.models.pairs import PairVotes
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.target import Predicted
 from cohortsplit.preprocess.step import Sheet
@@ -49,6 +50,14 @@ class Predictor:
     def formula(self) -> pd.DataFrame | None:
         """Its weights as `LinearModel.signature` gives them, if it is linear."""
         return None
+
+    def rules(self) -> pd.DataFrame | None:
+        """Its weights as `PairVotes.signature` gives them, if it is a vote of rules."""
+        return None
+
+    def vouches_for(self, X: pd.DataFrame) -> bool:
+        """Whether its scores of these samples show that it still works, though their genes are shifted."""
+        return False
 
     def constants(self, kind: OutcomeKind) -> dict[str, float]:
         """What its formula takes, besides the weights."""
@@ -106,7 +115,14 @@ class BuiltIn(Predictor):
         )
 
     def formula(self) -> pd.DataFrame | None:
-        return self.estimator.signature() if isinstance(self.estimator, LinearModel) else None
+        is_linear = isinstance(self.estimator, LinearModel) and self.rules() is None
+        return self.estimator.signature() if is_linear else None
+
+    def rules(self) -> pd.DataFrame | None:
+        return self.estimator.signature() if isinstance(self.estimator, PairVotes) else None
+
+    def vouches_for(self, X: pd.DataFrame) -> bool:
+        return isinstance(self.estimator, PairVotes) and self.estimator._still_divides(X)
 
     def constants(self, kind: OutcomeKind) -> dict[str, float]:
         return kind.constants(self.estimator)

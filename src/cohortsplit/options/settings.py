@@ -181,8 +181,9 @@ class Settings:
         title="the --genes-in list", commands="run train", basis="train refit", choice="")
     classifier: tuple[str, ...] = _models(
         listed(word),
-        "Any of ccp,nsc,svm,forest,gp,combiner,pathifier,enet, superpc for survival and for a continuous "
-        "outcome, and ridge for the latter. Default: all that the outcome and the inputs allow.", ())
+        "Any of ccp,nsc,svm,forest,gp,combiner,pathifier,enet,pairs, superpc for survival and for a "
+        "continuous outcome, and ridge for the latter. Default: all but pairs that the outcome and the "
+        "inputs allow.", ())
     estimator: tuple[str, ...] = _models(
         texts, "Your own model, as NAME=module:factory or NAME=file.py:factory. It is imported only when "
         "given here, never from a study.toml.", (),

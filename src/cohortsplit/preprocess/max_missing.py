@@ -18,7 +18,7 @@ class MaxMissing(Step):
     """Such a feature gets 0 in every sample: it is then constant, and no model uses it."""
 
     tag = "max_missing"
-    learns = True
+    learns = ignores_units = True
     _saved: ClassVar[Layout] = {"left_out_": Integers(("left out",), into="features")}
 
     share: float

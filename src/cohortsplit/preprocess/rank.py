@@ -23,10 +23,9 @@ class Rank(Step):
         return cls() if settings["transform"] == "rank" else None
 
     def fit_transform(self, X: Expression, samples: Sheet) -> Floats:
-        values = ranks(X.values)
-        seen = np.count_nonzero(~np.isnan(values), axis=0)
-        self.means_ = np.nansum(values, axis=0) / np.maximum(seen, 1)
-        return values if seen.min() == len(values) else self.transform(X, samples)
+        values = fitted_ranks(X.values)
+        self.means_ = _means(values)
+        return self.transform(X, samples) if np.isnan(values).any() else values
 
     def transform(self, X: Expression, samples: Sheet) -> Floats:
         return ranks(X.values, self.means_, X.places)
@@ -36,6 +35,16 @@ class Rank(Step):
 
     def sentence(self, cite: Cite) -> str:
         return "Tied genes shared their mean rank."
+
+
+def fitted_ranks(values: Floats) -> Floats:
+    """`ranks`, with gaps placed by the usual order of these same rows."""
+    found = ranks(values)
+    return ranks(values, _means(found)) if np.isnan(found).any() else found
+
+
+def _means(ranked: Floats) -> Floats:
+    return np.nansum(ranked, axis=0) / np.maximum(np.count_nonzero(~np.isnan(ranked), axis=0), 1)
 
 
 def ranks(values: Floats, usual: Floats | None = None, places: Ints | slice = slice(None)) -> Floats:

@@ -6,6 +6,7 @@ from typing import Any
 from cohortsplit.preprocess.floor import Floor
 from cohortsplit.preprocess.housekeeping import Housekeeping, HousekeepingCounts
 from cohortsplit.preprocess.impute import Impute
+from cohortsplit.preprocess.keep_gaps import KeepGaps
 from cohortsplit.preprocess.log2 import Log2
 from cohortsplit.preprocess.log_cpm import LogCPM
 from cohortsplit.preprocess.max_missing import MaxMissing
@@ -25,6 +26,7 @@ STEPS: dict[str, type[Step]] = {
         HousekeepingCounts,
         MaxMissing,
         Impute,
+        KeepGaps,
     )
 }
 

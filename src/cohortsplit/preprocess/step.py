@@ -29,6 +29,7 @@ class Step:
     most_absent: ClassVar[float] = 0.0  # the share of the genes that it needs which it can do without
     expects_absent: ClassVar[bool] = False  # whether it does so without --missing-genes
     keeps_order: ClassVar[bool] = False  # whether it never reverses the order of two genes in a sample
+    ignores_units: ClassVar[bool] = False  # whether it passes on, as they are, the genes that it keeps
     fills_gaps: ClassVar[bool] = False
     _saved: ClassVar[Layout] = {}
 

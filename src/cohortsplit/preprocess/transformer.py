@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.data.expression import Expression, as_expression, find_genes, remember_genes, take_genes
 from cohortsplit.errors import InputError, name_some
+from cohortsplit.preprocess.keep_gaps import KeepGaps
 from cohortsplit.preprocess.log_cpm import REFERENCES, LogCPM
 from cohortsplit.preprocess.registry import declared_steps
 from cohortsplit.preprocess.step import Sheet, Step
@@ -108,6 +109,20 @@ class Preprocessor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def expects_absent(self) -> bool:
         """Whether the steps do without a few of the genes that only they read, unasked."""
         return any(step.expects_absent for step in self.steps_)
+
+    def for_order_alone(self) -> "Preprocessor":
+        """The unfitted steps for a model that reads only the order of a sample's genes, and takes gaps.
+
+        Those that keep the order are left out, and gaps are not filled: either would tie it to this lab's
+        units, or to other genes. If a step changes the order, all must stay.
+        """
+        steps = [KeepGaps() if step.fills_gaps else step for step in self._unfitted() if not step.keeps_order]
+        return Preprocessor(steps) if all(step.ignores_units for step in steps) else clone(self)
+
+    @property
+    def ignores_units(self) -> bool:
+        """Whether the steps leave the values of every gene that a model can use as they are."""
+        return all(step.ignores_units for step in self._unfitted())
 
     @property
     def normalises(self) -> bool:

@@ -11,6 +11,7 @@ class Formula:
 
     ``weights`` has a row for each gene and then the intercept's, and a column for each of ``sums``.
     ``constants`` are the predictor's, and ``step_constants`` those of the transforms.
+    If it is ``of_rules``, ``genes`` holds terms such as "A above B", and nothing is worked through.
     Format 2 has the values of a training ``sample`` instead, which the report must not show.
     """
 
@@ -24,3 +25,4 @@ class Formula:
     called: str
     sample: str | None = None
     step_constants: dict[str, float] | None = None
+    of_rules: bool = False

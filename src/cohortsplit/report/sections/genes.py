@@ -113,4 +113,8 @@ def _features_table(name: str, train: TrainRecord) -> Table:
     caption = f"The {unit} of {name}."
     if directions:
         header, caption = [*header, "Direction"], f"{caption} {wording(train.kind).reading_directions}"
+    if "rules" in entry.tuning:  # Its genes come as A and B of each rule in turn.
+        pairs = list(zip(selected[::2], selected[1::2], strict=True))
+        rules = {gene: f"{a} above {b}" for a, b in pairs for gene in (a, b)}
+        header, rows = [*header, "Rule"], [[*row, rules.get(str(row[0]), UNDEFINED)] for row in rows]
     return Table(f"features-{name}", caption, header, rows, folded=True, most_rows=25)

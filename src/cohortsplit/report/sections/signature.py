@@ -27,6 +27,12 @@ def signature(contents: Contents) -> Section | None:
         return Section(
             "signature", "The formula", [f"{instead}{name} selected no gene: all samples get one prediction."]
         )
+    if formula.of_rules:
+        said = words.formula(formula, train.classifiers[name].cutoff)
+        compared = (
+            "" if all(step.keeps_order or step.fills_gaps or step.ignores_units for step in steps) else values
+        )
+        return Section("signature", "The formula", _votes(formula, instead, said, compared))
     if any(step.needs_all_genes for step in steps):
         values += ", which takes all of the matrix’s genes"
     values += "".join(
@@ -55,6 +61,33 @@ def signature(contents: Contents) -> Section | None:
         + (f" The folder of {listed(others)} has such a file too." * (len(others) == 1)),
     ]
     return Section("signature", "The formula", blocks)
+
+
+def _votes(formula: Formula, instead: str, said: str, values: str) -> list[Block]:
+    """``values`` says what is done to the genes before they are compared, if anything is."""
+    name, alone = formula.model, len(formula.sums) == 1
+    rows: list[list[Cell]] = [
+        [term, *(Number(weight, "+.5g") for weight in weights)]
+        for term, weights in zip([*formula.genes, "(intercept)"], formula.weights, strict=True)
+    ]
+    compared = (
+        f"The values are first {' '.join(values.split())}."
+        if values
+        else "A rule reads the values as supplied, in any unit, logged or not, and a gap counts as a tie."
+    )
+    return [
+        f"{instead}{name} counts {counted(len(formula.genes), 'rule')}. Add to the intercept the weight of "
+        f"each that holds in the sample, and half of it for a tie. {said} {compared} Another assay may "
+        "favour one gene of a pair, so the rules must be validated there anew.",
+        Table(
+            "signature",
+            f"The rules of {name}, best first.",
+            ["Rule", *(["Weight"] if alone else formula.sums)],
+            rows,
+            folded=len(rows) > _MOST_UNFOLDED,
+        ),
+        f"Every digit is in models/{name}/signature.csv.",
+    ]
 
 
 def _terms_table(formula: Formula) -> Table:

@@ -21,6 +21,8 @@ def describe_model(trained: Trained, model: SavedModel, training: Training) -> T
     selected = list(final.selected_features_ or ())
     if signature is not None and signature.shape[1] == 1 and selected == list(signature.index[:-1]):
         directions: list[str] | None = [direction(weight) for weight in signature.iloc[:-1, 0]]
+    elif signature is not None and signature.shape[1] == 1 and model.predictor.formula() is None:
+        directions = ["up", "down"] * (len(signature) - 1)
     else:
         directions = _directions_alone(selected, model, training)
     return TrainedModel(
@@ -43,6 +45,7 @@ def _directions_alone(selected: list[str], model: SavedModel, training: Training
     if not (members and all(members)):  # A user's estimator may select features of its own making.
         return None
     means = np.column_stack([values[genes].to_numpy().mean(axis=1) for genes in members])
+    means = np.where(np.isnan(means), np.nanmean(means, axis=0), means)  # for a model that takes gaps
     return model.kind.directions(means, training.truth.target)
 
 

@@ -77,6 +77,7 @@ def read_training(work: Workspace, names: Sequence[str] = ()) -> Training:
         entries = {name: find_entry(name, kind) for name in asked if name not in own}
         chosen = [name for name in models if name in entries]
     else:
+        models = {name: entry for name, entry in models.items() if entry.by_default}
         has_pathways = settings.gene_sets and not settings.max_genes
         chosen = [name for name in models if has_pathways or not models[name].needs_gene_sets]
         if (left_out := " and ".join(name for name in models if name not in chosen)) and settings.gene_sets:

@@ -41,12 +41,28 @@ _RECORD, _COMBINED_RECORD = "model.json", "combined.json"
 
 
 def saved_models(fitted: Mapping[str, Fitted], training: Training, primary: str) -> dict[str, SavedModel]:
-    """The fitted pipelines as they will be stored. All have the same fitted steps."""
+    """The fitted pipelines as they will be stored. Those on the order of genes have fewer steps."""
+    order_only = [name for name, one in fitted.items() if _ignores_units(one.model)]
+    parts = {True: order_only, False: [name for name in fitted if name not in order_only]}
+    models: dict[str, SavedModel] = {}
+    for on_ranks, names in parts.items():
+        if names:
+            models |= _with_same_steps({name: fitted[name] for name in names}, training, primary, on_ranks)
+    return {name: models[name] for name in fitted}
+
+
+def _ignores_units(pipeline: Any) -> bool:
+    return bool(getattr(pipeline[-1], "reads_order", False) and pipeline[0].ignores_units)
+
+
+def _with_same_steps(
+    fitted: Mapping[str, Fitted], training: Training, primary: str, on_ranks: bool
+) -> dict[str, SavedModel]:
     cohort, settings, kind = training.cohort, training.settings, training.truth.kind
-    X, steps = cohort.X, fitted[primary].model[0]
+    X, steps = cohort.X, next(iter(fitted.values())).model[0]
     values = steps.transform(X)
     scale = TrainingScale.measure(
-        (values if steps.normalises else X).to_numpy(float), training.truth.target.strata
+        (values if steps.normalises else X).to_numpy(float), training.truth.target.strata, on_ranks=on_ranks
     )
     # A digest of the samples themselves would confirm a guess of them. This one adds nothing to the model.
     same_training = digest(scale.genes.mean.tobytes() + scale.genes.sd.tobytes())[:16]

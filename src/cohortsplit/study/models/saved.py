@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -162,7 +162,8 @@ class SavedModel:
             shift, lost = measure_shift(summary, values), self._share_lost(lacking, summary)
             if align == "genes":
                 values = AlignGenes(summary.mean, summary.sd).transform(Expression(values), samples)
-            values = np.where(lacking, summary.mean, values)
+            if not self.trained_on.scale.on_ranks:  # Else the units may be others, and its rules abstain.
+                values = np.where(lacking, summary.mean, values)
         panel = pd.DataFrame(values, X.index, self.panel, copy=False)
         predicted = self.predictor.predict(panel, samples, self.kind)
         return Application(
@@ -177,7 +178,10 @@ class SavedModel:
         known, present, _ = self._known_genes(X, may_lack=True)
         if self.steps.normalises:
             known = self.steps.transform_genes(known, present, samples).reindex(columns=known.columns)
-        return self.trained_on.scale.mismatch(known.to_numpy(float), self._places)
+        found = self.trained_on.scale.mismatch(known.to_numpy(float), self._places)
+        if self.trained_on.scale.on_ranks and self.predictor.vouches_for(known.loc[~found.odd, self.panel]):
+            return replace(found, other_scale=False, moved=False, rescaled=False)
+        return found
 
     def _warned(self, X: pd.DataFrame | pd.Series, samples: Sheet) -> Predicted:
         X = X.to_frame().T if isinstance(X, pd.Series) else X

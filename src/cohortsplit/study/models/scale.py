@@ -10,6 +10,7 @@ import pandas as pd
 from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.checks.shift import ENOUGH_GENES, GeneSummary, find_shift
 from cohortsplit.errors import Notice, counted, naming
+from cohortsplit.preprocess.rank import fitted_ranks, ranks
 from cohortsplit.saved_state import State
 
 _MARGIN = 1.25
@@ -48,14 +49,16 @@ class TrainingScale:
     """A summary of every training gene, and how far from it a sample may lie.
 
     One set of ``limits`` holds 99% of the training samples, and judges a batch. Those named ``lone_`` hold
-    them all, and judge single samples.
+    them all, and judge single samples. ``on_ranks``, it is of ranks within samples, whatever their units.
     """
 
     genes: GeneSummary
     limits: dict[str, float]
+    on_ranks: bool = False
 
     @classmethod
-    def measure(cls, values: Floats, classes: Ints) -> Self:
+    def measure(cls, values: Floats, classes: Ints, *, on_ranks: bool = False) -> Self:
+        values = fitted_ranks(values) if on_ranks else values
         frame = pd.DataFrame(values, copy=False)
         mean, sd = frame.mean().to_numpy(np.float32), frame.std(ddof=0).to_numpy(np.float32)
         genes = _summary(mean, sd, len(values)).with_classes(values, classes)
@@ -67,25 +70,28 @@ class TrainingScale:
                 f"{prefix}min_size": min(1 / ratio, np.quantile(found.size, 1 - share) / _MARGIN),
                 f"{prefix}max_size": max(ratio, _MARGIN * np.quantile(found.size, share)),
             }
-        return cls(genes, {name: float(f"{limit:.2g}") for name, limit in limits.items()})
+        return cls(genes, {name: float(f"{limit:.2g}") for name, limit in limits.items()}, on_ranks)
 
     def state(self) -> State:
         arrays = {name: getattr(self.genes, name) for name in ("mean", "sd", "contrasts", "level_sd")}
-        return self.limits | {name: np.asarray(value, np.float32) for name, value in arrays.items()}
+        state = self.limits | {name: np.asarray(value, np.float32) for name, value in arrays.items()}
+        return state | {"on_ranks": True} if self.on_ranks else state
 
     @classmethod
     def restored(cls, state: State, n_train: int) -> Self:
         """The reverse of `state`. Formats 1 and 2 know nothing of the classes."""
         genes = _summary(state["mean"], state["sd"], n_train)
         limits = {name: value for name, value in state.items() if not isinstance(value, np.ndarray)}
+        on_ranks = bool(limits.pop("on_ranks", False))
         if "contrasts" not in state:
             return cls(replace(genes, n=min(n_train, _FEWEST_IN_FORMAT_2)), limits)
         contrasts, level_sd = state["contrasts"].astype(float), float(state["level_sd"])
-        return cls(replace(genes, contrasts=contrasts, level_sd=level_sd), limits)
+        return cls(replace(genes, contrasts=contrasts, level_sd=level_sd), limits, on_ranks)
 
     def mismatch(self, values: Floats, panel: Ints) -> Mismatch:
         """``values`` has NaN for absent genes, and ``panel`` holds the positions of the model's own."""
         genes = self.genes
+        values = ranks(values, genes.mean) if self.on_ranks else values
         found = _measures(genes, values)
         limits = "" if len(values) > 2 else "lone_"
         far, odd = self._beyond(found, limits), self._beyond(found, "lone_")

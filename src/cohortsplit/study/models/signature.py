@@ -10,8 +10,10 @@ from cohortsplit.study.store.formats import csv_file
 
 
 def signature_of(model: SavedModel) -> pd.DataFrame | None:
-    """The weights by term, in one column or in one for each class. None unless the model is linear."""
-    if (signature := model.predictor.formula()) is None or signature.shape[1] == 1:
+    """The weights by term, in one column or in one for each class. The terms are genes, or rules."""
+    if (signature := model.predictor.formula()) is None:
+        signature = model.predictor.rules()
+    if signature is None or signature.shape[1] == 1:
         return signature
     return signature.set_axis(list(model.classes), axis=1)
 
@@ -32,11 +34,16 @@ def signature_file(signature: pd.DataFrame) -> bytes:
 
 
 def worked_formula(model: SavedModel) -> Formula | None:
-    """The formula, worked through for the training mean."""
+    """The formula, worked through for the training mean if its terms are genes."""
     if (signature := signature_of(model)) is None:
         return None
     assert model.trained_on.panel
     genes, kind = list(signature.index[:-1]), model.kind
+    if model.predictor.formula() is None:
+        weights, constants, none = signature.to_numpy(float), model.predictor.constants(kind), np.empty(0)
+        return Formula(
+            model.name, genes, list(signature.columns), weights, constants, none, none, "", of_rules=True
+        )
     mean = pd.DataFrame([model.trained_on.panel.mean], columns=model.panel)
     predicted = kind.with_cutoff(model.predictor.predict(mean, None, kind), model.cutoff)
     return Formula(
