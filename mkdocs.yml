@@ -55,6 +55,7 @@ nav:
       - Classifiers: methods/classifiers.md
       - The elastic net: methods/elastic-net.md
       - How good: methods/evaluation.md
+      - Batches and cohorts: methods/batches.md
       - Survival: methods/survival.md
       - Continuous outcomes: methods/continuous.md
       - Validation: methods/validation.md

@@ -248,6 +248,11 @@ REFUSED = {
 
 # Each of these works, and must say the first item in what it prints or reports.
 SAID = {
+    "samples of an unknown batch": [
+        "cannot place",
+        f"train {COHORT} {RELAPSE} --classifier ccp {FOLDS} --batch er --out batched",
+        f"{PREDICT} batched/models",
+    ],
     "a column of dates": [
         "2020-01-01 to 2020-03-20",
         edit(SHEET, lambda s: s.assign(drawn=pd.date_range("2020-01-01", periods=len(s)))),

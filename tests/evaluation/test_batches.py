@@ -195,15 +195,15 @@ def test_a_study_gives_a_batch_no_credit(kind, tmp_path):
     for within, pooled in ((tested, tested["pooled"]), (trained["cv"], trained["pooled"])):
         reach = 3.3 / 3.92 * (within[key]["high"] - within[key]["low"])
         assert abs(within[key]["estimate"] - chance) < reach
-        assert pooled[key]["estimate"] > max(within[key]["estimate"], chance + 0.15)
+        assert abs(pooled[key]["estimate"] - chance) < 0.15  # The models never saw the offsets.
     assert min(tested["p_value"], score["added_value"]["p_value"]) > 0.001
-    assert train["permutation"]["observed"] < chance + 0.2
+    assert abs(train["permutation"]["observed"] - chance) < reach
     assert (score["batch"], train["batch"]) == ("plate", "plate")
     assert ("compared within batches (plate), the evidence is weak" in text) == (tested["p_value"] > 0.05)
     assert f"which also counts what tells batches apart, is {tested['pooled'][key]['estimate']:.2f}" in text
     assert "It called" not in text and "Of two patients" not in text
     if kind == "survival":
-        assert tested["pooled"]["log_rank_p"] < 0.001 < tested["log_rank_p"]
+        assert min(tested["pooled"]["log_rank_p"], tested["log_rank_p"]) > 0.001
 
 
 @pytest.mark.parametrize("kind", KINDS)

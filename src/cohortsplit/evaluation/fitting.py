@@ -85,7 +85,9 @@ def hold_out(work: Work, fit: Fit) -> HeldOut:
 def train(estimator: Any, work: Work, rows: Ints) -> Any:
     """Fit the estimator itself on these rows, with the outcome as the caller gave it."""
     truth = work.truth.take(rows)
-    return fit_with_groups(estimator, work.X.rows(rows), truth.target.for_fit(), truth.groups)
+    return fit_with_groups(
+        estimator, work.X.rows(rows), truth.target.for_fit_within(truth.batches), truth.groups
+    )
 
 
 def predict(model: Any, work: Work, rows: Ints) -> Predicted:

@@ -70,7 +70,7 @@ class Settings:
     group: str | None = _input(
         str, "The patient column. A patient's samples then stay together in every split and fold.")
     batch: str | None = _input(
-        str, "The batch column, or 'none'. Samples are then compared only within its levels.",
+        str, "The batch column, or 'none'. Its offsets are removed, and samples compared within its levels.",
         basis="check plan recruit train score validate compare", choice="split seal")
     id: str | None = _reading(
         str, "The sample id column. Default: the one that matches the matrix, else the first.",
@@ -226,7 +226,7 @@ class Settings:
         str, "Survival: this sheet's unit of time and the training set's, as days:months, or a factor.",
         commands="score validate", choice="score validate")
     clinical_sheet: Path | None = _input(
-        path, "The samples' --clinical columns. The combined model then predicts too.", commands="predict",
+        path, "The samples' batches, or --clinical columns for the combined model.", commands="predict",
         title="the clinical sheet", basis="predict")
 
     # What `predict --expression` named, when that is not the study's own matrix, and how to read it.

@@ -76,6 +76,10 @@ class Target(ABC):
     def for_fit(self) -> Any:
         """The ``y`` that an estimator's ``fit`` is given."""
 
+    def for_fit_within(self, batches: Ints | None) -> Any:
+        """The same with each sample's batch, for an outcome whose models can be stratified."""
+        return self.for_fit()
+
     def for_foreign_fit(self, estimator: Any, ids: pd.Index | None) -> Any:
         """The same in the form that another library's estimator takes."""
         return self.for_fit()

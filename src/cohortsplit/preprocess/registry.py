@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from cohortsplit.preprocess.batch_offsets import BatchOffsets
 from cohortsplit.preprocess.floor import Floor
 from cohortsplit.preprocess.housekeeping import Housekeeping, HousekeepingCounts
 from cohortsplit.preprocess.impute import Impute
@@ -27,6 +28,7 @@ STEPS: dict[str, type[Step]] = {
         MaxMissing,
         Impute,
         KeepGaps,
+        BatchOffsets,
     )
 }
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self, TypeAlias
 import numpy as np
 import pandas as pd
 
-from cohortsplit.arrays import Floats, Ints
+from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.data.expression import Expression
 from cohortsplit.saved_state import Layout
 
@@ -31,6 +31,8 @@ class Step:
     keeps_order: ClassVar[bool] = False  # whether it never reverses the order of two genes in a sample
     ignores_units: ClassVar[bool] = False  # whether it passes on, as they are, the genes that it keeps
     fills_gaps: ClassVar[bool] = False
+    # It corrects the training lab's batches: it is fitted beside the outcome, and does without its columns.
+    of_own_lab: ClassVar[bool] = False
     _saved: ClassVar[Layout] = {}
 
     @classmethod
@@ -57,6 +59,14 @@ class Step:
     def fit_transform(self, X: Expression, samples: Sheet) -> Floats:
         self.fit(X, samples)
         return self.transform(X, samples)
+
+    def fit_beside(self, X: Expression, samples: Sheet, outcome: Floats | None) -> Floats:
+        """`fit_transform`, for a step `of_own_lab`. ``outcome`` is `OutcomeKind.as_numbers`, if known."""
+        return self.fit_transform(X, samples)
+
+    def unplaced(self, samples: pd.DataFrame) -> Flags:
+        """The samples that it has to leave as they are, for want of their columns or of others like them."""
+        return np.zeros(len(samples), dtype=bool)
 
     def clause(self, cite: Cite) -> str:
         """For the methods: how "Expression values were ..." goes on."""

@@ -9,9 +9,10 @@ import pandas as pd
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from cohortsplit.arrays import Floats, Ints
+from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.data.expression import Expression, as_expression, find_genes, remember_genes, take_genes
 from cohortsplit.errors import InputError, name_some
+from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.preprocess.keep_gaps import KeepGaps
 from cohortsplit.preprocess.log_cpm import REFERENCES, LogCPM
 from cohortsplit.preprocess.registry import declared_steps
@@ -22,16 +23,23 @@ _NO_GENES = np.empty(0, dtype=np.intp)
 
 
 class Preprocessor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Copies of ``steps``, fitted in turn. Those that read the sheet get the rows of ``samples`` by id."""
+    """Copies of ``steps``, fitted in turn. Those that read the sheet get the rows of ``samples`` by id.
+
+    With a ``kind``, the steps that correct batches are fitted beside the training samples' outcome.
+    """
 
     steps_: list[Step]
     n_features_in_: int
     feature_names_in_: Any
     samples: Sheet = None
+    kind: OutcomeKind | None = None
 
-    def __init__(self, steps: Sequence[Step] = (), samples: Sheet = None) -> None:
+    def __init__(
+        self, steps: Sequence[Step] = (), samples: Sheet = None, kind: OutcomeKind | None = None
+    ) -> None:
         self.steps = steps
         self.samples = samples
+        self.kind = kind
 
     @classmethod
     def of_fitted(cls, steps: list[Step], features: Sequence[str]) -> Self:
@@ -55,7 +63,7 @@ class Preprocessor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn what the steps need from training samples, of shape (n_samples, n_genes)."""
-        self.fit_transform(X)
+        self.fit_transform(X, y)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
@@ -65,8 +73,9 @@ class Preprocessor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         expression.require_finite(allow_missing=self._fills_gaps)
         self._require_values(expression)
         remember_genes(self, expression)
+        outcome = None if y is None or self.kind is None else self.kind.as_numbers(_as_column(y))
         for step in self.steps_:
-            values = step.fit_transform(expression, _rows_for(step, self.samples, expression))
+            values = step.fit_beside(expression, _rows_for(step, self.samples, expression), outcome)
             expression = replace(expression, values=values)
         return _like(X, expression.values, getattr(X, "columns", None))
 
@@ -126,8 +135,27 @@ class Preprocessor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     @property
     def normalises(self) -> bool:
-        """Whether it sets a sample's level by other genes, so that only the values that it gives matter."""
-        return bool(len(self.genes_for(_NO_GENES)))
+        """Whether it sets a sample's level by other genes or its batch, so that only its values matter."""
+        return bool(len(self.genes_for(_NO_GENES))) or self.corrects_batches
+
+    @property
+    def corrects_batches(self) -> bool:
+        return any(step.of_own_lab for step in self._unfitted())
+
+    def for_another_lab(self) -> "Preprocessor":
+        """The fitted steps without those that correct this lab's batches. The units stay the same."""
+        steps = [step for step in self.steps_ if not step.of_own_lab]
+        return Preprocessor.of_fitted(steps, list(self.feature_names_in_))
+
+    def parted(self) -> tuple["Preprocessor", "Preprocessor"]:
+        """Unfitted: the steps that read no outcome, and then those that correct batches."""
+        before, after = ([one for one in self._unfitted() if one.of_own_lab is own] for own in (False, True))
+        return Preprocessor(before, self.samples), Preprocessor(after, self.samples, self.kind)
+
+    def unplaced(self, ids: pd.Index, samples: Sheet) -> Flags:
+        """The samples whose batch it has no correction for."""
+        found = [step.unplaced(_known(samples, ids, step.columns)) for step in self.steps_ if step.of_own_lab]
+        return np.any([np.zeros(len(ids), dtype=bool), *found], axis=0)
 
     @property
     def _fills_gaps(self) -> bool:
@@ -226,12 +254,24 @@ def _rows_for(step: Step, samples: Sheet, expression: Expression) -> Sheet:
     if not (columns := list(step.columns)):
         return None
     ids = expression.samples
+    if step.of_own_lab:
+        return _known(samples, pd.RangeIndex(len(expression.values)) if ids is None else ids, columns)
     if samples is None or ids is None or {*columns} - {*samples} or len(ids.difference(samples.index)):
         raise InputError(
             f"The model's {step.noun} needs {name_some(columns)} for every sample.\n"
             "Give a sheet that has that under the matrix's ids: to `predict`, with --clinical-sheet."
         )
     return samples.loc[ids, columns]
+
+
+def _known(samples: Sheet, ids: pd.Index, columns: Sequence[str]) -> pd.DataFrame:
+    """These cells of the sheet, with gaps for those that it lacks."""
+    return (pd.DataFrame() if samples is None else samples).reindex(ids, columns=columns)
+
+
+def _as_column(y: Any) -> Any:
+    """`Target.for_fit` in the form that a cohort has it."""
+    return pd.Series(y) if isinstance(y, np.ndarray) and y.dtype.names is None else y
 
 
 def _like(X: Any, values: Floats, columns: pd.Index | None) -> Any:

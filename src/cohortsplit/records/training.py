@@ -94,6 +94,7 @@ class TrainRecord(Fitted):
     fold_details: FoldDetails | None = None
     site: str | None = None
     batch: str | None = None  # the column within whose levels samples were compared
+    offsets_removed: bool = False  # whether the models subtract each batch's offset
     n_patients: int | None = None
     samples: list[str] = field(default_factory=list)
     excluded: dict[str, str] = field(default_factory=dict)

@@ -80,17 +80,20 @@ def _cox_loss(events: Floats, risk_sets: Ints, weights: Floats, eta: Floats, fit
     for i in range(n):
         risk[i], hazard[i] = eta[i] - top, 0.0
     _exponentiate(risk)
-    total, at_risk, tied, cumulative = 0.0, 0.0, 0.0, 0.0
-    for i in range(n - 1, -1, -1):
-        at_risk += weights[i] * risk[i]
-        tied += weights[i] * events[i]
-        total -= weights[i] * events[i] * max(eta[i] - top, -600.0)
-        if risk_sets[i] == i and tied > 0:
-            total += tied * np.log(at_risk)
-            hazard[i], tied = tied / at_risk, 0.0
-    for i in range(n):
-        cumulative += hazard[i]
-        risk[i] *= cumulative
+    total, start = 0.0, 0
+    for end in risk_sets[n:]:
+        at_risk, tied, cumulative = 0.0, 0.0, 0.0
+        for i in range(end - 1, start - 1, -1):
+            at_risk += weights[i] * risk[i]
+            tied += weights[i] * events[i]
+            total -= weights[i] * events[i] * max(eta[i] - top, -600.0)
+            if risk_sets[i] == i and tied > 0:
+                total += tied * np.log(at_risk)
+                hazard[i], tied = tied / at_risk, 0.0
+        for i in range(start, end):
+            cumulative += hazard[i]
+            risk[i] *= cumulative
+        start = end
     return total
 
 

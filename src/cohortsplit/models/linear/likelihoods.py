@@ -103,22 +103,26 @@ class Multinomial(Likelihood):
 class Cox(Likelihood):
     """Right-censored times, with Breslow's method for ties. Only their order counts, so zeros are valid.
 
-    The linear predictor is the log hazard ratio against the average training sample.
+    The linear predictor is the log hazard ratio against the average training sample. Each of the ``strata``
+    has its own baseline hazard. ``risk_sets`` goes on, past the samples, with the place at which each ends.
     """
 
     family = COX
 
-    def __init__(self, time: Any, event: Any, weights: Any = None) -> None:
+    def __init__(self, time: Any, event: Any, weights: Any = None, strata: Ints | None = None) -> None:
         time, event = np.asarray(time, dtype=np.float64), _zeros_and_ones(event, "event")
         if time.shape != event.shape or not (np.isfinite(time) & (time >= 0)).all():
             raise InputError("Some times are missing or negative.\nGive each sample a time from 0 up.")
-        order = np.argsort(time, kind="stable")
-        super().__init__(event[None], weights, order, np.searchsorted(time[order], time[order]))
+        strata = np.zeros(len(time), np.intp) if strata is None else strata
+        keys = strata * len(time) + np.unique(time, return_inverse=True)[1]
+        order = np.argsort(keys, kind="stable")
+        ends = np.cumsum(np.unique(strata, return_counts=True)[1])
+        super().__init__(event[None], weights, order, np.r_[np.searchsorted(keys[order], keys[order]), ends])
         if not self.targets[0] @ self.weights > 0:
             raise InputError("No sample has an event.\nA Cox model needs at least one.")
 
     def least_loss(self, weights: Floats) -> float:
-        tied = np.bincount(self.risk_sets, weights * self.targets[0])
+        tied = np.bincount(self.risk_sets[: len(weights)], weights * self.targets[0])
         return float(tied[tied > 0] @ np.log(tied[tied > 0]))
 
     def without_shift(self, predictors: Floats, means: Floats) -> Floats:

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from cohortsplit.arrays import Floats
 from cohortsplit.errors import InputError
 from cohortsplit.outcomes.survival.concordance import harrell_c
-from cohortsplit.outcomes.survival.cox import RiskSets, baseline_hazard
+from cohortsplit.outcomes.survival.cox import baseline_hazard, risk_sets
 from cohortsplit.outcomes.survival.times import Times, as_times, round_time
 from cohortsplit.resampling.alignment import first_index
 from cohortsplit.saved_state import ABOVE_ZERO, Layout, Numbers
@@ -25,7 +25,7 @@ LEAST_SLOPE, _MOST_SLOPE, _RIDGE = 0.01, 20.0, 0.25
 
 def cox_slopes(times: Times, scores: Floats) -> tuple[Floats, Floats]:
     """For each column of scores: the rising slope that fits best, and the partial log-likelihood there."""
-    sets, varies = RiskSets(times), np.ptp(scores, axis=0) > 0
+    sets, varies = risk_sets(times, "breslow", times.batches), np.ptp(scores, axis=0) > 0
     spread = np.where(varies, scores.std(axis=0), 1.0)
     unit = varies * (scores - scores.mean(axis=0)) / spread
     low, high = np.full(len(spread), LEAST_SLOPE), np.full(len(spread), _MOST_SLOPE)

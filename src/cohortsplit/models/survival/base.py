@@ -1,6 +1,6 @@
 """What the survival models share: checked inputs, and one weighted sum behind every prediction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -30,6 +30,7 @@ class Training:
         """Line ``y`` and ``groups`` up with the rows of ``X``, whose values are not looked at."""
         ids, n_samples = first_index(X, y), np.shape(X)[0]
         times, patients = as_times(y, n_samples, ids), patient_numbers(groups, n_samples, ids)
+        times = replace(times, batches=y.batches) if isinstance(y, Times) else times
         if not times.n_events:
             raise InputError(
                 "No training sample had the event, so there is nothing to learn from.\n"

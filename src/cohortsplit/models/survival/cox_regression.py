@@ -1,5 +1,6 @@
 """Cox regression on a few columns, such as clinical ones."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,7 @@ class CoxRegression(SurvivalModel):
                 f"Cox regression takes up to {_MOST_COLUMNS} columns, and was given {X.shape[1]:,}.\n"
                 "Leave out columns with many levels, or use PenalizedCox."
             )
-        times, scores = training.times, np.zeros(len(X))
+        times, scores = replace(training.times, batches=None), np.zeros(len(X))
         for train, held_out in training.folds:
             scores[held_out] = (X[held_out] - X[train].mean(axis=0)) @ self._coef(X[train], times.take(train))
         coef = self._coef(X, times)

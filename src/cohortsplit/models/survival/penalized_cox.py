@@ -59,5 +59,5 @@ class PenalizedCox(SurvivalModel, PenalizedModel):
 
     def _fit(self, X: Floats, training: Training) -> None:
         times = training.times
-        own, held_out = self._fit_net(X, Cox(times.time, times.event), training.folds)
+        own, held_out = self._fit_net(X, Cox(times.time, times.event, strata=times.batches), training.folds)
         self._fit_risk_and_slope(times, held_out, own)

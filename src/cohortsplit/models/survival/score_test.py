@@ -6,6 +6,7 @@ import numpy as np
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.jit import compiled
+from cohortsplit.outcomes.stratified import each_batch
 from cohortsplit.outcomes.survival.times import Times
 
 # Genes are taken in tiles that stay in the cache while every subset passes over them.
@@ -19,20 +20,27 @@ def score_tests(X: np.ndarray, times: Times, subsets: Sequence[Ints] | None = No
     risk. Ties are Breslow's. ``X`` is C-ordered, in single or double precision.
     """
     subsets = [np.arange(len(X))] if subsets is None else subsets
-    latest_first = [rows[np.argsort(-times.time[rows], kind="stable")] for rows in subsets]
+    batches = times.batches
+    strata = (
+        subsets if batches is None else [rows[part] for rows in subsets for part in each_batch(batches[rows])]
+    )
+    latest_first = [rows[np.argsort(-times.time[rows], kind="stable")] for rows in strata]
     terms = np.concatenate([_terms(times.take(rows)) for rows in latest_first])
     return _scan(X, np.concatenate(latest_first), np.cumsum([0, *map(len, subsets)]), terms)
 
 
 def _terms(times: Times) -> Floats:
-    """For rows from the latest to the earliest: the weights of a value, its square and the running sum's."""
+    """For rows from the latest to the earliest: the weights of a value, its square and the running sum's.
+
+    A fourth column marks the first row, at which a stratum's sums start anew.
+    """
     step, seen = np.unique(-times.time, return_inverse=True, return_counts=True)[1:]
     at_risk = np.cumsum(seen)
     jumps = np.bincount(step, times.event) / at_risk
     expected = np.cumsum(jumps[::-1])[::-1][step]
     closing = np.zeros(len(times))
     closing[at_risk - 1] = jumps / at_risk
-    return np.column_stack([times.event - expected, expected, closing])
+    return np.column_stack([times.event - expected, expected, closing, np.arange(len(times)) == 0])
 
 
 @compiled
@@ -44,10 +52,12 @@ def _scan(X: np.ndarray, rows: Ints, starts: Ints, terms: Floats) -> Floats:
             if starts[subset] == starts[subset + 1]:
                 continue
             running, score, variance = np.zeros(width), np.zeros(width), np.zeros(width)
-            # Measuring from a sample that is in every risk set keeps a constant gene at exactly 0.
-            origin = X[rows[starts[subset]], left : left + width].astype(np.float64)
+            origin = np.zeros(width)
             for place in range(starts[subset], starts[subset + 1]):
                 values = X[rows[place], left : left + width]
+                if terms[place, 3]:
+                    # Measuring from a sample that is in every risk set keeps a constant gene at exactly 0.
+                    origin[:], running[:] = values, 0.0
                 residual, expected, closing = terms[place, 0], terms[place, 1], terms[place, 2]
                 for gene in range(width):
                     value = values[gene] - origin[gene]

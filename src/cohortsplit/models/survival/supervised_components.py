@@ -97,6 +97,6 @@ class SupervisedComponents(ScreenedModel):
             if loadings.shape[1] == 1:  # Only the sign matters, and the score test has Cox's.
                 coef = np.sign(score_tests(components, times)[0])
             else:
-                coef = fit_cox(times, components, ties="breslow", ridge=_RIDGE).coef
+                coef = fit_cox(times, components, ties="breslow", ridge=_RIDGE, batches=times.batches).coef
             weights[:size, column] = loadings @ coef
         return weights

@@ -59,6 +59,9 @@ class FollowUp(Target):
         """Never a data frame, whose ids would undo a permutation."""
         return self.times.structured() if self.structured else self.times
 
+    def for_fit_within(self, batches: Ints | None) -> np.ndarray | Times:
+        return self.for_fit() if batches is None else Times(self.times.event, self.times.time, batches)
+
     def for_foreign_fit(self, estimator: Any, ids: pd.Index | None) -> np.ndarray | pd.DataFrame:
         """The form that the caller gave, except that scikit-survival always gets its array."""
         parts = estimator.get_params().values() if hasattr(estimator, "get_params") else ()

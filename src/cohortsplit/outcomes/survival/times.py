@@ -21,10 +21,14 @@ _ROUND = (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
 
 @dataclass(frozen=True, eq=False)
 class Times:
-    """Checked survival data. A sample censored at the time of another's event has outlived it."""
+    """Checked survival data. A sample censored at the time of another's event has outlived it.
+
+    A gene model that is given ``batches`` is stratified by them.
+    """
 
     event: Flags
     time: Floats
+    batches: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.time)
@@ -35,7 +39,7 @@ class Times:
 
     def take(self, rows: Any) -> "Times":
         """These rows, given as numbers or as flags."""
-        return Times(self.event[rows], self.time[rows])
+        return Times(self.event[rows], self.time[rows], None if self.batches is None else self.batches[rows])
 
     def structured(self) -> np.ndarray:
         """The array that scikit-survival's estimators take as ``y``."""

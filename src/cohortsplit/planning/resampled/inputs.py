@@ -22,7 +22,7 @@ from cohortsplit.outcomes.truth import Truth
 from cohortsplit.parallel import observer, one_blas_thread, remote_runner
 from cohortsplit.planning.advice import TOO_SMALL, training_sizes
 from cohortsplit.planning.resampled.experiment import Experiment
-from cohortsplit.planning.resampled.learners import Learner, Preprocessed, Refits, fixed_alpha, quickest
+from cohortsplit.planning.resampled.learners import Learner, Refits, behind, fixed_alpha
 from cohortsplit.planning.resampled.nested_splits import NestedSplit, Patients, n_rare
 from cohortsplit.resampling.alignment import first_index, per_sample
 from cohortsplit.resampling.estimators import accepts_groups
@@ -148,7 +148,7 @@ class Inputs:
             # The map from score to probability changes neither the class nor the AUC.
             estimator = clone(estimator).set_params(probability=False)
         plain = Refits(self.X, self.truth, estimator, with_probability)
-        return quickest(plain) if self.preprocess is None else Preprocessed(plain, self.preprocess)
+        return behind(plain, self.preprocess)
 
 
 def _require_two_sides(truth: Truth) -> None:

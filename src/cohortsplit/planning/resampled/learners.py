@@ -24,6 +24,7 @@ from cohortsplit.outcomes.truth import Truth
 from cohortsplit.planning.resampled.centroid_path import CentroidPath
 from cohortsplit.planning.resampled.cox_sums import cox_scores
 from cohortsplit.planning.resampled.running_sums import compound_scores
+from cohortsplit.preprocess.transformer import Preprocessor
 from cohortsplit.resampling.estimators import fit_with_groups, seeded
 
 # Predictions, and their margins: the scores on a linear scale.
@@ -103,10 +104,11 @@ class Preprocessed(Learner):
 
     plain: Refits
     steps: Any
+    then: Preprocessor | None = None  # what corrects batches
 
     @property
     def shares_work(self) -> bool:
-        return quickest(self.plain).shares_work
+        return behind(self.plain, None, self.then).shares_work
 
     def predict(self, train: Flags, copies: Ints | None, seeds: list[int]) -> Answer:
         is_large, raw = train[0].mean(axis=1) >= _SECOND_FIT, self.plain.X
@@ -114,12 +116,50 @@ class Preprocessed(Learner):
         for sizes in filter(np.any, (~is_large, is_large)):
             with warnings.catch_warnings(action="ignore", category=CohortWarning):
                 X = clone(self.steps).fit(_rows(raw, np.flatnonzero(train[0, sizes][0]))).transform(raw)
-            learner = quickest(replace(self.plain, X=X))
+            learner = behind(replace(self.plain, X=X), None, self.then)
             answers.append(
                 learner.predict(train[:, sizes], None if copies is None else copies[:, sizes], seeds)
             )
-        predicted, margins = zip(*answers, strict=True)
-        return Predicted.joined(predicted, axis=1), np.concatenate(margins, axis=1)
+        return _along_sizes(answers)
+
+
+@dataclass(frozen=True, eq=False)
+class Corrected(Learner):
+    """Batch correction, and then a learner. A smaller set's offsets would leave their errors in the data."""
+
+    plain: Refits
+    steps: Preprocessor
+
+    def predict(self, train: Flags, copies: Ints | None, seeds: list[int]) -> Answer:
+        raw, target, answers = self.plain.X, self.plain.truth.target, []
+        for size, members in enumerate(train[0]):
+            rows = np.flatnonzero(members)
+            steps, values = clone(self.steps), np.empty(raw.shape)
+            values[rows] = steps.fit_transform(_rows(raw, rows), target.take(rows).for_fit())
+            values[~members] = steps.transform(_rows(raw, np.flatnonzero(~members)))
+            learner = quickest(
+                replace(self.plain, X=pd.DataFrame(values, raw.index, raw.columns, copy=False))
+            )
+            answers.append(
+                learner.predict(train[:, [size]], None if copies is None else copies[:, [size]], seeds)
+            )
+        return _along_sizes(answers)
+
+
+def behind(plain: Refits, steps: Any, correction: Preprocessor | None = None) -> Learner:
+    """The quickest learner behind these steps, if there are any."""
+    if isinstance(steps, Preprocessor) and steps.corrects_batches:
+        steps, correction = steps.parted()
+        if not steps.learns:
+            plain, steps = replace(plain, X=steps.fit_transform(plain.X)), None
+    if steps is not None:
+        return Preprocessed(plain, steps, correction)
+    return quickest(plain) if correction is None else Corrected(plain, correction)
+
+
+def _along_sizes(answers: list[Answer]) -> Answer:
+    predicted, margins = zip(*answers, strict=True)
+    return Predicted.joined(predicted, axis=1), np.concatenate(margins, axis=1)
 
 
 def _rows(X: Any, rows: Ints) -> Any:

@@ -90,9 +90,16 @@ def _transforms(contents: Contents, cite: Cite) -> Iterator[str]:
     stage = next((name for name in ("train", "plan", "compare") if name in contents.records), None)
     if stage is None:
         return
-    steps = declared_steps(contents.settings(stage))
+    steps = steps_of(contents, stage)
     yield f"Expression values were {done_to_values(steps, cite) or 'used as supplied'}."
     yield from filter(None, (step.sentence(cite) for step in steps))
+
+
+def steps_of(contents: Contents, stage: str) -> list[Step]:
+    """A stage's steps, unfitted. Only the record of training says whether batches were corrected."""
+    train = contents.train if stage == "train" else None
+    batch = (train.batch,) if train and train.offsets_removed else None
+    return declared_steps({**contents.settings(stage), "batch_columns": batch})
 
 
 def done_to_values(steps: Sequence[Step], cite: Cite) -> str:

@@ -3,12 +3,11 @@
 import numpy as np
 
 from cohortsplit.errors import counted
-from cohortsplit.preprocess.registry import declared_steps
 from cohortsplit.records.formula import Formula
 from cohortsplit.report.blocks import UNDEFINED, Block, Cell, Number, Section, Table
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.outcomes import wording
-from cohortsplit.report.sections.methods import done_to_values
+from cohortsplit.report.sections.methods import done_to_values, steps_of
 from cohortsplit.report.wording import listed
 
 _MOST_UNFOLDED = 11
@@ -18,7 +17,7 @@ def signature(contents: Contents) -> Section | None:
     if not (train := contents.train) or not (formula := train.formula):
         return None
     words, name = wording(train.kind), formula.model
-    steps = declared_steps(contents.settings("train"))
+    steps = steps_of(contents, "train")
     values = done_to_values(steps, lambda _: "") or "as supplied"
     instead = (
         "" if name == train.primary else f"The primary model, {train.primary}, has no formula. {name} has. "

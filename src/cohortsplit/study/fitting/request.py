@@ -17,8 +17,8 @@ from cohortsplit.outcomes.cutoffs import CutoffRule, parse_cutoff
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.kinds import training_truth
 from cohortsplit.outcomes.truth import Truth
+from cohortsplit.preprocess.batch_offsets import large_levels
 from cohortsplit.preprocess.registry import declared_steps
-from cohortsplit.preprocess.step import Sheet
 from cohortsplit.preprocess.transformer import Preprocessor
 from cohortsplit.readers import read_gene_names, read_gene_sets
 from cohortsplit.study.fitting.estimators import by_name, how_to_give
@@ -49,7 +49,7 @@ class Training:
     @cached_property
     def recipe(self) -> Recipe:
         settings, sets = self.settings, self.match.sets if self.match else None
-        transformer = new_transformer(settings, self.cohort.samples)
+        transformer = new_transformer(settings, self.cohort)
         return Recipe(
             transformer, sets, settings.protocol, settings.max_genes, cutoff_rule(settings), self.own
         )
@@ -136,11 +136,14 @@ def _within_genes(work: Workspace, cohort: Cohort) -> tuple[Cohort, list[Notice]
     return replace(cohort, X=cohort.X[genes]), [Notice("genes_restricted", message)]
 
 
-def new_transformer(settings: Settings, samples: Sheet = None) -> Preprocessor:
+def new_transformer(settings: Settings, cohort: Cohort) -> Preprocessor:
     """The declared steps, unfitted. Of the sheet they are given only the columns that they name."""
-    steps = declared_steps(vars(settings))
+    is_needed = cohort.batch and large_levels(cohort.samples[cohort.batch], cohort.groups)
+    steps = declared_steps(vars(settings) | {"batch_columns": is_needed and (cohort.batch, cohort.group)})
     columns = [column for step in steps for column in step.columns]
-    return Preprocessor(steps, samples.filter(columns) if columns and samples is not None else None)
+    return Preprocessor(
+        steps, cohort.samples.filter(columns) if columns else None, cohort.kind if is_needed else None
+    )
 
 
 def matched_gene_sets(work: Workspace, cohort: Cohort, needed_for: str = "") -> GeneSetMatch:

@@ -18,6 +18,7 @@ from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.kinds import truth_of
 from cohortsplit.outcomes.target import Predicted
 from cohortsplit.preprocess.step import Sheet
+from cohortsplit.preprocess.transformer import Preprocessor
 from cohortsplit.saved_state import State
 from cohortsplit.study.fitting.estimators import by_name, describe, how_to_give
 from cohortsplit.study.models.saved import SavedModel
@@ -128,7 +129,10 @@ def refitted(model: SavedModel, estimator: Any, work: Workspace) -> SavedModel:
     truth = truth_of(X, cohort.y, cohort.groups, kind)
     values = model.steps.transform_genes(X, np.arange(X.shape[1]), cohort.samples)
     fitted = Recipe(max_genes=own.max_genes, own={own.name: estimator}).estimator(own.name, kind)
-    fitted.set_params(random_state=own.seed).fit(values, truth.target.for_fit(), truth.groups)
+    y, learned_from = truth.target.for_fit_within(truth.within(cohort.batches).batches), values
+    if model.steps.corrects_batches:
+        learned_from = Preprocessor(model.steps.steps_, cohort.samples, kind).fit_transform(X, y)
+    fitted.set_params(random_state=own.seed).fit(learned_from, y, truth.groups)
     if not np.allclose(_first_links(fitted, values, kind), own.first_links, rtol=_SAME_LINK, atol=_SAME_LINK):
         raise InputError(
             f"Refitted, the estimator '{model.name}' is not the model that was trained: its code or a "

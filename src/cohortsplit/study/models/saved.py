@@ -188,6 +188,12 @@ class SavedModel:
         predicted, found = self.apply(X, samples).predicted, self.mismatch(X, samples)
         for notice in mismatch_notices(found, X.index, f"Do not use these {self.kind.answers}."):
             warnings.warn(notice.message, CohortWarning, stacklevel=3)
+        if n_unplaced := int(self.steps.unplaced(X.index, samples).sum()):
+            message = (
+                f"The model has no offset for the batch of {counted(n_unplaced, 'sample')}. Do not use their "
+                "probabilities or calls. Give their sheet as `samples`, or for a new batch use `adapt`."
+            )
+            warnings.warn(message, CohortWarning, stacklevel=3)
         return predicted
 
     def _share_lost(self, lacking: Flags, summary: GeneSummary) -> float:

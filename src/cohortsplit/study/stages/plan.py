@@ -74,7 +74,7 @@ def planning_arguments(work: Workspace, cohort: Cohort, kind: OutcomeKind) -> tu
     if (classifier := own_estimators(work, kind, [name]).get(name)) is None:
         sets = matched_gene_sets(work, cohort, name).sets if find_entry(name, kind).needs_gene_sets else None
         classifier = planning_classifier(name, kind, seed=settings.seed, gene_sets=sets)
-    steps = new_transformer(settings, cohort.samples)
+    steps = new_transformer(settings, cohort)
     return name, {
         # Steps that treat each sample alone are applied once, rather than in each of thousands of fits.
         **({"X": cohort.X, "preprocess": steps} if steps.learns else {"X": steps.fit_transform(cohort.X)}),

@@ -15,6 +15,7 @@ from cohortsplit.study.predicting.applying import (
     samples_to_predict,
     with_combined,
 )
+from cohortsplit.study.predicting.batches import without_unknown_batches
 from cohortsplit.study.scoring.seen import check_against_training, seen_notice, unchecked_notices
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.workspace import Workspace
@@ -31,9 +32,9 @@ class Predict(Stage[PredictRecord]):
             "clinical_sheet", lambda path: read_sheet(path, known_ids=list(matrix.X.index))
         )
         sheet = given.frame if given else matrix.sheet
-        applied = apply_models(
-            models, matrix.X, sheet, work.settings, is_own=is_training_matrix(work, models[0])
-        )
+        is_own = is_training_matrix(work, models[0])
+        applied = apply_models(models, matrix.X, sheet, work.settings, is_own=is_own)
+        applied = without_unknown_batches(applied, sheet, work.settings.accept, is_own=is_own)
         of_reading = [notice for notice in matrix.warnings if notice.answer]
         accepted = past_stops([*of_reading, *applied.stops], work.settings.accept)[: len(of_reading)]
         applied = with_combined(applied, matrix.X, given.frame, work.settings) if given else applied

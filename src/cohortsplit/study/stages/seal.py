@@ -14,6 +14,7 @@ from cohortsplit.options.option import flag
 from cohortsplit.options.settings import OPTIONS, Settings
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.kinds import truth_of
+from cohortsplit.preprocess.batch_offsets import large_levels, level_names
 from cohortsplit.records.splitting import SealRecord
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.outcomes import wording
@@ -25,6 +26,7 @@ from cohortsplit.study.store.formats import csv_file
 from cohortsplit.study.workspace import Workspace
 
 _ID_LETTERS = "BCDFGHJKLMNPQRSTVWXZ"  # No digits or vowels: nothing that a spreadsheet or R would rewrite.
+_BATCHES = "test_batches.csv"
 _KEPT_BY_THE_BROKER = ("balance", "clinical", "horizon")
 
 _README = """\
@@ -35,12 +37,12 @@ _README = """\
 | `train_samples.csv` | the training samples' outcomes and clinical variables |
 | `train_expression.csv.gz` | their expression, untransformed, samples in rows |
 | `test_expression.csv.gz` | the test samples' expression, under opaque ids and in random order |
-
+{batches_row}
 The broker keeps the test labels. From this folder, run:
 
 ```sh
 {train}
-cohortsplit predict --expression test_expression.csv.gz --out analysis
+cohortsplit predict --expression test_expression.csv.gz{batches} --out analysis
 ```
 
 {pathways}Send `analysis/predictions.csv` to the broker.
@@ -76,8 +78,10 @@ class Seal(Stage[SealRecord]):
             "handoff/train_samples.csv": sheet.to_csv(lineterminator="\n").encode(),
             "handoff/train_expression.csv.gz": _matrix_file(cohort.X.loc[sides.train]),
             "handoff/test_expression.csv.gz": _matrix_file(test),
-            "handoff/README.md": _readme(work.settings, cohort, kind, sheet).encode(),
         }
+        if (batches := _test_batches(training, cohort, key)) is not None:
+            files[f"handoff/{_BATCHES}"] = batches.loc[sealed_ids].to_csv(lineterminator="\n").encode()
+        files["handoff/README.md"] = _readme(work.settings, cohort, kind, sheet, batches is not None).encode()
         if key not in earlier:
             rows = [(s, "train", "") for s in key.train] + [
                 (s, "test", sealed) for sealed, s in key.real_ids.items()
@@ -116,6 +120,16 @@ def _training_sheet(work: Workspace, cohort: Cohort, kind: OutcomeKind, sides: S
     return sheet.rename_axis("sample_id" if "sample_id" not in sheet.columns else cohort.id_column)
 
 
+def _test_batches(training: Cohort, cohort: Cohort, key: Key) -> pd.Series | None:
+    """Only the batches that get offsets. A small one, such as a matched set, could name a patient."""
+    if not cohort.batch or not (levels := large_levels(training.samples[cohort.batch], training.groups)):
+        return None
+    names = level_names(cohort.samples.loc[list(key.real_ids.values()), cohort.batch])
+    return pd.Series(
+        names.where(names.isin(levels), ""), pd.Index(key.real_ids, name="sample_id"), name=cohort.batch
+    )
+
+
 def _matrix_file(X: pd.DataFrame) -> bytes:
     packed = io.BytesIO()
     with gzip.GzipFile(fileobj=packed, mode="wb", compresslevel=3, mtime=0) as stream:
@@ -125,7 +139,9 @@ def _matrix_file(X: pd.DataFrame) -> bytes:
     return packed.getvalue()
 
 
-def _readme(settings: Settings, cohort: Cohort, kind: OutcomeKind, sheet: pd.DataFrame) -> str:
+def _readme(
+    settings: Settings, cohort: Cohort, kind: OutcomeKind, sheet: pd.DataFrame, has_batches: bool
+) -> str:
     passed_on = settings.pick(name for name in Seal().choices if name not in _KEPT_BY_THE_BROKER)
     options = {
         "id": sheet.index.name,
@@ -145,6 +161,8 @@ def _readme(settings: Settings, cohort: Cohort, kind: OutcomeKind, sheet: pd.Dat
     pathways = "For the pathway classifiers, ask the broker for the gene sets and add `--gene-sets`.\n\n"
     return _README.format(
         train=f"cohortsplit train {' '.join(words)} --out analysis",
+        batches=f" --clinical-sheet {_BATCHES}" * has_batches,
+        batches_row=f"| `{_BATCHES}` | their batches, whose offsets a model subtracts |\n" * has_batches,
         columns=wording(kind).columns_to_send,
         pathways=pathways if settings.gene_sets else "",
     )

@@ -79,7 +79,7 @@ class Train(Stage[TrainRecord]):
         X = training.cohort.X
         training_truth(X, training.cohort.y, training.cohort.groups, training.declared)
         if X.isna().to_numpy().any():
-            new_transformer(work.settings, training.cohort.samples).fit(X)
+            new_transformer(work.settings, training.cohort).fit(X)
 
     def summary(self, record: TrainRecord) -> Lines:
         yield from exclusions(record.excluded)
@@ -144,6 +144,7 @@ def _record(
         n_features=cohort.X.shape[1],
         classifiers={name: describe_model(trained[name], models[name], training) for name in trained},
         batch=cohort.batch,
+        offsets_removed=training.recipe.transformer.corrects_batches,
         n_patients=None if cohort.groups is None else cohort.groups.nunique(),
         gene_sets=_gene_set_counts(training),
         permutation=None,
