@@ -20,6 +20,7 @@ SHEET, MATRIX, SPLIT, PREDICTED = (
     "study/predictions.csv",
 )
 FRESH = f"{COHORT} {RELAPSE} --out new"
+TWO_COHORTS = f"--cohort a={SHEET},{MATRIX} --cohort b=oslo/samples.csv,oslo/expression.csv {RELAPSE}"
 TRAIN = f"train {FRESH} --classifier ccp {FOLDS}"
 SCORE = f"score {FRESH} --predictions sent.csv"
 PREDICT = "predict --expression oslo/expression.csv --out new --models"
@@ -91,6 +92,12 @@ def copy_a_sample(source, target):
 
 
 REFUSED = {
+    "one cohort of several": [f"train --cohort a={SHEET},{MATRIX} {RELAPSE} --out new"],
+    "cohorts beside a matrix": [f"train {TWO_COHORTS} --expression {MATRIX} --out new"],
+    "cohorts with no gene in common": [
+        edit("oslo/expression.csv", lambda X: X.rename(columns=lambda name: name.replace("g0", "probe"))),
+        f"train {TWO_COHORTS} --out new",
+    ],
     "another primary after a look": ["score --primary nsc"],
     "a record from a later release": [retype("study/train.json", '"format": 3', '"format": 99'), "predict"],
     "a record without a format": [retype("study/train.json", '"format": 3', '"format": "two"'), "predict"],
@@ -248,6 +255,15 @@ REFUSED = {
 
 # Each of these works, and must say the first item in what it prints or reports.
 SAID = {
+    "cohorts with the same ids": [
+        "start with the cohort's name",
+        f"check {TWO_COHORTS.replace('oslo/', 'in/')} --out new",
+    ],
+    "an unlogged cohort": [
+        "replaced by log2",
+        edit("oslo/expression.csv", lambda X: (2 ** X.set_index("sample_id").astype(float)).reset_index()),
+        f"check {TWO_COHORTS} --out new",
+    ],
     "samples of an unknown batch": [
         "cannot place",
         f"train {COHORT} {RELAPSE} --classifier ccp {FOLDS} --batch er --out batched",

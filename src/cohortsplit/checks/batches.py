@@ -10,7 +10,7 @@ from scipy import special
 
 from cohortsplit.checks.association import FALSE_ALARMS, Outcome, centred
 from cohortsplit.checks.danger import Case, Mend
-from cohortsplit.data.cohort import Cohort
+from cohortsplit.data.cohort import COHORT, Cohort
 from cohortsplit.errors import Notice, name_some
 from cohortsplit.outcomes.column_names import is_batch, is_clinical, is_follow_up
 from cohortsplit.splitting.columns import as_numbers, column_kind, read_factor
@@ -30,7 +30,9 @@ def confounded_batches(case: Case) -> Iterator[Mend | Notice]:
     cohort, outcome = case.cohort, Outcome.of(case.cohort)
     if outcome is None or case.stated.no_batch:
         return
-    found = {cohort.batch: cohort.batches} if cohort.batch else _confounded(case, outcome)
+    stated = {cohort.batch: cohort.batches} if cohort.batch else {}
+    is_open = not stated or (cohort.cohorts and cohort.batch == COHORT)  # Cohorts may hold batches too.
+    found = _confounded(case, outcome, stated) if is_open else stated
     if not found:
         return
     names, batches = " and ".join(f"'{name}'" for name in found), _crossed(list(found.values()))
@@ -42,7 +44,7 @@ def confounded_batches(case: Case) -> Iterator[Mend | Notice]:
             "outcome, or name the true batch column with --batch, which may be 'none'.",
             "stop",
         )
-    elif not cohort.batch:
+    elif len(found) > len(stated):
         name = " x ".join(map(str, found))
         yield Mend(
             "confounded_with_outcome",
@@ -53,15 +55,15 @@ def confounded_batches(case: Case) -> Iterator[Mend | Notice]:
         )
 
 
-def _confounded(case: Case, outcome: Outcome) -> dict[str, pd.Series]:
+def _confounded(case: Case, outcome: Outcome, stated: dict[str, pd.Series]) -> dict[str, pd.Series]:
     """The clearest batch column, then any other that still goes with the outcome within it."""
     columns = _groupings(case.cohort)
     suspects = {
         title: levels
         for name, (title, levels) in columns.items()
-        if _may_be_batch(case, outcome, name, title, levels)
+        if name not in stated and _may_be_batch(case, outcome, name, title, levels)
     }
-    chosen: dict[str, pd.Series] = {}
+    chosen = dict(stated)
     while suspects:
         within = _crossed(list(chosen.values())) if chosen else 0
         tests = {name: outcome.association(levels, within) for name, levels in suspects.items()}
@@ -132,6 +134,8 @@ def _share_moved(case: Case, outcome: Outcome, levels: pd.Series) -> float:
     if (matrix := case.matrix) is None:
         return 0.0
     labels: pd.Series = case.cohort.labels
+    if case.cohort.batch:
+        labels = _crossed([labels, case.cohort.batches])
     classes, cells = (
         pd.factorize(one.iloc[outcome.rows], use_na_sentinel=False)[0]
         for one in (labels, _crossed([labels, levels]))

@@ -62,6 +62,17 @@ def find_near_duplicates(panel: pd.DataFrame, neighbours: Neighbours | None) -> 
     return [NearDuplicate(ids[i], ids[j], -negated) for negated, (i, j) in ordered]
 
 
+def copies_in_cohorts(
+    panel: pd.DataFrame, cohorts: pd.Series, as_read: list[NearDuplicate]
+) -> list[NearDuplicate]:
+    """Each cohort is standardised first: a platform makes strangers alike, and hides a copy on another."""
+    genes = panel.groupby(cohorts)
+    scores = (panel - genes.transform("mean")) / genes.transform("std").where(lambda sd: sd > 0)
+    across = [pair for pair in as_read if cohorts[pair.first] != cohorts[pair.second]]
+    found = (*across, *find_near_duplicates(scores, nearest_neighbours(scores)))
+    return list({(pair.first, pair.second): pair for pair in found}.values())
+
+
 def _centred_scores(panel: pd.DataFrame) -> NDArray[np.float32]:
     """Rows of unit length. Ranks within a sample are the same in any units, logged or not.
 

@@ -9,7 +9,8 @@ import pandas as pd
 import scipy
 
 from cohortsplit.checks.danger import Case, Mend
-from cohortsplit.data.cohort import Cohort, natural_key
+from cohortsplit.checks.duplicates import copies_in_cohorts
+from cohortsplit.data.cohort import COHORT, Cohort, natural_key
 from cohortsplit.errors import Notice, counted, naming
 from cohortsplit.outcomes.column_names import is_clinical, words_of
 from cohortsplit.splitting.columns import is_blank
@@ -50,10 +51,13 @@ def repeated_patients(case: Case) -> Iterator[Mend]:
 def copied_specimens(case: Case) -> Iterator[Mend]:
     """Join the patients of samples whose profiles are nearly the same."""
     cohort, ids = case.cohort, case.cohort.samples.index.to_series().astype(str)
-    if case.matrix is None or not case.matrix.near_duplicates:
+    if case.matrix is None:
         return
+    copies = case.matrix.near_duplicates
+    if cohort.cohorts:
+        copies = copies_in_cohorts(case.matrix.panel, cohort.samples[COHORT], copies)
     patients = (ids if cohort.groups is None else _or_own(_filled(cohort.groups), ids)).set_axis(ids)
-    pairs = [pair for pair in case.matrix.near_duplicates if patients[pair.first] != patients[pair.second]]
+    pairs = [pair for pair in copies if patients[pair.first] != patients[pair.second]]
     if not pairs:
         return
     codes, names = pd.factorize(patients)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from cohortsplit.errors import Notice
 
+COHORT = "cohort"  # the column that says which of several cohorts a sample is from
 _DIGITS = re.compile(r"([0-9]{1,18})")
 
 
@@ -60,6 +61,7 @@ class Cohort:
     warnings: tuple[Notice, ...] = ()
     kind: Any = None  # an OutcomeKind, which reads cohorts and so lies above this module
     batch: str | None = None
+    cohorts: tuple[str, ...] = ()  # those that it was joined from
 
     @property
     def labels(self) -> pd.Series | None:

@@ -58,20 +58,26 @@ class Work:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """Train on some rows and predict others. ``place`` says which fit this is, if it fails."""
+    """Train on some rows and predict others. ``place`` says which fit this is, if it fails.
+
+    If ``centred``, the rows to predict are a new lab's, whose genes are first moved to the training means.
+    """
 
     name: str
     train: Ints
     test: Ints
     seed: int
     place: str
+    centred: bool = False
 
 
 def hold_out(work: Work, fit: Fit) -> HeldOut:
     """Run one fit. Whatever it raises keeps its type, and gains the classifier's name and the fold."""
     try:
         model = train(seeded(work.estimators[fit.name], fit.seed), work, fit.train)
-        predicted = predict(model, work, fit.test)
+        predicted = (
+            _predict_centred(model, work, fit) if fit.centred else predict(model, work, work.X.rows(fit.test))
+        )
     except Exception as error:
         context = f"{fit.name} failed in {fit.place}."
         if len(error.args) == 1 and error.args[0] == str(error):
@@ -90,12 +96,18 @@ def train(estimator: Any, work: Work, rows: Ints) -> Any:
     )
 
 
-def predict(model: Any, work: Work, rows: Ints) -> Predicted:
-    """A fitted estimator's predictions for these rows."""
-    predicted = work.truth.kind.predict(model, work.X.rows(rows))
+def predict(model: Any, work: Work, X: Any) -> Predicted:
+    """A fitted estimator's predictions for these samples."""
+    predicted = work.truth.kind.predict(model, X)
     if np.isnan(predicted.score).any():
         raise InputError("Some of its scores are NaN.\nLook for missing values, or for a fit that diverged.")
     return predicted
+
+
+def _predict_centred(model: Pipeline, work: Work, fit: Fit) -> Predicted:
+    """No label is read. A linear model's ranking stays, but its probabilities no longer saturate."""
+    known, new = (model[0].transform(work.X.rows(rows)) for rows in (fit.train, fit.test))
+    return predict(model[-1], work, new - new.mean(axis=0) + known.mean(axis=0))
 
 
 def selected_features(model: Any) -> Sequence[str] | None:

@@ -29,12 +29,14 @@ class LeftOutSites:
     estimates: dict[str, dict[str, dict[str, Estimate]]]
     pooled: dict[str, dict[str, Pooled]]  # by model and metric
     warnings: list[Notice]
+    centred: bool = False
 
 
 def leave_sites_out(work: Work, sites: pd.Series, *, rng: Seed = 0, n_jobs: int | None = 1) -> LeftOutSites:
     """``sites`` has a value for each sample. A sample without one always trains.
 
-    A patient with samples at the site that is left out gives none to training.
+    A patient with samples at the site that is left out gives none to training. If no site shares a
+    batch with the others, no model has its offsets, so it is centred on its own unlabelled samples.
     """
     truth, names, labels = work.truth, list(work.estimators), sites.map(_as_text, na_action="ignore")
     levels = sorted(set(labels.dropna()), key=natural_key)
@@ -53,8 +55,10 @@ def leave_sites_out(work: Work, sites: pd.Series, *, rng: Seed = 0, n_jobs: int 
             skipped.append(f"{level} (the other sites have too few of some outcome to train on)")
         else:
             fits[level] = train, test
+    batches = truth.batches
+    centred = batches is not None and not any(np.isin(batches[b], batches[a]).any() for a, b in fits.values())
     tasks = {
-        (name, site): Fit(name, *rows, seed, f"the fit without site {site}")
+        (name, site): Fit(name, *rows, seed, f"the fit without site {site}", centred)
         for name in names
         for site, rows in fits.items()
     }
@@ -78,7 +82,7 @@ def leave_sites_out(work: Work, sites: pd.Series, *, rng: Seed = 0, n_jobs: int 
         if np.isnan(own[headline.key].low)
     ]
     sizes = {site: len(test) for site, (_, test) in fits.items()}
-    return LeftOutSites(sizes, estimates, pooled, list(_warnings(skipped, sites)))
+    return LeftOutSites(sizes, estimates, pooled, list(_warnings(skipped, sites)), centred)
 
 
 def _as_text(value: Any) -> str:

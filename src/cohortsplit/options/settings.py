@@ -10,6 +10,7 @@ from cohortsplit.errors import InputError
 from cohortsplit.options.option import Option, flag
 from cohortsplit.options.values import (
     OneOf,
+    Source,
     above_zero,
     joined,
     listed,
@@ -18,6 +19,7 @@ from cohortsplit.options.values import (
     paths,
     share,
     share_from_zero,
+    sources,
     switch,
     texts,
     whole,
@@ -65,6 +67,11 @@ class Settings:
         path, "The matrix, or a folder or quoted glob of one file for each sample. Enough alone if it "
         "describes its samples (GEO, GCT 1.3, h5ad, an ExpressionSet).",
         title="the expression matrix", basis=f"{_input.basis} predict")
+    cohort: tuple[Source, ...] = _input(
+        sources, "In place of those two, once for each of several cohorts: NAME=SHEET,MATRIX.", (),
+        commands=_READERS.replace("validate ", ""), basis="")
+    # Results rest on these, and on the files' hashes as those of the sheet and the matrix.
+    cohort_names: tuple[str, ...] = _input(texts, "", (), commands="")
     patients: Path | None = _input(
         path, "A sheet of patients, beside the sheet of samples.", title="the sheet of patients")
     group: str | None = _input(
@@ -175,7 +182,7 @@ class Settings:
         path, "A GMT file, for combiner and pathifier.", title="the file of gene sets")
     gene_map: Path | None = _pathways(
         path, "A table from the matrix's probes to gene symbols.", title="the gene map",
-        commands=f"{_pathways.commands} validate", basis=f"{_pathways.basis} validate")
+        commands=f"{_pathways.commands} split seal validate", basis=f"{_pathways.basis} validate")
     genes_in: tuple[Path, ...] = _models(
         paths, "Use only genes found in each of these lists, or other cohorts' matrices.", (),
         title="the --genes-in list", commands="run train", basis="train refit", choice="")
@@ -265,6 +272,16 @@ class Settings:
     def updated(self, given: Mapping[str, Any]) -> "Settings":
         """These settings under the given ones. None keeps a setting, and an empty text resets it."""
         new = replace(self, **{name: _convert(name, v) for name, v in given.items() if v is not None})
+        if given.get("cohort"):
+            if any(given.get(name) for name in COHORT_FILES):
+                raise InputError(
+                    "--cohort names each cohort's sheet and matrix.\nLeave out --samples, --expression and "
+                    "--patients, and give every cohort as --cohort NAME=SHEET,MATRIX."
+                )
+            new = replace(new, samples=None, expression=None, patients=None)
+        elif any(given.get(name) is not None for name in COHORT_FILES):
+            new = replace(new, cohort=())
+        new = replace(new, cohort_names=tuple(source.name for source in new.cohort))
         if given.get("transform") and new.transform == "none":  # To state it is to accept raw values.
             return replace(new, accept=tuple(dict.fromkeys((*new.accept, "looks_unlogged"))))
         return new

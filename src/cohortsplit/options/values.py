@@ -1,10 +1,11 @@
 """Turn what a user typed into a setting's value. A ValueError says what was wanted."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 
 def path(value: Any) -> Path:
@@ -13,6 +14,39 @@ def path(value: Any) -> Path:
 
 def paths(value: Any) -> tuple[Path, ...]:
     return tuple(path(item) for item in items(value))
+
+
+class Source(NamedTuple):
+    """One of several cohorts. A matrix that describes its samples needs no sheet."""
+
+    name: str
+    sheet: Path | None
+    matrix: Path
+
+
+def sources(value: Any) -> tuple[Source, ...]:
+    found = tuple(
+        Source(name, path(sheet) if sheet else None, path(matrix))
+        for name, sheet, matrix in as_triples(value)
+    )
+    if len(found) == 1 or len({one.name.casefold() for one in found}) < len(found):
+        raise ValueError("it once for each of two or more cohorts, under different names")
+    return found
+
+
+def as_triples(value: Any) -> Iterable[tuple[str, Any, Any]]:
+    """From ``NAME=SHEET,MATRIX``, or those three in a list, or a dict of the files by name."""
+    for item in (
+        [(name, *items(own)) for name, own in value.items()] if isinstance(value, Mapping) else items(value)
+    ):
+        name, *files = (
+            (item.partition("=")[0], *item.partition("=")[2].split(",")) if isinstance(item, str) else item
+        )
+        if not (re.fullmatch(r"\w[\w.+-]{0,39}", str(name)) and len(files) in (1, 2) and files[-1]):
+            raise ValueError(
+                "each cohort as NAME=SHEET,MATRIX, with a short name of letters, digits and hyphens"
+            )
+        yield str(name), files[0] if len(files) == 2 else None, files[-1]
 
 
 def switch(value: Any) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from cohortsplit.arrays import Floats
+from cohortsplit.data.cohort import COHORT
 from cohortsplit.evaluation.cross_validation import CVResult
 from cohortsplit.evaluation.panel_sizes import PanelSize
 from cohortsplit.evaluation.permutation import PermutationResult
@@ -93,6 +94,8 @@ class TrainRecord(Fitted):
     clinical: ClinicalCV | None
     fold_details: FoldDetails | None = None
     site: str | None = None
+    sites_centred: bool = False  # whether a site that was left out was first centred on its own means
+    cohorts: list[str] = field(default_factory=list)
     batch: str | None = None  # the column within whose levels samples were compared
     offsets_removed: bool = False  # whether the models subtract each batch's offset
     n_patients: int | None = None
@@ -104,6 +107,14 @@ class TrainRecord(Fitted):
     @property
     def lead(self) -> TrainedModel:
         return self.classifiers[self.primary]
+
+    @property
+    def across_cohorts(self) -> dict[str, Estimate] | None:
+        """The primary's mean figures with each cohort left out in turn, if those are the headline."""
+        over = self.lead.sites_pooled
+        if not (self.cohorts and self.site == COHORT and over and over[self.kind.headline.key].n_sites):
+            return None
+        return {key: one.mean for key, one in over.items()}
 
     @property
     def picked_the_best(self) -> bool:

@@ -24,6 +24,7 @@ from cohortsplit.report.verdicts import (
     verdict_of,
 )
 from cohortsplit.report.wording import figure, listed, p_value, titled, with_interval, within_batches
+from cohortsplit.results import Estimate
 
 if TYPE_CHECKING:
     from cohortsplit.records.training import TrainRecord
@@ -75,6 +76,8 @@ def summarise(contents: Contents) -> Answer:
         other = _largest(contents)
         lead, p = other.lead, other.lead.p_value
         kind, headline = other.kind, headline_of(other, other.is_held_out, f" of {other.name}")
+    elif train and (across := train.across_cohorts):
+        return Answer(title, *_across_cohorts(train, across), paragraphs)
     elif train:
         lead, p = train.lead.cv, math.nan
         verdict = verdict_of(train.kind, lead, p, train.batch)
@@ -92,6 +95,24 @@ def summarise(contents: Contents) -> Answer:
         for metric in kind.leading
     ]
     return Answer(title, headline, wording(kind).is_weak(lead[kind.headline.key], p), tiles, paragraphs)
+
+
+def _across_cohorts(train: "TrainRecord", across: dict[str, Estimate]) -> tuple[str, bool, list[Tile]]:
+    """The headline, whether it is weak, and the tiles."""
+    kind, words = train.kind, wording(train.kind)
+    mean, n_scored = across[kind.headline.key], train.lead.sites_pooled[kind.headline.key].n_sites
+    some = "" if n_scored == len(train.cohorts) else f"{n_scored} of "
+    headline = (
+        f"Leaving out {some or 'each of '}the {len(train.cohorts)} cohorts in turn, with no test set scored, "
+        f"{words.verdict(mean, math.nan)}"
+    )
+    tiles = [
+        Tile(
+            f"{metric.title}, in a cohort left out", Interval(across[metric.key], metric.spec), metric.meaning
+        )
+        for metric in kind.leading
+    ]
+    return headline, words.is_weak(mean, math.nan), tiles
 
 
 def _largest(contents: Contents) -> "ValidationRecord":
@@ -146,6 +167,12 @@ def _how_good(contents: Contents) -> str:
             f"{_primary(train, contents)} In nested cross-validation it had "
             f"{figure(train.kind.headline, train.lead.cv)}."
         ) + (f" In {other.name}: {risks}" if risks else "")
+    if train.across_cohorts:
+        return (
+            f"{_primary(train, contents)} The figures above are means over the cohorts, each predicted by a "
+            "model of the others. With every cohort among the training samples, nested cross-validation "
+            f"gave {figure(train.kind.headline, train.lead.cv)}."
+        )
     return (
         f"{_primary(train, contents)} The figures above are from nested cross-validation on "
         f"{counted(train.n_samples, 'sample')}."

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from cohortsplit.errors import InputError, Notice
-from cohortsplit.options.settings import OPTIONS
+from cohortsplit.options.settings import COHORT_FILES, OPTIONS
 from cohortsplit.records import RECORDS
 from cohortsplit.records.base import Record
 from cohortsplit.report.contents import Contents, InputFile
@@ -87,9 +87,12 @@ def _inputs(work: Workspace, records: Iterable[Record]) -> list[InputFile]:
     """The hashes of a folder of models or of samples, or of several teams' files, stay in the records."""
     hashes = {role: value for one in records for role, value in one.provenance.inputs.items()}
     return [
-        InputFile(option.title.removeprefix("the "), paths[0].name, value)
+        InputFile(option.title.removeprefix("the "), path.name, own)
         for role, option in OPTIONS.items()
         if role not in ("models", "predictions")
         and (value := hashes.get(role))
-        and len(paths := work.paths(role)) == 1
+        and len(paths := work.paths(role)) == len(value.split())
+        and (len(paths) == 1 or role in COHORT_FILES)
+        for path, own in zip(paths, value.split(), strict=True)
+        if role == "gene_map" or path != work.settings.gene_map
     ]

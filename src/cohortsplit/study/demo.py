@@ -74,7 +74,7 @@ def demo_inputs(work: Workspace, kind: str | None, *, force: bool) -> Workspace:
     held = [name for name in files if (inputs / name).exists()]
     is_demo = settings.simulated or begins_as_ours(inputs / "README.txt")
     same = is_demo and settings.outcome in (None, demo.options["outcome"])
-    if (settings.samples or settings.expression or held) and not (same or force):
+    if (settings.samples or settings.expression or settings.cohort or held) and not (same or force):
         raise InputError(f"{work.folder} holds another study.\nChoose another --out for the demo.")
     # A finished demo keeps its cohort, also if another release drew it.
     if force or not settings.simulated or held != list(files):

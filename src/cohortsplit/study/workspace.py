@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar
 
 from cohortsplit.checks.audit import Audit, audit, dangers_to
 from cohortsplit.checks.danger import Case, Stated
-from cohortsplit.data.cohort import Cohort
+from cohortsplit.data.cohort import COHORT, Cohort
 from cohortsplit.errors import InputError, name_some
 from cohortsplit.options.option import flag
 from cohortsplit.options.settings import (
@@ -27,6 +27,7 @@ from cohortsplit.outcomes.column_names import split_at_commas
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.numbers import numeric_advice
 from cohortsplit.readers import find_column, input_files, read_cohort, read_gene_map
+from cohortsplit.readers.cohorts import LOGGED, read_cohorts
 from cohortsplit.records import RECORDS
 from cohortsplit.records.base import Record
 from cohortsplit.records.looks import Look
@@ -93,7 +94,9 @@ class Workspace:
     def require(self, *names: str) -> None:
         """Refuse to go on without these settings."""
         for name in names:
-            if getattr(self.settings, name) in (None, ()):
+            if getattr(self.settings, name) in (None, ()) and not (
+                name == "expression" and self.settings.cohort
+            ):
                 raise InputError(f"{flag(name)} is not set for {self.folder}.\nGive it: {_MEANING[name]}.")
 
     def read(self, reader: Callable[[], Read], *roles: str) -> Read:
@@ -138,7 +141,7 @@ class Workspace:
     def as_read(self) -> Cohort:
         """The sheet and the matrix, joined."""
         options = self.settings.pick((*COHORT_FILES, "group", "id", *READING, *OUTCOME))
-        if options["samples"] is None and options["expression"] is None:
+        if options["samples"] is None and options["expression"] is None and not self.settings.cohort:
             raise InputError(
                 f"No input is set for {self.folder}.\n"
                 "Give the sample sheet with --samples and the matrix with --expression, "
@@ -146,13 +149,28 @@ class Workspace:
             )
         options["id_column"], roles = options.pop("id"), COHORT_FILES
         hashes = {role: self.expected.get(role) or self.sha256(self.paths(role)) or None for role in roles}
-        if (key := (*options.items(), *hashes.values())) not in self._cache:
+        may_log = LOGGED not in self.settings.accept
+        if (key := (*options.items(), *hashes.values(), self.settings.cohort, may_log)) not in self._cache:
             guarded = replace(self, expected={role: value for role, value in hashes.items() if value})
-            self._cache[key] = guarded.read(lambda: read_cohort(**options), *roles)
+            self._cache[key] = guarded.read(partial(guarded._read_cohort, options, may_log), *roles)
         cohort = self._cache[key]
-        if self.settings.batch is None or self._has_no_batch(cohort):
+        if self.settings.batch is None:
             return cohort
-        return replace(cohort, batch=find_column(cohort.samples, self.settings.batch, option="--batch"))
+        if self._has_no_batch(cohort):
+            return replace(cohort, batch=None)
+        named = replace(cohort, batch=find_column(cohort.samples, self.settings.batch, option="--batch"))
+        if cohort.batch in (None, named.batch):
+            return named
+        crossed = f"{cohort.batch} x {named.batch}"  # One cohort's plate 1 is not another's.
+        return replace(
+            cohort.with_column(crossed, cohort.samples[COHORT] + " x " + named.batches), batch=crossed
+        )
+
+    def _read_cohort(self, options: Mapping[str, Any], may_log: bool) -> Cohort:
+        if not self.settings.cohort:
+            return read_cohort(**options)
+        shared = {name: value for name, value in options.items() if name not in COHORT_FILES}
+        return read_cohorts(self.settings.cohort, self.gene_map, may_log=may_log, **shared)
 
     def _has_no_batch(self, cohort: Cohort) -> bool:
         return (self.settings.batch or "").lower() == "none" and not column_like(cohort, "none")
@@ -230,6 +248,10 @@ class Workspace:
         named = getattr(self.settings, role)
         if role == "models":
             return sorted(path for path in (named or self.folder / "models").rglob("model.json"))
+        if (cohorts := self.settings.cohort) and role == "samples":
+            return [source.sheet for source in cohorts if source.sheet]
+        if cohorts and role == "expression":  # The map decides what the joined matrix holds.
+            return [*(source.matrix for source in cohorts), *self.paths("gene_map")]
         if named:
             return list(named) if isinstance(named, tuple) else [named]
         own = self.folder / f"{role}.csv"

@@ -7,7 +7,7 @@ from cohortsplit.outcomes.column_names import words_of
 
 _DAYS = {"day": 1.0, "week": 7.0, "month": 365.25 / 12, "year": 365.25}
 # Cohorts in one unit differ up to about fourfold in their follow-up, and the nearest usual units twelvefold.
-_MOST_RATIO = 6
+MOST_RATIO = 6
 
 
 def conversion(text: str) -> float:
@@ -39,7 +39,7 @@ def require_same_unit(column: str, usual: float, trained_column: str, trained_us
         return
     apart, units = math.log(usual / trained_usual), (unit_of(column), unit_of(trained_column))
     by_name = math.log(_DAYS[units[0]] / _DAYS[units[1]]) if units[0] and units[1] else 0.0
-    if abs(apart) > math.log(_MOST_RATIO) or by_name:
+    if abs(apart) > math.log(MOST_RATIO) or by_name:
         guess = f"{units[0]}s:{units[1]}s" if by_name else "days:months" if apart > 0 else "years:months"
         raise InputError(
             f"'{column}' looks to be in another unit than the training set's '{trained_column}': nine in ten "

@@ -24,6 +24,10 @@ def cross_validation(contents: Contents) -> Section | None:
         f"Nested cross-validation on the {train.n_samples:,} {where}. Gene selection and tuning were "
         f"redone inside every fold, for {listed(titled(name, kind) for name in train.classifiers)}."
     )
+    if train.across_cohorts:
+        text += (
+            " These folds mix the cohorts, so the figures with a whole cohort left out say more of a new one."
+        )
     if train.picked_the_best:
         text += (
             f" The figure for {train.primary} is the best of {len(train.classifiers)}, so it is a little "

@@ -91,7 +91,11 @@ def _transforms(contents: Contents, cite: Cite) -> Iterator[str]:
     if stage is None:
         return
     steps = steps_of(contents, stage)
-    yield f"Expression values were {done_to_values(steps, cite) or 'used as supplied'}."
+    notices = (one for record in contents.records.values() for one in (*record.notes, *record.warnings))
+    joining = dict.fromkeys(one.shared for one in notices if one.code in ("cohorts_joined", "cohort_logged"))
+    yield from joining
+    done = done_to_values(steps, cite) or ("not changed further" if joining else "used as supplied")
+    yield f"Expression values were {done}."
     yield from filter(None, (step.sentence(cite) for step in steps))
 
 

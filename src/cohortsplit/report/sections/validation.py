@@ -61,6 +61,9 @@ def validation(contents: Contents) -> Section:
     return Section("validation", "Other cohorts", blocks)
 
 
+_CENTRED = ", and its genes centred on the training means without reading its labels"
+
+
 def _precision(one: ValidationRecord) -> Precision:
     """Format 2 stored only the interval."""
     return one.lead.precision or Precision.read(one.lead[one.kind.headline.key], one.n_samples)
@@ -91,7 +94,7 @@ def comparable(cohorts: Sequence[ValidationRecord]) -> list[ValidationRecord]:
 def sites(contents: Contents) -> Section | None:
     if not (train := contents.train) or not train.lead.sites:
         return None
-    metric, metrics, own = train.kind.headline, train.kind.leading, train.lead.sites
+    metric, metrics, own, unit = train.kind.headline, train.kind.leading, train.lead.sites, _unit(train)
     rows: list[list[Cell]] = [
         [site, one.n_samples, *(Interval(one.estimates[m.key]) for m in metrics)] for site, one in own.items()
     ]
@@ -102,11 +105,14 @@ def sites(contents: Contents) -> Section | None:
     ]
     blocks: list[Block] = [
         f"Each level of {train.site} was left out in turn, and predicted by models that were selected, tuned "
-        "and fitted on the other sites alone.",
+        f"and fitted on the other {unit}s alone."
+        + " Its genes were first centred on the training means, without its labels, so its calls and risks "
+        "are not those of a model that is used as it is." * train.sites_centred,
         Table(
             "sites",
-            f"{train.primary} at each site{within_batches(train.batch)}, with 95% intervals.",
-            ("Site", "Samples", *(m.title for m in metrics)),
+            f"{train.primary} at each {unit}{within_batches(train.batch) * (train.batch != train.site)}, "
+            "with 95% intervals.",
+            (unit.capitalize(), "Samples", *(m.title for m in metrics)),
             rows,
         ),
         *_forest(
@@ -114,17 +120,17 @@ def sites(contents: Contents) -> Section | None:
             metric,
             {site: one.estimates[metric.key] for site, one in own.items()},
             _over_sites(train),
-            "site",
+            unit,
         ),
         Table(
             "sites-pooled",
-            f"Every model’s {metric.noun} over the sites.",
-            ("Classifier", "Mean (95% CI)", "At a new site (95% range)", "Variance between sites"),
+            f"Every model’s {metric.noun} over the {unit}s.",
+            ("Classifier", "Mean (95% CI)", f"At a new {unit} (95% range)", f"Variance between {unit}s"),
             pooled,
             folded=True,
         ),
     ]
-    return Section("sites", "From site to site", blocks)
+    return Section("sites", f"From {unit} to {unit}", blocks)
 
 
 def elsewhere(contents: Contents) -> str:
@@ -152,8 +158,13 @@ def elsewhere(contents: Contents) -> str:
 def across_sites(train: TrainRecord) -> str:
     """The primary model's headline metric over the sites."""
     return (
-        f"Each {train.site} was left out in turn. {spread(_over_sites(train), train.kind.headline, 'site')}"
+        f"Each {train.site} was left out in turn{_CENTRED * train.sites_centred}. "
+        f"{spread(_over_sites(train), train.kind.headline, _unit(train))}"
     )
+
+
+def _unit(train: TrainRecord) -> str:
+    return "cohort" if train.across_cohorts else "site"
 
 
 def spread(pooled: Pooled, metric: Metric, unit: str) -> str:

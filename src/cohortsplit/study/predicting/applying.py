@@ -112,12 +112,16 @@ def samples_to_predict(work: Workspace, model: SavedModel) -> Samples:
     ):
         X, renamed = under_names(matrix.X, genes)
         return Samples(X, "new_matrix", None, None, (*matrix.notes, *renamed), matrix.warnings)
-    if settings.expression is None:
+    if not work.paths("expression"):
         raise InputError("There is no matrix to predict from.\nGive one with --expression.")
     cohort = work.cohort()
     if sides := checked_sides(work, cohort):
         X, renamed = under_names(cohort.X.loc[sides.test], genes)
         return Samples(X, "test_set", cohort.groups, cohort.samples, tuple(renamed))
+    if settings.expression is None:  # Several cohorts have no one file.
+        X, renamed = under_names(cohort.X, genes)
+        covers: Covers = "own_matrix" if settings.models else "training_set"
+        return Samples(X, covers, cohort.groups, cohort.samples, tuple(renamed))
     path, reading = settings.expression, settings.pick(MATRIX_READING)
     own = work.read(lambda: read_matrix(path, feature_ids=genes, **reading), "expression")
     X, renamed = under_names(own.X, genes)

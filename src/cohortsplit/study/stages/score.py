@@ -110,7 +110,7 @@ class Score(Stage[ScoreRecord]):
         return True
 
     def dangers(self, work: Workspace) -> Sequence[Notice]:
-        if not work.settings.expression:  # Else `run` may be about to make them.
+        if not work.paths("expression"):  # Else `run` may be about to make them.
             _require_predictions(work)
         return super().dangers(_with_id_column(work))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from cohortsplit.data.cohort import Cohort
+from cohortsplit.data.cohort import COHORT, Cohort
 from cohortsplit.errors import InputError
 from cohortsplit.options.option import flag
 from cohortsplit.options.settings import OPTIONS, Settings
@@ -149,6 +149,7 @@ def _readme(
         "group": cohort.group,
         **{name: value for name, value in passed_on.items() if value != OPTIONS[name].default},
         "batch": cohort.batch or settings.batch,
+        "site": COHORT if COHORT in sheet and cohort.cohorts else None,
         "accept": settings.accept or None,
     }
     words = ["--samples train_samples.csv --expression train_expression.csv.gz"]

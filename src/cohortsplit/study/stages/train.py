@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from cohortsplit.data.cohort import COHORT
 from cohortsplit.errors import InputError, Notice, counted
 from cohortsplit.evaluation.cross_validation import CVResult, cross_validate
 from cohortsplit.evaluation.final_models import Trained, train_models
@@ -85,6 +86,9 @@ class Train(Stage[TrainRecord]):
         yield from exclusions(record.excluded)
         if record.gene_sets:
             yield matched(record.gene_sets)
+        if record.across_cohorts:
+            yield f"The cross-validated headline is that of {record.primary} in a cohort left out."
+            yield across_sites(record)
         samples = counted(record.n_samples, "sample")
         yield f"Nested cross-validation on {samples}{within_batches(record.batch)}, with 95% intervals:"
         yield cv_table(record, brief=True)
@@ -95,7 +99,7 @@ class Train(Stage[TrainRecord]):
             )
         yield from wording(record.kind).cv_lines(record)
         yield from locked_cutoff(record)
-        if record.lead.sites:
+        if record.lead.sites and not record.across_cohorts:
             yield across_sites(record)
         if record.permutation:
             yield against_chance(record.permutation, record)
@@ -144,6 +148,7 @@ def _record(
         n_features=cohort.X.shape[1],
         classifiers={name: describe_model(trained[name], models[name], training) for name in trained},
         batch=cohort.batch,
+        cohorts=list(cohort.cohorts),
         offsets_removed=training.recipe.transformer.corrects_batches,
         n_patients=None if cohort.groups is None else cohort.groups.nunique(),
         gene_sets=_gene_set_counts(training),
@@ -165,6 +170,8 @@ def _record(
 
 def _site_column(training: Training) -> str | None:
     site = training.settings.site
+    if site is None and training.cohort.cohorts:
+        return COHORT if training.cohort.samples[COHORT].nunique() > 1 else None
     return None if site is None else find_column(training.cohort.samples, site, option="--site")
 
 
@@ -175,7 +182,13 @@ def _with_sites(record: TrainRecord, training: Training, fits: Work) -> TrainRec
         fits, training.cohort.samples[site], rng=training.settings.seed, n_jobs=training.n_jobs
     )
     described = {name: with_sites(model, name, found) for name, model in record.classifiers.items()}
-    return replace(record, site=site, classifiers=described, warnings=(*record.warnings, *found.warnings))
+    return replace(
+        record,
+        site=site,
+        sites_centred=found.centred,
+        classifiers=described,
+        warnings=(*record.warnings, *found.warnings),
+    )
 
 
 def _with_permutations(record: TrainRecord, training: Training, candidates: Work) -> TrainRecord:

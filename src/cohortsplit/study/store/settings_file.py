@@ -5,6 +5,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from glob import glob
 from itertools import count
@@ -83,6 +84,7 @@ def settings_text(
         return relative.as_posix()
 
     latest = {name: value for name, value in vars(settings).items() if value != OPTIONS[name].default}
+    latest.pop("cohort_names", None)
     tables = {"stage": {stage: pinned for stage, pinned in pins.items() if pinned}, "validation": validations}
     content, below = (
         stored({"seed": settings.seed, **latest}),
@@ -121,7 +123,13 @@ def _relative(path: Path, folder: Path) -> Path:
 def _located(given: Mapping[str, Any], starts: list[Path]) -> dict[str, Any]:
     located = {name.replace("-", "_"): value for name, value in given.items()}
     for name, value in located.items():
-        if value and name in OPTIONS and OPTIONS[name].is_file:
+        if value and name == "cohort":
+            with suppress(ValueError, TypeError):  # `Settings` says what is wrong.
+                located[name] = [
+                    (own, *(file and _find(Path(file).expanduser(), starts) for file in files))
+                    for own, *files in values.as_triples(value)
+                ]
+        elif value and name in OPTIONS and OPTIONS[name].is_file:
             found = [_find(Path(str(item)).expanduser(), starts) for item in values.items(value)]
             located[name] = found if OPTIONS[name].convert is values.paths else found[0]
     return located
