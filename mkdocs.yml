@@ -79,6 +79,7 @@ nav:
       - Survival: results/survival.md
       - Continuous outcomes: results/continuous.md
       - Cut-offs and added value: results/decisions.md
+      - Batches: results/batches.md
       - Shifted cohorts: results/shift.md
       - Elastic net: results/elastic_net.md
       - Planning speed: results/planning.md

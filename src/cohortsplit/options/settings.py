@@ -313,6 +313,7 @@ def _convert(name: str, value: Any) -> Any:
     try:
         return OPTIONS[name].convert(value)
     except ValueError as wanted:
-        raise InputError(f"{flag(name)} is '{value}'.\nGive {wanted}.") from None
+        shown = value[0] if isinstance(value, list) and len(value) == 1 else value
+        raise InputError(f"{flag(name)} is '{shown}'.\nGive {wanted}.") from None
     except TypeError:
         raise InputError(f"{flag(name)} cannot be {value!r}.\nSee --help for what it takes.") from None

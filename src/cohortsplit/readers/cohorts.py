@@ -160,7 +160,8 @@ def _with_own_ids(parts: dict[str, Cohort]) -> dict[str, Cohort]:
         "cohort's name and a colon. They count as different patients, unless their profiles are nearly the "
         "same or a patient column (--group) joins them."
     )
-    notice, renamed = Notice("ids_in_several_cohorts", message + naming(shared)), {}
+    notice = Notice("ids_in_several_cohorts", message + naming(shared))
+    renamed: dict[str, Cohort] = {}
     for name, part in parts.items():
         new = {key: f"{name}:{key}" for key in shared}
         renamed[name] = replace(
