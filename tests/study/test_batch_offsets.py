@@ -68,6 +68,19 @@ def test_no_offset_changes_a_result(kind, tmp_path):
     np.testing.assert_allclose(*scores, atol=1e-2)  # The elastic net's solver has single precision.
 
 
+def test_a_gap_is_filled_at_its_own_batchs_level(tmp_path):
+    sheet, X = in_labs(*small_cohort(120, 60), size=20)
+    gappy = X.mask(np.random.default_rng(0).random(X.shape) < 0.1)
+    out = study(
+        tmp_path, sheet, gappy, *KINDS["two"][1], *FOLDS, "--batch", "lab", "--impute", "--transform", "none"
+    )
+    filled, whole = (
+        cs.load_model(out / "models").steps.transform_genes(one, np.arange(60), sheet) for one in (gappy, X)
+    )
+
+    assert (filled - whole).abs().max().max() < 5
+
+
 @pytest.mark.parametrize("extra", [[], ["--impute"]])
 def test_no_offset_changes_a_plan(extra, tmp_path):
     words = [*RELAPSE, "--batch", "lab", "--n-splits", "6", *extra]

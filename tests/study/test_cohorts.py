@@ -141,6 +141,13 @@ def test_leaving_a_cohort_out_is_the_headline(make, words, key, least, tmp_path)
     assert str(tmp_path) not in page
 
 
+def test_gaps_in_a_cohort_that_is_left_out_are_not_moved_with_it(parts, tmp_path):
+    X = parts["c"][1] + 12
+    parts["c"][1] = X.mask(np.random.default_rng(0).random(X.shape) < 0.2)
+    command("train", *given(tmp_path, parts), *RELAPSE, *QUICK, "--impute", "--out", tmp_path / "study")
+    assert record(tmp_path / "study", "train")["classifiers"]["ccp"]["sites"]["c"]["auc"]["estimate"] > 0.85
+
+
 def test_times_in_different_units_stop_the_study(tmp_path):
     parts = on_platforms(*survival_cohort())
     parts["b"][0] = parts["b"][0].assign(months=parts["b"][0]["months"] * 30)

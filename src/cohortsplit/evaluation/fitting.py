@@ -107,7 +107,9 @@ def predict(model: Any, work: Work, X: Any) -> Predicted:
 def _predict_centred(model: Pipeline, work: Work, fit: Fit) -> Predicted:
     """No label is read. A linear model's ranking stays, but its probabilities no longer saturate."""
     known, new = (model[0].transform(work.X.rows(rows)) for rows in (fit.train, fit.test))
-    return predict(model[-1], work, new - new.mean(axis=0) + known.mean(axis=0))
+    is_measured = pd.notna(work.X.rows(fit.test))  # A gap has been filled in the training set's units.
+    shift = known.mean() - new.where(is_measured).mean()
+    return predict(model[-1], work, new + is_measured * shift.fillna(0))
 
 
 def selected_features(model: Any) -> Sequence[str] | None:

@@ -13,7 +13,7 @@ from cohortsplit.preprocess.step import Cite, Sheet, Step
 from cohortsplit.saved_state import Layout, Numbers, require
 
 # The mean of fewer patients is mostly noise, and says too much of each of them to be shared.
-FEWEST_PATIENTS = 5
+FEWEST_PATIENTS, _FEWEST_VALUES = 5, 3
 # The variances that a gene's effect may have, as multiples of its sampling variance, plus that variance.
 _VARIANCES = 2.0 ** np.arange(12)
 _TINY = 1e-8
@@ -53,16 +53,11 @@ class BatchOffsets(Step):
         if not kept.any():
             return X.values
         members = (codes == np.arange(len(levels))[:, None]).astype(float)
-        means = members @ X.values / members.sum(axis=1, keepdims=True)
-        by_outcome, by_chance = _explained_by_mix(X.values - means[codes], outcome, members)
-
-        def around_zero(parts: Floats) -> Floats:
-            return np.asarray(
-                parts[kept] - np.average(parts[kept], axis=0, weights=members[kept].sum(axis=1))
-            )
-
-        self.offsets_, own = around_zero(means - by_outcome), np.zeros_like(means)
-        own[kept] = self.offsets_ - around_zero(by_chance)
+        means, counts = _batch_means(X.values, members)
+        centred = X.values - means[codes]
+        by_outcome, by_chance = _explained_by_mix(np.nan_to_num(centred, copy=False), outcome, members)
+        self.offsets_, own = _around_zero((means - by_outcome)[kept], counts[kept]), np.zeros_like(means)
+        own[kept] = self.offsets_ - _around_zero(by_chance[kept], counts[kept])
         return X.values - own[codes]
 
     def transform(self, X: Expression, samples: Sheet) -> Floats:
@@ -105,6 +100,25 @@ def large_levels(batches: pd.Series, patients: pd.Series | None) -> list[str]:
     counts = np.bincount(np.unique(codes * len(codes) + people) // len(codes))
     large = [level for level in levels[counts >= FEWEST_PATIENTS] if level]
     return large if len(large) > 1 else []
+
+
+def _batch_means(X: Floats, members: Floats) -> tuple[Floats, Floats]:
+    """Each gene's mean in each batch, and how many values that has."""
+    if (gaps := np.isnan(X)).any():
+        counts, X = members @ ~gaps, np.where(gaps, 0.0, X)
+    else:
+        counts = np.broadcast_to(members.sum(axis=1, keepdims=True), (len(members), X.shape[1]))
+    return members @ X / np.maximum(counts, 1), counts
+
+
+def _around_zero(means: Floats, counts: Floats) -> Floats:
+    """Offsets from the average batch. A gene that a batch all but lacks gets that batch's median offset."""
+    weights = np.where(counts >= _FEWEST_VALUES, counts, 0)
+    offsets = means - np.sum(weights * means, axis=0) / np.maximum(weights.sum(axis=0), 1)
+    for own, known in zip(offsets, weights > 0, strict=True):
+        if not known.all():
+            own[~known] = np.median(own[known]) if known.any() else 0.0
+    return np.where(weights.any(axis=0), offsets, 0.0)
 
 
 def _explained_by_mix(X: Floats, outcome: Floats | None, members: Floats) -> tuple[Floats, Floats]:

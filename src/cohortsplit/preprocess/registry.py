@@ -26,9 +26,9 @@ STEPS: dict[str, type[Step]] = {
         Housekeeping,
         HousekeepingCounts,
         MaxMissing,
+        BatchOffsets,  # A median over batches that differ would fill a gap with another batch's level.
         Impute,
         KeepGaps,
-        BatchOffsets,
     )
 }
 

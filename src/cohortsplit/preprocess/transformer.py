@@ -148,8 +148,10 @@ class Preprocessor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return Preprocessor.of_fitted(steps, list(self.feature_names_in_))
 
     def parted(self) -> tuple["Preprocessor", "Preprocessor"]:
-        """Unfitted: the steps that read no outcome, and then those that correct batches."""
-        before, after = ([one for one in self._unfitted() if one.of_own_lab is own] for own in (False, True))
+        """Unfitted: the steps before batches are corrected, and the rest."""
+        steps = list(self._unfitted())
+        first = [step.of_own_lab for step in steps].index(True)
+        before, after = [*steps[:first], *[KeepGaps()] * self._fills_gaps], steps[first:]
         return Preprocessor(before, self.samples), Preprocessor(after, self.samples, self.kind)
 
     def unplaced(self, ids: pd.Index, samples: Sheet) -> Flags:
