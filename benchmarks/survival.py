@@ -18,6 +18,7 @@ JOURNEYS = [
     ("dlbcl_chop", "os_event", "os_years", ["dlbcl_rchop"], "none"),
     ("metabric", "dss_event", "os_months", ["breast_bild", "breast_sorlie"], "genes"),
 ]
+MODELS = [name for name, entry in SURVIVAL.items() if entry.by_default]
 
 
 def measure() -> str:
@@ -40,14 +41,14 @@ def journeys(scratch: Path) -> str:
         for other in others:
             run("validate", "--name", other, *inputs(other), "--outcome", "os_event", "--align", align, *out)
             scores = json.loads((scratch / name / "validation" / other / "score.json").read_bytes())
-            figures = (scores["classifiers"][model]["c_index"] for model in SURVIVAL)
+            figures = (scores["classifiers"][model]["c_index"] for model in MODELS)
             shown = ("{estimate:.3f} ({low:.2f} to {high:.2f})".format(**one) for one in figures)
             rows.append((name, other, f"`{align}`", *shown))
     return (
         "### In other cohorts\n\n"
         "Harrell's C with its 95% interval, by `train --genes-in` and `validate`. METABRIC's event is death "
         "from the cancer, and the other cohorts' is any death.\n\n"
-        + table(["Trained on", "Validated on", "`--align`", *(f"`{model}`" for model in SURVIVAL)], rows)
+        + table(["Trained on", "Validated on", "`--align`", *(f"`{model}`" for model in MODELS)], rows)
     )
 
 

@@ -126,7 +126,7 @@ def measure(n_pairs: int = 50, n_jobs: int = -1) -> str:
     )
     result = compare_splits(
         cohort,
-        list(CLASSIFIERS),
+        [name for name, entry in CLASSIFIERS.items() if entry.by_default],
         balance=BALANCE,
         per_class=100,
         train_size="1/2",

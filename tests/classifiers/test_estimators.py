@@ -182,8 +182,9 @@ def test_tiny_training_sets_give_probabilities(name, n_samples, n_cases):
 def test_constant_gene_is_dropped_and_perfect_separator_kept(name):
     X, y = simulate(40, 20, effect=0)
     # A principal curve follows variance, not labels, so its separator must stand out from the noise.
-    # That of a pair must cross another gene.
-    X["g0000"], X["g0001"] = 0.1, 0.1 + (3.0 if name in ("pathifier", "pairs") else 0.7) * y
+    X["g0000"], X["g0001"] = 0.1, 0.1 + (3.0 if name == "pathifier" else 0.7) * y
+    if name == "pairs":  # Its separator must cross another gene.
+        X["g0001"] = 6.0 * y - 3
     model = fit(name, X, y)
     assert 0 not in model.support_
     assert 1 in model.support_

@@ -74,12 +74,15 @@ def test_the_rules_pair_a_rising_gene_with_a_falling_one():
 
 
 def test_one_marker_finds_a_gene_of_its_own_level_to_cross():
-    X, y = crossing(400, 3000, effect=0)
-    X["g7"] += 6 * y
-    model = GenePairs().fit(X[:100], y[:100])
+    accuracies = []
+    for seed in range(8):
+        X, y = crossing(400, 3000, effect=0, seed=seed)
+        X["g7"] += 6 * y
+        model = GenePairs().fit(X[:100], y[:100])
+        assert model.rules_[0][0] == "g7"
+        accuracies.append(model.score(X[100:], y[100:]))
 
-    assert model.rules_[0][0] == "g7"
-    assert model.score(X[100:], y[100:]) > 0.95
+    assert np.mean(accuracies) > 0.95  # The best rule that there can be gets 0.98.
 
 
 def test_fit_and_predictions_are_the_same_on_any_scale_of_each_sample():
@@ -164,6 +167,7 @@ def test_a_study_needs_only_the_rules_genes_in_any_unit_and_its_formula_is_true(
     assert 0 < len(model.genes) <= 12 < len(cs.load_model(study / "models/enet").genes)
     assert "withheld" not in rows
     assert f"{model.predictor.rules().index[0]}<" in (study / "report.html").read_text("utf-8")
+    assert "compared on the values as supplied" in (study / "report.html").read_text("utf-8")
     if kind == "several":
         shares = np.exp(sums).div(np.exp(sums).sum(axis=1), axis=0).add_prefix("probability_")
         np.testing.assert_allclose(rows[shares.columns], shares, atol=1e-9)
@@ -199,6 +203,18 @@ def test_on_another_platform_it_calls_while_the_rules_still_divide(trained):
     assert np.mean((rows["predicted"] == "yes") == y) > 0.9
     assert set(predicted(trained, (X + platform)[:9])["withheld"]) == {"cohort_shifted"}
     assert set(predicted(trained, X + 6 * platform)["withheld"]) == {"cohort_shifted"}
+
+
+def test_behind_batch_offsets_it_takes_every_step_and_the_report_says_so(tmp_path):
+    X, y = crossing(120, effect=2.5)
+    sheet = pd.DataFrame({"relapse": np.where(y, "yes", "no"), "site": ["a"] * 60 + ["b"] * 60}, X.index)
+    X[60:] += np.random.default_rng(0).normal(size=X.shape[1])
+    options = ["--batch", "site", "--transform", "rank", "--classifier", "pairs", *FOLDS]
+    command("train", *files(tmp_path, sheet, X), *RELAPSE, *options, "--out", tmp_path / "study")
+    model, report = cs.load_model(tmp_path / "study/models"), tmp_path / "study/report.html"
+
+    assert "as supplied" not in report.read_text("utf-8")
+    assert np.mean(model.predict(2**X, sheet) == sheet["relapse"]) > 0.95
 
 
 def test_a_cohort_of_one_class_is_no_shift(trained):

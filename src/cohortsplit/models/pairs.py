@@ -3,7 +3,9 @@
 An outcome comes as ``targets``, with a column for each score: numbers that should be high where it is high.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, ClassVar
 
 import numpy as np
@@ -18,11 +20,13 @@ from cohortsplit.saved_state import Integers, Layout, Numbers
 
 SIZES = (1, 2, 3, 5, 9, 15, 25)
 _UNTUNED_SIZE = 9
+_PENALTIES = (0.5, 2.0)  # on a rule that leans one way
 _FEWEST_TO_JUDGE, _LEAST_SPREAD = 10, 2 / 3
 _N_MARKERS = 75  # each way
-_N_WITH_PIVOTS, _PIVOTS = 20, np.array([-2, -1, 1, 2])
-# A rule that holds in nearly all samples, or in nearly none, is the first to fail on another platform.
-_LOPSIDED = 0.5
+_N_WITH_PIVOTS, _PIVOTS = 20, (0.1, 0.3, 0.5, 0.7, 0.9)
+_FIRM_LEAD = (
+    0.2  # of the ranks: about how far two genes move apart between platforms whose ranks correlate 0.85
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,16 +119,16 @@ class PairVotes(GeneEstimator):
         ranked, most = ranks(X), (self.max_genes or X.shape[1]) // 2
         grid = [self.n_pairs] if self.n_pairs else SIZES if folds else [_UNTUNED_SIZE]
         sizes = sorted({min(size * (1 if self.n_pairs else targets.shape[1]), most) for size in grid})
-        scores = np.zeros((len(sizes), *targets.shape))
+        candidates = list(product(sizes, range(len(_PENALTIES))))  # The later one travels better.
+        scores = np.zeros((len(candidates), *targets.shape))
         for train, held_out in folds:
-            pairs = best_pairs(ranked[train], targets[train], _varying(X[train]), sizes[-1])
-            values, places = ranked.take(pairs.ravel(), axis=1), np.arange(pairs.size).reshape(-1, 2)
-            for own, size in zip(scores, sizes, strict=True):
-                own[held_out] = Rules.weighed(values[train], targets[train], places[:size]).scores(
-                    values[held_out]
-                )
-        chosen = _most_rules_that_fit(scores, targets)
-        pairs = best_pairs(ranked, targets, _varying(X), sizes[chosen])
+            found = best_pairs(ranked[train], targets[train], _varying(X[train]), sizes[-1])
+            for own, (size, penalty) in zip(scores, candidates, strict=True):
+                genes = found[penalty][:size].ravel()
+                values, places = ranked.take(genes, axis=1), np.arange(len(genes)).reshape(-1, 2)
+                own[held_out] = Rules.weighed(values[train], targets[train], places).scores(values[held_out])
+        size, penalty = candidates[chosen := _last_that_fits(scores, targets)]
+        pairs = best_pairs(ranked, targets, _varying(X), size)[penalty]
         return Rules.weighed(ranked, targets, pairs), scores[chosen] if folds and len(pairs) else None
 
     def _set_rules(self, X: Floats, rules: Rules, slope: float, offset: Any = 0.0) -> Floats:
@@ -152,21 +156,26 @@ def spread(scores: Floats) -> float:
     return float(np.min(scores.std(axis=0)))
 
 
-def best_pairs(ranked: Floats, targets: Floats, allowed: Ints, count: int) -> Ints:
-    """Up to so many rules of these genes, with none twice. The scores take turns to name their best."""
+def best_pairs(ranked: Floats, targets: Floats, allowed: Ints, count: int) -> list[Ints]:
+    """Under each penalty, up to so many rules of these genes, with none twice."""
     (high, low), gaps = _sides(targets), np.isnan(ranked)
     centred = np.where(gaps, 0.0, ranked)
     level = centred.sum(axis=0) / np.maximum(len(ranked) - gaps.sum(axis=0), 1)
     centred -= level
     centred[gaps] = 0
     sd = np.sqrt(np.einsum("ij,ij->j", centred, centred)) + 1e-9
-    queues = []
+    by_score = []
     for sides in zip(high.T, low.T, strict=True):
-        gap = (sides[0] - sides[1]) @ centred
-        genes = _candidates(gap / sd, level, allowed)
-        queues.append(iter(genes[_by_merit(ranked.take(genes, axis=1), np.array(sides), gap[genes])]))
+        genes = _candidates(level + np.array(sides) @ centred, level, sd, allowed)
+        by_score.append([genes[pairs] for pairs in _by_merit(ranked.take(genes, axis=1), np.array(sides))])
+    return [_in_turn(lists, ranked.shape[1], count) for lists in zip(*by_score, strict=True)]
+
+
+def _in_turn(lists: Sequence[Ints], n_genes: int, count: int) -> Ints:
+    """The scores take turns to name their best pair of genes that are still free."""
+    queues = [iter(own) for own in lists]
     pairs: list[Ints] = []
-    is_free = np.ones(ranked.shape[1], dtype=bool)
+    is_free = np.ones(n_genes, dtype=bool)
     while queues and len(pairs) < count:
         queue = queues.pop(0)
         if (pair := next((one for one in queue if is_free[one[0]] and is_free[one[1]]), None)) is not None:
@@ -188,32 +197,39 @@ def _sides(targets: Floats) -> tuple[Floats, Floats]:
     return np.maximum(centred, 0), np.maximum(-centred, 0)
 
 
-def _candidates(effect: Floats, level: Floats, genes: Ints) -> Ints:
-    """The genes whose ranks go most with the target, and others of like level for the best to cross."""
-    rising, by_level = (genes[np.argsort(key[genes], kind="stable")] for key in (effect, level))
-    strongest = np.argsort(-np.abs(effect[by_level]), kind="stable")[:_N_WITH_PIVOTS]
-    pivots = by_level[np.clip(strongest[:, None] + _PIVOTS, 0, len(genes) - 1)]
-    return np.unique(np.r_[rising[:_N_MARKERS], rising[-_N_MARKERS:], pivots.ravel()])
+def _candidates(means: Floats, level: Floats, sd: Floats, genes: Ints) -> Ints:
+    """The genes whose mean ranks differ most between the sides, and others for the best of them to cross."""
+    (high, low), effect = means, (means[0] - means[1]) / sd
+    rising, by_level, by_size = (
+        genes[np.argsort(key[genes], kind="stable")] for key in (effect, level, -abs(effect))
+    )
+    best = by_size[:_N_WITH_PIVOTS]
+    wanted = low[best] + np.outer(_PIVOTS, (high - low)[best])
+    pivots = by_level[np.searchsorted(level[by_level][:-1], wanted.ravel())]
+    return np.unique(np.r_[rising[:_N_MARKERS], rising[-_N_MARKERS:], pivots])
 
 
-def _by_merit(values: Floats, sides: Floats, gap: Floats) -> Ints:
-    """The pairs of columns whose order goes with the target, best first.
+def _by_merit(values: Floats, sides: Floats) -> list[Ints]:
+    """Under each penalty, the pairs of columns whose order goes with the target, best first.
 
-    The merit is Geman's: how much more often A is above B on the high side. Tan's gap in ranks breaks ties.
+    Geman's score is how much more often A is above B on the high side. Another platform overturns narrow
+    leads, so the same score of votes that count those in part is added. So is a penalty if these lean one way
+    on both sides, for such a rule would come to hold in everyone or in no one.
     """
-    shares = np.zeros((2, len(gap), len(gap)))
-    for gene in range(len(gap)):
-        shares[:, gene] = sides @ (values[:, [gene]] > values)
-    high, low = shares - shares.transpose(0, 2, 1)
-    merit = np.round(high - low, 9)
-    first, second = np.nonzero(merit > 0)
-    merit = np.round(merit - _LOPSIDED * np.abs(high + low), 9)
-    order = np.lexsort((np.round(gap[second] - gap[first], 9), -merit[first, second]))
-    return np.column_stack([first, second])[order]
+    plain, firm = np.zeros((2, 2, values.shape[1], values.shape[1]))
+    for gene in range(values.shape[1]):
+        lead = values[:, [gene]] - values
+        lead[np.isnan(lead)] = 0
+        plain[:, gene] = sides @ np.sign(lead)
+        firm[:, gene] = sides @ lead.clip(-_FIRM_LEAD, _FIRM_LEAD) / _FIRM_LEAD
+    goes_with = plain[0] - plain[1] > 1e-9
+    (high, low), lean = (plain + firm)[:, goes_with], np.abs(firm.sum(axis=0))[goes_with]
+    merits = (np.round(high - low - penalty * lean, 9) for penalty in _PENALTIES)
+    return [np.argwhere(goes_with)[np.argsort(-merit, kind="stable")] for merit in merits]
 
 
-def _most_rules_that_fit(scores: Floats, targets: Floats) -> int:
-    """The last candidate within a standard error of the least squared error: more rules travel better."""
+def _last_that_fits(scores: Floats, targets: Floats) -> int:
+    """The last candidate within a standard error of the least squared error."""
     scores, targets = scores - scores.mean(axis=1, keepdims=True), targets - targets.mean(axis=0)
     squares = np.sum(scores**2, axis=(1, 2))
     slopes = np.maximum(np.sum(scores * targets, axis=(1, 2)), 0) / np.where(squares > 0, squares, np.inf)

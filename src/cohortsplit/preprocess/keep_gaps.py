@@ -9,7 +9,7 @@ from cohortsplit.preprocess.step import Sheet, Step
 
 
 class KeepGaps(Step):
-    """Gaps are allowed, and stay. No setting asks for it: see `Preprocessor.for_order_alone`."""
+    """Gaps are allowed, and stay. No setting asks for it: see `registry.for_order_alone`."""
 
     tag = "keep_gaps"
     fills_gaps = ignores_units = True

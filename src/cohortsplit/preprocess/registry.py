@@ -1,6 +1,6 @@
 """The steps that a study can declare, in the order in which they are applied."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cohortsplit.preprocess.batch_offsets import BatchOffsets
@@ -31,6 +31,16 @@ STEPS: dict[str, type[Step]] = {
         KeepGaps,
     )
 }
+
+
+def for_order_alone(steps: Sequence[Step]) -> list[Step] | None:
+    """What is left of the steps for a model that reads only the order of a sample's genes, and takes gaps.
+
+    Those that keep the order go, and gaps are not filled: either would tie it to this lab's units, or to
+    other genes. None if a step changes the order, for then all must stay.
+    """
+    left = [KeepGaps() if step.fills_gaps else step for step in steps if not step.keeps_order]
+    return left if all(step.ignores_units for step in left) else None
 
 
 def declared_steps(settings: Mapping[str, Any]) -> list[Step]:

@@ -13,9 +13,8 @@ from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.data.expression import Expression, as_expression, find_genes, remember_genes, take_genes
 from cohortsplit.errors import InputError, name_some
 from cohortsplit.outcomes.kind import OutcomeKind
-from cohortsplit.preprocess.keep_gaps import KeepGaps
 from cohortsplit.preprocess.log_cpm import REFERENCES, LogCPM
-from cohortsplit.preprocess.registry import declared_steps
+from cohortsplit.preprocess.registry import declared_steps, for_order_alone
 from cohortsplit.preprocess.step import Sheet, Step
 
 METHODS = ("none", "log2", "logcpm", "rank")
@@ -120,13 +119,9 @@ class Preprocessor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return any(step.expects_absent for step in self.steps_)
 
     def for_order_alone(self) -> "Preprocessor":
-        """The unfitted steps for a model that reads only the order of a sample's genes, and takes gaps.
-
-        Those that keep the order are left out, and gaps are not filled: either would tie it to this lab's
-        units, or to other genes. If a step changes the order, all must stay.
-        """
-        steps = [KeepGaps() if step.fills_gaps else step for step in self._unfitted() if not step.keeps_order]
-        return Preprocessor(steps) if all(step.ignores_units for step in steps) else clone(self)
+        """An unfitted copy for a model that reads only the order of a sample's genes."""
+        steps = for_order_alone(self._unfitted())
+        return clone(self) if steps is None else Preprocessor(steps)
 
     @property
     def ignores_units(self) -> bool:

@@ -7,7 +7,7 @@ from cohortsplit.evaluation.pooling import scale_of
 from cohortsplit.models.catalogue import CLASSIFIERS, family
 from cohortsplit.outcomes.cutoffs import parse_cutoff
 from cohortsplit.outcomes.kind import OutcomeKind
-from cohortsplit.preprocess.registry import declared_steps
+from cohortsplit.preprocess.registry import declared_steps, for_order_alone
 from cohortsplit.preprocess.step import Step
 from cohortsplit.report.blocks import Bullets, Section
 from cohortsplit.report.contents import Contents
@@ -97,6 +97,10 @@ def _transforms(contents: Contents, cite: Cite) -> Iterator[str]:
     done = done_to_values(steps, cite) or ("not changed further" if joining else "used as supplied")
     yield f"Expression values were {done}."
     yield from filter(None, (step.sentence(cite) for step in steps))
+    has_rules = contents.train and any("rules" in one.tuning for one in contents.train.classifiers.values())
+    if has_rules and steps and for_order_alone(steps) is not None:
+        gaps = ", and a pair with a missing value counted as tied" * any(step.fills_gaps for step in steps)
+        yield f"Gene pairs, however, were compared on the values as supplied{gaps}."
 
 
 def steps_of(contents: Contents, stage: str) -> list[Step]:

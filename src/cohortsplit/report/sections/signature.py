@@ -3,6 +3,7 @@
 import numpy as np
 
 from cohortsplit.errors import counted
+from cohortsplit.preprocess.registry import for_order_alone
 from cohortsplit.records.formula import Formula
 from cohortsplit.report.blocks import UNDEFINED, Block, Cell, Number, Section, Table
 from cohortsplit.report.contents import Contents
@@ -28,9 +29,7 @@ def signature(contents: Contents) -> Section | None:
         )
     if formula.of_rules:
         said = words.formula(formula, train.classifiers[name].cutoff)
-        compared = (
-            "" if all(step.keeps_order or step.fills_gaps or step.ignores_units for step in steps) else values
-        )
+        compared = values if for_order_alone(steps) is None else ""
         return Section("signature", "The formula", _votes(formula, instead, said, compared))
     if any(step.needs_all_genes for step in steps):
         values += ", which takes all of the matrix’s genes"
