@@ -45,7 +45,9 @@ KIND, N_DRAWS = Continuous(0.0, 1.0), 2000
 
 
 def measure() -> str:
-    return "\n\n".join(["## Continuous outcomes", intervals(), sizes(), predictions(), noise(), cohorts()])
+    return "\n\n".join(
+        ["## Continuous outcomes", intervals(), cross_validated(), sizes(), predictions(), noise(), cohorts()]
+    )
 
 
 def coverage(errors, n, r2, *, n_draws=N_DRAWS, copies=1, batches=None):
@@ -78,6 +80,24 @@ def intervals() -> str:
         f"How often the 95% interval holds the truth in {N_DRAWS:,} test sets, and its median width. The "
         "target is 93%. The errors' sd is 1.\n\n"
         + table(["Errors", "Patients", "R² of 0.3", "R² of 0.8", "RMSE"], rows)
+    )
+
+
+def cross_validated() -> str:
+    rows = []
+    for errors in ("normal", "exponential, skew 2"):
+        rng, covered = np.random.default_rng(0), []
+        for _ in range(200):
+            X, y = simulate(rng, 3060, errors, 1.5)
+            found = nested_cv(X[:60], y[:60], classifier="ridge")
+            error = np.mean((y[60:] - RidgeRegression().fit(X[:60], y[:60]).predict(X[60:])) ** 2)
+            truths = {"r2": 1 - error / np.mean((y[60:] - y[:60].mean()) ** 2), "rmse": np.sqrt(error)}
+            covered.append([found[key].low <= truth <= found[key].high for key, truth in truths.items()])
+        rows.append((errors, *(f"{share:.1%}" for share in np.mean(covered, axis=0))))
+    return (
+        "### Intervals in cross-validation\n\nHow often they hold the true figure of `ridge` fitted on all "
+        "60 "
+        "patients, in 200 cohorts.\n\n" + table(["Errors", "R²", "RMSE"], rows)
     )
 
 

@@ -6,9 +6,12 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import BayesianRidge, Ridge
 
 import cohortsplit as cs
+from cohortsplit.plots.balance import plot_differences
+from cohortsplit.plots.performance import plot_permutations
+from cohortsplit.report.figures import plot_cv_and_test
 from tests.claims.reading import Report, limits, redrawn, says
 from tests.studies import (
     DOSES,
@@ -333,3 +336,79 @@ def test_the_functions_on_arrays_take_floats_for_a_continuous_outcome():
     score = cs.score_predictions(y, predicted[::-1])
     assert score.r2.estimate == pytest.approx(r2(y, predicted, y.mean()))
     assert [warning.code for warning in score.warnings] == ["own_mean"]
+
+
+def test_ridge_keeps_every_gene_and_so_none_is_called_stable(whole, tmp_path):
+    assert run(tmp_path, *dose_cohort(60)).status == 0
+    report = Report(tmp_path / "study")
+    assert "chose most often" not in report.text
+    assert "stable" not in set(report.table("features-ridge")["Stable"])
+    assert "stable" in set(Report(whole.out).table("features-enet")["Stable"])
+
+
+def test_the_figures_have_room_for_errors_and_for_a_negative_r2(whole):
+    sheet, X = dose_cohort(60, effect=0)
+    cv = cs.nested_cv(X, sheet["dose"], classifier=Ridge(1e-3))
+    panels = plot_cv_and_test({"ridge": cv}, None, cv._kind.leading).axes
+    for axes, estimate in zip(panels, (cv.r2, cv.rmse, cv.correlation), strict=True):
+        assert axes.get_xlim()[0] < estimate.low < estimate.high < axes.get_xlim()[1]
+    bars = plot_permutations(np.array([-0.4, -0.1, 0.05]), 0.3, 0.25, "R²").axes[0].patches
+    assert sum(bar.get_height() for bar in bars) == 3
+    labels = [
+        label.get_text() for label in plot_differences(record(whole.out, "split")).axes[0].get_yticklabels()
+    ]
+    assert labels == ["dose", *(f"dose: {place} quarter" for place in ("1st", "2nd", "3rd", "4th"))]
+
+
+def test_ones_own_regressor_gets_intervals_and_is_refitted_to_predict(tmp_path):
+    (sheet, X), out = dose_cohort(), tmp_path / "study"
+    own = ["--estimator", "mine=sklearn.linear_model:BayesianRidge"]
+    assert run(tmp_path, sheet, X, *own, "--classifier", "mine").status == 0
+    command(
+        "predict",
+        *own,
+        "--models",
+        out / "models",
+        "--expression",
+        tmp_path / "expression.csv",
+        "--out",
+        tmp_path / "new",
+    )
+    rows, train = predictions(out, "mine"), side(out, "train")
+    expected = BayesianRidge().fit(X.loc[train], sheet["dose"][train]).predict(X.loc[rows.index])
+    assert rows["predicted"].to_numpy() == pytest.approx(expected)
+    assert (rows["high"] - rows["low"]).to_numpy() == pytest.approx(45, abs=12)
+    again = predictions(tmp_path / "new", "mine").loc[rows.index]
+    assert again[["predicted", "low", "high"]].to_numpy() == pytest.approx(
+        rows[["predicted", "low", "high"]].to_numpy()
+    )
+
+
+def test_withheld_predictions_are_scored_by_their_scores(whole, study, tmp_path):
+    rows = predictions(study, "enet")
+    sent = rows.assign(score=rows["predicted"], predicted="", low="", high="", withheld="cohort_shifted")
+    sent.to_csv(tmp_path / "sent.csv")
+    command("score", "--predictions", tmp_path / "sent.csv", "--force", "--out", study)
+    before, after = (record(folder, "score")["classifiers"]["enet"] for folder in (whole.out, study))
+    assert after["r2"] == pytest.approx(before["r2"])
+    assert after["coverage"]["estimate"] is None
+
+
+def test_the_final_model_and_study_take_numeric(tmp_path):
+    (sheet, X), out = dose_cohort(), tmp_path / "study"
+    samples, expression = files(tmp_path, sheet, X)[1::2]
+    options = {
+        "classifier": "superpc,forest",
+        "max_genes": 3,
+        "train": 80,
+        "cv_folds": 2,
+        "cv_repeats": 1,
+        "primary": "forest",
+    }
+    cs.Study(out).run(samples=samples, expression=expression, outcome="dose", numeric=True, **options)
+    command("train", "--all-samples", "--out", out)
+    final = cs.load_model(out / "final-models" / "forest")
+    assert final.kind.mean == pytest.approx(sheet["dose"].mean())
+    assert set(final.genes) < set(X.columns[:5]) and len(final.genes) == 3
+    with pytest.raises(cs.InputError, match="gives no probabilities"):
+        final.predict_proba(X)

@@ -38,6 +38,7 @@ class Entry:
     citation: str
     paper: PaperProtocol | None = None
     needs_gene_sets: bool = False
+    selects: bool = True  # whether it chooses among the genes, even without a cap
 
     @property
     def estimator(self) -> Any:
@@ -184,6 +185,7 @@ CONTINUOUS: dict[str, Entry] = {
         "ridge regression, its penalty chosen by inner cross-validation",
         "Hoerl AE, Kennard RW (1970). Ridge regression: biased estimation for nonorthogonal problems. "
         "Technometrics 12:55-67.",
+        selects=False,
     ),
     "superpc": replace(
         SURVIVAL["superpc"],

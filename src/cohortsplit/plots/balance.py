@@ -67,7 +67,7 @@ def plot_distributions(split: Mapping[str, Any]) -> Figure:
 
 def _name(split: Mapping[str, Any], column: Mapping[str, Any], limit: int) -> str:
     """A continuous column's name. A survival outcome's two times differ only in the label at the end."""
-    if column["column"] in split["types"]:
+    if column["column"] in (*split["types"], split["outcome"]):
         return literal(column["column"], limit)
     label = column["column"].removeprefix(f"{split['time']} ({split['outcome']} = ").removesuffix(")")
     end = f" = {literal(label, 10)}"
@@ -77,7 +77,7 @@ def _name(split: Mapping[str, Any], column: Mapping[str, Any], limit: int) -> st
 def _difference_rows(split: Mapping[str, Any]) -> list[tuple[str, float, float]]:
     rows = []
     times = [column["column"] for column in split["continuous"] if column["column"] not in split["types"]]
-    for name in (split["outcome"], *times, *split["types"]):
+    for name in dict.fromkeys((split["outcome"], *times, *split["types"])):
         for column in split["continuous"]:
             if column["column"] == name and column["smd"] is not None:
                 rows.append((_name(split, column, 26), column["smd"], column["random_smd"]))

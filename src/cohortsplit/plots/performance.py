@@ -30,7 +30,8 @@ def plot_metrics(estimates: Mapping[str, Estimate], *, label: str) -> Figure:
     axes = tidy(figure.add_subplot())
     draw_intervals(axes, list(estimates.values()), color=BLUE, marker="o")
     name_rows(axes, list(estimates))
-    axes.set(xlim=(-0.02, max(1.02, axes.get_xlim()[1])), xlabel=label)
+    left, right = axes.get_xlim()
+    axes.set(xlim=(min(-0.02, left), max(1.02, right)), xlabel=label)
     return figure
 
 
@@ -59,9 +60,12 @@ def plot_permutations(null: NDArray[np.float64], observed: float, p_value: float
     """The cross-validated figure on permuted labels and on the true ones."""
     figure = new_figure(3.0)
     axes = tidy(figure.add_subplot())
-    axes.hist(null, 50, range=(0, 1), color=SKY, edgecolor="white", label=f"Permuted labels ({len(null):,})")
+    least = float(np.nanmin([*null, observed, 0]))
+    axes.hist(
+        null, 50, range=(least, 1), color=SKY, edgecolor="white", label=f"Permuted labels ({len(null):,})"
+    )
     axes.axvline(observed, color=INK, linewidth=2, label=f"True labels, p = {p_value:.2g}")
-    axes.set_xlim(max(min(*null, observed, 0.35) - 0.05, -0.02), 1.02)
+    axes.set_xlim(max(min(*null, observed, 0.35) - 0.05, least - 0.02), 1.02)
     axes.set(xlabel=label, ylabel="Permutations")
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     figure.legend(loc="outside upper center", ncols=2, frameon=False)

@@ -87,7 +87,8 @@ def plot_cv_and_test(
             draw_intervals(tidy(axes), estimates, offset=0.32 * (position - (len(series) - 1) / 2), **look)
         if metric.chance is not None:
             axes.axvline(metric.chance, color=GREY, linestyle=":", linewidth=1)
-        axes.set_xlim(max(min(axes.get_xlim()[0], 0.45), -0.04), 1.04)
+        if not metric.is_loss:  # Up to the best possible, from a little under chance or the lowest limit.
+            axes.set_xlim(max(min(axes.get_xlim()[0], 0.45), metric.bounds[0] - 0.04), metric.best + 0.04)
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[2, 5, 10]))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.set_title(metric.title, fontsize=10)

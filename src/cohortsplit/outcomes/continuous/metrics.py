@@ -154,7 +154,7 @@ def _unseen(errors: Floats, sums: Floats, caution: float) -> float:
     Most of a skewed error's square lies in rare patients. A sample without one shows neither the true mean
     nor its own uncertainty, so the limit on the bad side allows for one.
     """
-    return float(sums.max()) * (1 + caution * skewness(errors) / math.sqrt(len(sums)))
+    return float(sums.max()) * (1 + caution * min(skewness(errors), 1.5) / math.sqrt(max(len(sums), 30)))
 
 
 @dataclass(frozen=True)
@@ -185,7 +185,7 @@ class RSquared(ContinuousMetric):
             math.log(1 - value), math.sqrt(variance / n_test) / (1 - value), max(n_test - 1, 2)
         )
         high, low = (1 - np.exp(np.minimum(found.limits, 50))).tolist()
-        worst = float(ndtri(0.5 / (n_test + 1))) ** 2 * (1 + 12 / n_test)
+        worst = float(ndtri(0.5 / (n_test + 1))) ** 2 * (1 + 12 / max(n_test, 30))
         return Estimate(value, min(low, low * n_test / (n_test + _N_UNSEEN * worst * (1 - value))), high)
 
 
@@ -203,7 +203,9 @@ class MeanError(ContinuousMetric):
         if not (mean := sizes.mean()):
             return pairing.figure([0, math.nan, math.nan], sizes, shares)
         sums = design.sums(sizes / mean, np.ones(len(sizes)))
-        unseen = [_unseen(errors, sums[0], 12 * (self.power - 1)), sums[1, sums[0].argmax()]]
+        # Cross-validation's doubled variance is allowance enough for the skew.
+        caution = 12 if self.power == 2 and design.factor == 1 else 0
+        unseen = [_unseen(errors, sums[0], caution), sums[1, sums[0].argmax()]]
         seen, cautious = (design.jackknife(log_ratio, one) for one in (sums, np.column_stack([sums, unseen])))
         logs = np.minimum([0, seen.limits[0], np.maximum(seen.limits[1], cautious.limits[1])], 50)
         limits = (mean * np.exp(logs)) ** (1 / self.power)

@@ -21,7 +21,10 @@ from cohortsplit.results import Estimate
 # Agreement is claimed if the slope is within this factor of 1, and the bias within this share of the RMSE.
 _NEAR_SLOPE, _NEAR_BIAS = 1.5, 0.5
 _WORTH_SAYING = 0.1  # of R², between the two means that it can be measured against
-_GROUPS = "Each mark is a group of patients with like predictions, so that none is shown alone."
+_GROUPS = (
+    "Each mark is a group of patients with like predictions, so that none is shown alone. Single patients "
+    "lie much further from the line."
+)
 
 
 class ContinuousWording(Wording[Continuous, ContinuousScore]):

@@ -25,7 +25,7 @@ def genes(contents: Contents) -> Section | None:
     rows: list[list[Cell]] = [
         [
             name,
-            _unit(name, train),
+            _unit(name, train) if _selects(name, train) else "nothing",
             len(entry.selected_features),
             Number(entry.cv.median_n_selected, ",g"),
             _tuning(entry),
@@ -43,12 +43,7 @@ def genes(contents: Contents) -> Section | None:
             rows,
             lead=list(entries).index(primary),
         ),
-        Picture(
-            "selection-frequency",
-            f"The {_unit(primary, train)} that {primary} chose most often in cross-validation. Blue ones are "
-            f"stable: at least {STABLE:.0%} of the folds chose them.",
-            partial(plot_selection_frequency, entries[primary].cv.selection_frequency),
-        ),
+        *_selection([primary, *entries], train),
         *wording(train.kind).gene_blocks(train),
         *_panel_sizes(train),
         *(_features_table(name, train) for name in entries),
@@ -62,6 +57,23 @@ def matched(counts: GeneSetCounts) -> str:
         f"{counts.n_sets_matched:,} of {counts.n_sets:,} gene sets and {counts.n_genes_matched:,} "
         f"of their {counts.n_genes:,} genes matched the matrix."
     )
+
+
+def _selects(name: str, train: TrainRecord) -> bool:
+    """A model that keeps every gene has them all in every fold, which says nothing of any."""
+    entry = family(train.kind).models.get(name)
+    return entry is None or entry.selects or bool(train.provenance.settings.get("max_genes"))
+
+
+def _selection(names: list[str], train: TrainRecord) -> Iterator[Block]:
+    """Of the first of these models that selects."""
+    if name := next((name for name in names if _selects(name, train)), None):
+        yield Picture(
+            "selection-frequency",
+            f"The {_unit(name, train)} that {name} chose most often in cross-validation. Blue ones are "
+            f"stable: at least {STABLE:.0%} of the folds chose them.",
+            partial(plot_selection_frequency, train.classifiers[name].cv.selection_frequency),
+        )
 
 
 def _panel_sizes(train: TrainRecord) -> Iterator[Block]:
@@ -104,7 +116,7 @@ def _features_table(name: str, train: TrainRecord) -> Table:
     rows: list[list[Cell]] = [
         [
             *(feature, Number(rank.get(feature), ",d"), Number(frequency.get(feature, 0.0), ".0%")),
-            "stable" if frequency.get(feature, 0.0) >= STABLE else UNDEFINED,
+            "stable" if frequency.get(feature, 0.0) >= STABLE and _selects(name, train) else UNDEFINED,
             *([directions.get(feature, UNDEFINED)] if directions else []),
         ]
         for feature in {**rank, **frequency}
