@@ -412,3 +412,28 @@ def test_the_final_model_and_study_take_numeric(tmp_path):
     assert set(final.genes) < set(X.columns[:5]) and len(final.genes) == 3
     with pytest.raises(cs.InputError, match="gives no probabilities"):
         final.predict_proba(X)
+
+
+def test_without_training_samples_r2_is_said_to_be_against_the_own_mean(whole, tmp_path):
+    (sheet, X), out = dose_cohort(40), tmp_path / "study"
+    (predicted := (0.5 * sheet["dose"] + 52).rename("predicted")).to_csv(tmp_path / "sent.csv")
+    command(
+        "score", *files(tmp_path, sheet, X)[:2], *DOSES, "--predictions", tmp_path / "sent.csv", "--out", out
+    )
+    found = record(out, "score")["classifiers"]["sent"]["r2"]["estimate"]
+    assert found == pytest.approx(r2(sheet["dose"], predicted, sheet["dose"].mean()))
+    assert "own_mean" in Report(out).text and "training samples’ mean" not in Report(out).text
+    assert "own mean" not in Report(whole.out).text
+
+
+def test_a_whole_study_is_the_same_in_any_unit(tmp_path):
+    (sheet, X), found = dose_cohort(75), []
+    for unit in (1, 1e-9):
+        folder = tmp_path / f"{unit:g}"
+        assert run(folder, sheet.assign(dose=sheet["dose"] * unit), X, "--clinical", "age").status == 0
+        score = record(folder / "study", "score")
+        added = score["added_value"]
+        found.append(
+            [*score["classifiers"]["ridge"]["r2"].values(), added["p_value"], *added["difference"].values()]
+        )
+    assert found[1] == pytest.approx(found[0])

@@ -81,6 +81,10 @@ class HowToRead(ABC):
         """The same kind, with whatever it leaves to the data decided by the training samples' `Target`."""
         return self
 
+    def without_training(self) -> Self:
+        """The same kind, where the scored samples must settle it because no training sample is known."""
+        return self
+
     def as_planned(self, y: Any) -> Any:
         """The kind by which a plan reads this ``y``."""
         return self

@@ -43,7 +43,10 @@ class CrossValidatedAgreement(FoldDetails):
 
 @dataclass(frozen=True)
 class Continuous(OutcomeKind):
-    """``mean`` and ``sd`` are the training samples'. R² measures a model against predicting that mean."""
+    """``mean`` and ``sd`` are the training samples'. R² measures a model against predicting that mean.
+
+    Without training samples they are the scored samples', and ``is_own_mean`` says so.
+    """
 
     name: ClassVar[str] = "continuous"
     title: ClassVar[str] = "a continuous outcome"
@@ -54,6 +57,7 @@ class Continuous(OutcomeKind):
 
     mean: float | None = None
     sd: float | None = None
+    is_own_mean: bool = False
 
     @property
     def spec(self) -> str:
@@ -108,6 +112,9 @@ class Continuous(OutcomeKind):
         if self.mean is not None:
             return self
         return replace(self, mean=float(training.values.mean()), sd=float(training.values.std()))
+
+    def without_training(self) -> Self:
+        return replace(self, is_own_mean=True)
 
     def require_trainable(self, target: Values, patients: Ints) -> None:
         target.require_variation()
@@ -182,8 +189,8 @@ class Continuous(OutcomeKind):
         self, target: Values, predicted: Predicted, patients: Ints, *, prevalence: float | None = None
     ) -> ContinuousScore:
         y, values, n_patients = target.values, predicted.score, len(np.unique(patients))
-        headline, warnings = self.settled(target).headline, []
-        if self.mean is None:
+        headline, warnings = self.headline, []
+        if self.is_own_mean:
             message = "The training mean is not known, so R² is against these samples' own mean."
             warnings.append(Notice("own_mean", message))
         if n_patients < _FEW_TO_TEST:
@@ -210,7 +217,9 @@ class Continuous(OutcomeKind):
     def score_given(self, y: Any, scores: Any, **options: Any) -> ContinuousScore:
         columns = line_up(y=y, prediction=scores, groups=options["groups"])
         target, predicted = Values(columns.numbers("y")), Predicted(columns.numbers("prediction"))
-        return replace(self, mean=options["training_mean"]).score(target, predicted, columns.patients())
+        mean = options["training_mean"]
+        kind = self.without_training().settled(target) if mean is None else replace(self, mean=float(mean))
+        return kind.score(target, predicted, columns.patients())
 
     def fold_details(self, target: Values, folds: Sequence[HeldOut], patients: Ints) -> FoldDetails:
         held = HeldOut.pooled(folds)

@@ -63,6 +63,10 @@ class ContinuousWording(Wording[Continuous, ContinuousScore]):
     def unequal_classes(self, train: TrainRecord) -> str:
         return "The outcome has no classes. No built-in model draws or weights samples by their outcome."
 
+    @property
+    def _mean(self) -> str:
+        return "the scored samples’ own mean" if self.kind.is_own_mean else "the training samples’ mean"
+
     def cohort_facts(self, check: CheckRecord) -> str:
         mean, sd = (check.result.facts[key] for key in ("mean", "sd"))
         spec = Continuous(mean, sd if sd > 0 else None).spec
@@ -118,9 +122,9 @@ class ContinuousWording(Wording[Continuous, ContinuousScore]):
 
     def reading_the_table(self, score: ScoreRecord) -> str:
         return (
-            "R² is the share of the squared error that the model saves, against predicting the training mean "
-            "for everyone. It is negative if the model does worse. The RMSE and the mean absolute error "
-            "(MAE) are in the outcome’s unit, and lower is better. The calibration slope is ideally 1."
+            f"R² is the share of the squared error that the model saves, against predicting {self._mean} for "
+            "everyone. It is negative if the model does worse. The RMSE and the mean absolute error (MAE) "
+            "are in the outcome’s unit, and lower is better. The calibration slope is ideally 1."
         )
 
     def test_lines(self, score: ScoreRecord, lead: ContinuousScore) -> Lines:
@@ -156,8 +160,8 @@ class ContinuousWording(Wording[Continuous, ContinuousScore]):
 
     def outcome_methods(self, cite: Cite) -> Iterator[str]:
         yield (
-            "The outcome was continuous. R² was one minus the squared error over that of predicting the "
-            "training samples’ mean."
+            "The outcome was continuous. R² was one minus the squared error over that of predicting "
+            f"{self._mean}."
         )
 
     def test_methods(self, score: ScoreRecord, cite: Cite) -> Iterator[str]:

@@ -168,7 +168,9 @@ def _kind_to_score(declared: OutcomeKind, origin: Origin | None, whole: Cohort, 
     if origin:
         return origin.record.kind
     training = whole.subset(sides.train or sides.test)
-    return truth_of(training.samples, training.y, None, declared).kind
+    return truth_of(
+        training.samples, training.y, None, declared if sides.train else declared.without_training()
+    ).kind
 
 
 def _primary_changed(work: Workspace, submissions: Sequence[Submission], primary: str) -> list[Notice]:
