@@ -39,6 +39,7 @@ class Entry:
     paper: PaperProtocol | None = None
     needs_gene_sets: bool = False
     by_default: bool = True  # whether a study trains it unasked
+    selects: bool = True  # whether it chooses among the genes, even without a cap
 
     @property
     def estimator(self) -> Any:
@@ -198,6 +199,7 @@ CONTINUOUS: dict[str, Entry] = {
         "ridge regression, its penalty chosen by inner cross-validation",
         "Hoerl AE, Kennard RW (1970). Ridge regression: biased estimation for nonorthogonal problems. "
         "Technometrics 12:55-67.",
+        selects=False,
     ),
     "superpc": replace(
         SURVIVAL["superpc"],
