@@ -152,6 +152,41 @@ def test_a_sample_of_no_known_batch_gets_only_a_score(finished, lab, tmp_path):
     assert rows["probability"].isna().all() and rows["score"].notna().all()
 
 
+def test_the_training_matrix_without_its_sheet_gets_only_scores(finished, tmp_path):
+    out = finished[0]
+    command(
+        "predict",
+        "--models",
+        out / "models",
+        "--expression",
+        out.parent / "expression.csv",
+        "--out",
+        tmp_path,
+    )
+    assert set(predictions(tmp_path, "ccp")["withheld"]) == {"unknown_batch"}
+
+
+@pytest.fixture
+def dated(tmp_path):
+    """The audit makes the batch, from a date."""
+    (sheet, X), rng = small_cohort(120, 60), np.random.default_rng(0)
+    days = 1.5 * (sheet["relapse"] == "yes") + rng.normal(size=120)
+    sheet["scan_date"] = pd.Timestamp("2020-01-01") + pd.to_timedelta((100 * days).round(), "D")
+    X += 0.5 * np.outer(days, rng.normal(size=60))
+    words = [*KINDS["two"][1], *FOLDS, "--train", "2/3", "--clinical", "age"]
+    return study(tmp_path, sheet, X, *words, name="run"), sheet, X
+
+
+def test_a_clinical_sheet_need_not_have_the_batch_that_the_audit_made(dated):
+    out = dated[0]
+    before = predictions(out, "ccp")["probability"]
+    command("predict", "--clinical-sheet", out.parent / "samples.csv", "--force", "--out", out)
+
+    assert record(out, "train")["batch"] == "scan_date (in fifths)"
+    np.testing.assert_allclose(predictions(out, "ccp")["probability"], before)
+    assert predictions(out, "combined")["probability"].notna().all()
+
+
 def test_python_warns_of_an_unknown_batch(finished):
     out, _, X = finished
     with pytest.warns(cs.CohortWarning) as caught:

@@ -1,11 +1,14 @@
 """A model that subtracts batches' offsets cannot stand behind a sample of a batch that it does not know."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+
+import pandas as pd
 
 from cohortsplit.errors import Notice, counted, name_some, naming
 from cohortsplit.preprocess.batch_offsets import BatchOffsets
 from cohortsplit.preprocess.step import Sheet
+from cohortsplit.study.models.saved import SavedModel
 from cohortsplit.study.predicting.applying import Applied
 
 CODE = "unknown_batch"
@@ -13,6 +16,13 @@ _ADVICE = (
     "If they are of those batches, give a sheet with that column as --clinical-sheet. For a new batch or "
     "lab, run `cohortsplit adapt` first."
 )
+
+
+def with_own_batches(given: pd.DataFrame, own: Sheet, models: Sequence[SavedModel]) -> pd.DataFrame:
+    """The given sheet with the study's batch column, which the audit may have made, if it lacks that."""
+    steps = (step for model in models for step in model.steps.steps_ if isinstance(step, BatchOffsets))
+    lacking = sorted({step.column for step in steps} - set(given))
+    return given if own is None else given.join(own.filter(lacking))
 
 
 def without_unknown_batches(

@@ -15,7 +15,7 @@ from cohortsplit.study.predicting.applying import (
     samples_to_predict,
     with_combined,
 )
-from cohortsplit.study.predicting.batches import without_unknown_batches
+from cohortsplit.study.predicting.batches import with_own_batches, without_unknown_batches
 from cohortsplit.study.scoring.seen import check_against_training, seen_notice, unchecked_notices
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.workspace import Workspace
@@ -31,13 +31,15 @@ class Predict(Stage[PredictRecord]):
         given = work.read_file(
             "clinical_sheet", lambda path: read_sheet(path, known_ids=list(matrix.X.index))
         )
-        sheet = given.frame if given else matrix.sheet
+        sheet = with_own_batches(given.frame, matrix.sheet, models) if given else matrix.sheet
         is_own = is_training_matrix(work, models[0])
         applied = apply_models(models, matrix.X, sheet, work.settings, is_own=is_own)
-        applied = without_unknown_batches(applied, sheet, work.settings.accept, is_own=is_own)
+        has_own_sheet = is_own and matrix.sheet is not None
+        applied = without_unknown_batches(applied, sheet, work.settings.accept, is_own=has_own_sheet)
         of_reading = [notice for notice in matrix.warnings if notice.answer]
         accepted = past_stops([*of_reading, *applied.stops], work.settings.accept)[: len(of_reading)]
-        applied = with_combined(applied, matrix.X, given.frame, work.settings) if given else applied
+        if given and sheet is not None:
+            applied = with_combined(applied, matrix.X, sheet, work.settings)
         found = check_against_training(models, matrix.X, matrix.patients)
         warnings = [*accepted, *applied.warnings, *(one for one in matrix.warnings if not one.answer)]
         if found.seen:
