@@ -13,6 +13,7 @@ from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.data.expression import Expression, as_expression, find_genes, remember_genes, take_genes
 from cohortsplit.errors import InputError, name_some
 from cohortsplit.outcomes.kind import OutcomeKind
+from cohortsplit.preprocess.keep_gaps import KeepGaps
 from cohortsplit.preprocess.log_cpm import REFERENCES, LogCPM
 from cohortsplit.preprocess.registry import declared_steps, for_order_alone
 from cohortsplit.preprocess.step import Sheet, Step
