@@ -83,6 +83,15 @@ def test_ids_that_clash_stay_apart(parts, tmp_path):
     assert "ids_in_several_cohorts" in codes(stored)
 
 
+def test_patients_in_several_cohorts_are_said_to_be(parts, tmp_path):
+    for name in "ab":  # The third has no such column.
+        parts[name][0] = parts[name][0].assign(donor=["both", *(f"{name}{k}" for k in range(49))])
+    cohort, stored = checked(tmp_path, parts, *RELAPSE, "--group", "donor")
+
+    assert cohort.groups.nunique() == 149
+    assert "ids_in_several_cohorts" in codes(stored)
+
+
 def test_a_copy_on_another_platform_is_the_same_patient(tmp_path):
     sheet, X = small_cohort(150, 300)
     noise = np.random.default_rng(1).normal(size=(3, 300))

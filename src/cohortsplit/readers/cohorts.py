@@ -71,7 +71,9 @@ def read_cohorts(
         [one for part in parts.values() for one in getattr(part, name)] for name in ("notes", "warnings")
     )
     return replace(
-        cohort, notes=(*notes, *found.notes), warnings=(*warnings, *found.warnings, *_unlike_times(cohort))
+        cohort,
+        notes=(*notes, *found.notes),
+        warnings=(*warnings, *found.warnings, *_shared_patients(cohort), *_unlike_times(cohort)),
     )
 
 
@@ -190,6 +192,18 @@ def _joined_sheets(parts: Mapping[str, Cohort]) -> pd.DataFrame:
         sheets.append(text.assign(**{COHORT: name}))
     joined = pd.concat(sheets).fillna("").astype(object).rename_axis(first.samples.index.name)
     return joined.loc[sorted(joined.index, key=natural_key)]
+
+
+def _shared_patients(cohort: Cohort) -> Iterator[Notice]:
+    if cohort.groups is None:
+        return
+    n_cohorts = cohort.samples[COHORT].groupby(cohort.groups).nunique()
+    if len(shared := n_cohorts.index[n_cohorts > 1]):
+        message = (
+            f"Several cohorts have the same {counted(len(shared), 'value')} of '{cohort.group}', and each "
+            "counts as one patient. If they are different people, give them different codes."
+        )
+        yield Notice("ids_in_several_cohorts", message + naming(shared, "Patients"))
 
 
 def _unlike_times(cohort: Cohort) -> Iterator[Notice]:
