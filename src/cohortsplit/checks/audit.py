@@ -23,12 +23,12 @@ def _from_reading(case: Case) -> Iterator[Notice]:
 # In order, since each sees the mends before it, with the stages that it is no danger to. A frozen model
 # reads only its own genes, and has its own check of their scale.
 DANGERS: dict[Danger, tuple[str, ...]] = {
-    clinical_features: ("validate",),
-    outcome_among_features: ("validate",),
+    clinical_features: ("validate", "adapt"),
+    outcome_among_features: ("validate", "adapt"),
     _from_reading: (),
     repeated_patients: (),
     copied_specimens: (),
-    wrong_scale: ("score", "validate"),
+    wrong_scale: ("score", "validate", "adapt"),
     confounded_batches: (),
     unfit_clinical_columns: (),
 }

@@ -111,8 +111,26 @@ _command(
 _command(
     "validate",
     "Score the study's frozen models on another cohort. The outcome's options are inherited unless given.",
-    "--name rotterdam --samples other.csv --expression other.csv.gz \\\n    --align genes --out study",
+    "--name rotterdam --samples other.csv --expression other.csv.gz --out study",
     name=Option("Inputs", help="What to call the cohort. Its results go to validation/NAME/."),
+)
+_command(
+    "adapt",
+    "Carry frozen models to another lab, from its reference samples. With --samples, also recalibrate them.",
+    "--models study/models --expression reference.csv --out lab2",
+    models=Option("Inputs", help="The folder of the saved models to adapt."),
+    transform=Option(
+        "Another platform or batch",
+        help="none or log2, if the lab's values need another than the training set's.",
+    ),
+    floor=Option("Another platform or batch", help="First raise the lab's lower values to this one."),
+    impute=Option(
+        "Another platform or batch", help="Fill the lab's gaps with its reference's medians.", convert=switch
+    ),
+    cutoff=Option(
+        "Another platform or batch",
+        help="With --samples: the rule for the new cut-off. Default: the model's, or for two classes youden.",
+    ),
 )
 _command(
     "compare",

@@ -27,6 +27,7 @@ class Predictor:
     """
 
     tag: ClassVar[str]
+    not_adaptable: ClassVar[str] = ""  # why `adapt` cannot carry it to another lab, and what to do
 
     def predict(self, X: pd.DataFrame, samples: Sheet, kind: OutcomeKind) -> Predicted:
         """``X`` has at least its `genes`, after the model's steps. ``samples`` is a sheet, indexed by id."""

@@ -26,13 +26,13 @@ from cohortsplit.options.values import (
     word,
 )
 
-_READERS = "run check plan recruit split seal train score validate compare"
+_READERS = "run check plan recruit split seal train score validate compare adapt"
 _MODELLED = "check plan recruit train refit compare"
-_LABELLED = f"{_MODELLED} seal score validate"
+_LABELLED = f"{_MODELLED} seal score validate adapt"
 
 _input = Option("Inputs", _READERS, basis=f"{_LABELLED} split")
 _outcome = Option("Outcome (declared, never guessed)", _READERS, basis=_LABELLED, choice="split")
-_reading = Option("Reading", f"{_READERS} predict", basis=f"{_MODELLED} seal validate", choice="split")
+_reading = Option("Reading", f"{_READERS} predict", basis=f"{_MODELLED} seal validate adapt", choice="split")
 _transform = Option(
     "Transforms (declared, never guessed)",
     "run check plan recruit split seal train compare",
@@ -41,7 +41,11 @@ _transform = Option(
 )
 _planning = Option("How many to hold out", "demo run plan", choice="plan")
 _recruiting = Option("How many to recruit", "recruit", choice="recruit")
-_covariate = Option("Covariates", _READERS.replace("recruit ", ""), choice="split score validate compare")
+_covariate = Option(
+    "Covariates",
+    _READERS.replace("recruit ", "").removesuffix(" adapt"),
+    choice="split score validate compare",
+)
 _undersampling = Option("Equal classes", "run plan split compare", choice="plan split compare")
 _splitting = Option("Which ones to hold out", "run split", choice="split")
 _fixed_side = replace(_splitting, basis="plan split", choice="")
@@ -78,7 +82,7 @@ class Settings:
         str, "The patient column. A patient's samples then stay together in every split and fold.")
     batch: str | None = _input(
         str, "The batch column, or 'none'. Its offsets are removed, and samples compared within its levels.",
-        basis="check plan recruit train score validate compare", choice="split seal")
+        basis="check plan recruit train score validate compare adapt", choice="split seal")
     id: str | None = _reading(
         str, "The sample id column. Default: the one that matches the matrix, else the first.",
         heading="Inputs", commands=_READERS)
@@ -228,10 +232,11 @@ class Settings:
         OneOf("none", "genes"),
         "genes moves each gene's mean and sd in the new batch onto the training set's.", "none")
     missing_genes: str = _transfer(
-        OneOf("refuse", "mean"), "What to do about a model's genes that the new data lack.", "refuse")
+        OneOf("refuse", "mean"), "What to do about a model's genes that the new data lack.", "refuse",
+        commands="predict validate adapt", choice="predict validate adapt")
     convert_time: str | None = _transfer(
         str, "Survival: this sheet's unit of time and the training set's, as days:months, or a factor.",
-        commands="score validate", choice="score validate")
+        commands="score validate adapt", choice="score validate adapt")
     clinical_sheet: Path | None = _input(
         path, "The samples' batches, or --clinical columns for the combined model.", commands="predict",
         title="the clinical sheet", basis="predict")
@@ -245,6 +250,13 @@ class Settings:
     new_expression_header_row: int | None = _new_matrix(whole(1))
     new_decimal: str | None = _new_matrix(str)
     new_orientation: str | None = _new_matrix(_orientation)
+
+    # What `adapt` was given as --models, --transform and so on, which later commands must not inherit.
+    original_models: Path | None = Option(basis="adapt")(path, title="the set of models to adapt")
+    lab_transform: str | None = Option(basis="adapt")(str)
+    lab_floor: float | None = Option(basis="adapt")(number)
+    lab_impute: bool = Option(basis="adapt")(switch, "", False)
+    lab_cutoff: str | None = Option(choice="adapt")(str)
 
     n_samples: tuple[int, ...] = _scenario(
         listed(whole(1)), "The cohort's size. Several values, as 50,100,200, give a grid.", ())
@@ -263,7 +275,7 @@ class Settings:
 
     seed: int = Option("Study", f"{_READERS} demo simulate predict")(
         whole(0), "One seed gives one answer, on any number of workers. Default: 0.", 0,
-        choice="simulate plan recruit split seal train refit compare")
+        choice="simulate plan recruit split seal train refit compare adapt")
     accept: tuple[str, ...] = Option("Study", f"{_READERS} predict")(
         listed(word), "Go past these stops, or turn off these mends, by their codes. The report says so.", ())
     simulated: bool = Option()(switch, "", False)

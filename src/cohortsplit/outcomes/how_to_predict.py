@@ -12,6 +12,7 @@ import pandas as pd
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.errors import Notice
 from cohortsplit.outcomes.cutoffs import CutoffRule
+from cohortsplit.outcomes.recalibration import Recalibration
 from cohortsplit.outcomes.target import Predicted
 
 
@@ -47,6 +48,12 @@ class HowToPredict(ABC):
     answer_columns: ClassVar[tuple[str, ...]] = ("predicted",)
     usual_cutoff: ClassVar[float | None] = None
     positive_call: ClassVar[int | None] = None  # the place in `calls` of a positive or high-risk call
+    recalibration: ClassVar[type[Recalibration]] = Recalibration  # for `adapt` with labels
+
+    @property
+    def mixed_classes(self) -> Sequence[str]:
+        """The names of its target's strata, if those are classes that mean the same in every cohort."""
+        return ()
 
     @property
     def calls(self) -> Sequence[str]:

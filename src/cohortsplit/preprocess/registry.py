@@ -13,6 +13,7 @@ from cohortsplit.preprocess.log_cpm import LogCPM
 from cohortsplit.preprocess.max_missing import MaxMissing
 from cohortsplit.preprocess.median_center import MedianCenter
 from cohortsplit.preprocess.rank import Rank
+from cohortsplit.preprocess.soft_log import SoftLog
 from cohortsplit.preprocess.step import Step
 
 STEPS: dict[str, type[Step]] = {
@@ -21,6 +22,7 @@ STEPS: dict[str, type[Step]] = {
         Floor,
         Log2,
         LogCPM,
+        SoftLog,
         Rank,
         MedianCenter,
         Housekeeping,

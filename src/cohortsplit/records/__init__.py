@@ -9,6 +9,7 @@ RECORDS = {
     "split": "split.json",
     "seal": "broker/seal.json",
     "train": "train.json",
+    "adapt": "adapt.json",
     "predict": "predictions.json",
     "score": "score.json",
     "refit": "final-models.json",

@@ -23,6 +23,28 @@ class TrainingCheck:
 
 
 @dataclass(frozen=True, eq=False)
+class Adaptation:
+    """What a model learned from a lab's reference, whose size is in patients.
+
+    ``error`` is the mean change of a probability, or of a score in its sds, when those patients are
+    resampled. The mixes are shares of the training outcome's strata.
+    """
+
+    n_reference: int
+    labelled: bool
+    error: float
+    error_of: Literal["probability", "score"]
+    calls_changed: float | None
+    n_enough: int
+    mix_is_known: bool
+    training_mix: list[float]
+    mix: list[float]
+    mix_sd: list[float]
+    intercept: list[float]
+    slope: float | None
+
+
+@dataclass(frozen=True, eq=False)
 class Transfer:
     """How one model's genes carried over to new samples. ``shift`` is as found before any alignment."""
 
@@ -31,6 +53,7 @@ class Transfer:
     share_lost: float
     shift: Shift | None
     aligned: bool
+    adapted: Adaptation | None = None
 
 
 @dataclass(frozen=True)

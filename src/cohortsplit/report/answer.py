@@ -134,6 +134,9 @@ def _early_headline(contents: Contents) -> str:
     if contents.predict:
         samples = counted(contents.predict.n_samples, "sample")
         return f"Predictions were made for {samples}. They are in predictions.csv."
+    if contents.adapt:
+        patients = counted(contents.adapt.lead.n_reference, "reference patient")
+        return f"The models were adapted to this lab, from {patients}. They are in models/."
     if contents.compare:
         return compared(contents.compare.result)
     if planned := contents.plan or contents.recruit or contents.simulate:

@@ -10,6 +10,7 @@ from cohortsplit.records.base import Record
 from cohortsplit.records.looks import Look
 
 if TYPE_CHECKING:
+    from cohortsplit.records.adapting import AdaptRecord
     from cohortsplit.records.checking import CheckRecord
     from cohortsplit.records.comparing import ComparisonRecord
     from cohortsplit.records.planning import PlanRecord, RecruitRecord, SimulationRecord
@@ -46,6 +47,7 @@ class Contents:
     split: "SplitRecord | None" = None
     seal: "SealRecord | None" = None
     train: "TrainRecord | None" = None
+    adapt: "AdaptRecord | None" = None
     predict: "PredictRecord | None" = None
     score: "ScoreRecord | None" = None
     refit: "RefitRecord | None" = None

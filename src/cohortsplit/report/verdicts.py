@@ -47,6 +47,32 @@ def headline_of(score: "ScoreRecord", held_out: bool, where: str = "") -> str:
     )
 
 
+def carried_over(score: "ScoreRecord", where: str) -> str:
+    """Which was shown in another cohort: that it ranks there, or calls there after adapting or as it is."""
+    words, transfer, whole = wording(score.kind), score.transfer, score.lead.pooled or score.lead
+    adapted, aligned = bool(transfer and transfer.adapted), bool(transfer and transfer.aligned)
+    if not words.ranks(score.lead):
+        return f"The model was not shown to rank patients in {where}."
+    only = f"The model ranks patients in {where}, but was not shown to"
+    only += f" give the right {score.kind.answers} there"
+    if aligned:
+        return f"{only} one patient at a time. `cohortsplit adapt` makes a model that can be tested so."
+    if transfer and transfer.shift and transfer.shift.shifted:
+        return (
+            f"{only}, since the cohort is shifted{' from the reference' * adapted}. Next, run `cohortsplit "
+            "adapt` on reference samples of that lab, and validate its models on others."
+        )
+    fails = _misses_its_aim(score) if score.cutoff else words.cutoff_fails(whole)
+    if fails or not words.calls_hold(whole):
+        return f"{only}{', even after adapting' * adapted}."
+    how = "as it is"
+    if transfer and (own := transfer.adapted):
+        how = (
+            f"after adapting to {own.n_reference:,} {'' if own.labelled else 'un'}labelled reference patients"
+        )
+    return f"The model {words.calls_verb} better than chance in {where} {how}."
+
+
 def _misses_its_aim(score: "ScoreRecord") -> str:
     """A locked cut-off gives up one class for the other on purpose, so only its aim counts."""
     assert score.cutoff

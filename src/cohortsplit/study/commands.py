@@ -147,6 +147,18 @@ class Study:
             redraw(stage.study)
             return record
 
+    def adapt(
+        self, *, force: bool = False, models: str | PathLike[str] | None = None, **options: Any
+    ) -> Stored:
+        """Write frozen models for another lab to ``models/``, from that lab's reference samples."""
+        if (self.folder / "train.json").is_file():
+            raise InputError(
+                f"{self.folder} holds trained models, which the adapted ones would replace.\n"
+                "Give the lab a folder of its own with --out."
+            )
+        own = {f"lab_{name}": options.pop(name, None) for name in ("transform", "floor", "impute", "cutoff")}
+        return self._stage("adapt", {**options, **own, "original_models": models}, force)
+
     def compare(self, *, force: bool = False, **options: Any) -> Stored:
         """Compare random with balanced splitting. It reads all labels, so it is logged as a look."""
         return self._stage("compare", options, force)

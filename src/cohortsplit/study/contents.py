@@ -89,7 +89,7 @@ def _inputs(work: Workspace, records: Iterable[Record]) -> list[InputFile]:
     return [
         InputFile(option.title.removeprefix("the "), path.name, own)
         for role, option in OPTIONS.items()
-        if role not in ("models", "predictions")
+        if role not in ("models", "original_models", "predictions")
         and (value := hashes.get(role))
         and len(paths := work.paths(role)) == len(value.split())
         and (len(paths) == 1 or role in COHORT_FILES)

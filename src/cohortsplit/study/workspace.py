@@ -246,7 +246,7 @@ class Workspace:
     def paths(self, role: str) -> list[Path]:
         """The files of an input: the ones that its option names, or else an earlier stage's."""
         named = getattr(self.settings, role)
-        if role == "models":
+        if role == "models" or (role == "original_models" and named):
             return sorted(path for path in (named or self.folder / "models").rglob("model.json"))
         if (cohorts := self.settings.cohort) and role == "samples":
             return [source.sheet for source in cohorts if source.sheet]

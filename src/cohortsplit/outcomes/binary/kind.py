@@ -24,6 +24,7 @@ from cohortsplit.outcomes.declaration import Declaration, OutcomeSheet, Reading
 from cohortsplit.outcomes.how_to_predict import PredictionRows
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.metric import Metric
+from cohortsplit.outcomes.recalibration import Logistic
 from cohortsplit.outcomes.target import LEAST_PROBABILITY, LEAST_VOTE, Predicted
 from cohortsplit.resampling.alignment import per_sample
 
@@ -47,6 +48,7 @@ class TwoClasses(OutcomeKind):
 
     name: ClassVar[str] = "two_classes"
     title: ClassVar[str] = "two classes"
+    recalibration: ClassVar[type[Logistic]] = Logistic
     score_type: ClassVar[type[Score]] = Score
     usual_cutoff: ClassVar[float] = 0.5
     positive_call: ClassVar[int] = 1
@@ -115,6 +117,8 @@ class TwoClasses(OutcomeKind):
     @property
     def calls(self) -> tuple[str, str]:
         return self.negative, self.positive
+
+    mixed_classes = calls
 
     def predict(self, model: Any, X: Any) -> Predicted:
         from cohortsplit.resampling.estimators import positive_scores

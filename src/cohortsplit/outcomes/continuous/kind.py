@@ -21,6 +21,7 @@ from cohortsplit.outcomes.continuous.metrics import (
     MeanError,
     RSquared,
 )
+from cohortsplit.outcomes.continuous.recalibration import Line
 from cohortsplit.outcomes.continuous.score import Agreement, ContinuousScore, mean_of
 from cohortsplit.outcomes.continuous.values import PredictedValues, Values, as_values, predicted_values
 from cohortsplit.outcomes.declaration import Declaration, OutcomeSheet, Reading
@@ -50,6 +51,7 @@ class Continuous(OutcomeKind):
 
     name: ClassVar[str] = "continuous"
     title: ClassVar[str] = "a continuous outcome"
+    recalibration: ClassVar[type[Line]] = Line
     score_type: ClassVar[type[ContinuousScore]] = ContinuousScore
     fold_details_type: ClassVar[type[FoldDetails]] = CrossValidatedAgreement
     answers: ClassVar[str] = "predicted values"

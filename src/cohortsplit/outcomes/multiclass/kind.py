@@ -22,6 +22,7 @@ from cohortsplit.outcomes.multiclass.added_value import added_value_p
 from cohortsplit.outcomes.multiclass.labels import in_known_classes, read_several_classes
 from cohortsplit.outcomes.multiclass.metrics import Accuracy, BalancedAccuracy, LogLoss, MeanAuc
 from cohortsplit.outcomes.multiclass.score import ClassesScore, classes_apart, per_class_within, score_several
+from cohortsplit.outcomes.recalibration import LogOdds
 from cohortsplit.outcomes.target import LEAST_PROBABILITY, LEAST_VOTE, Predicted
 from cohortsplit.resampling.alignment import aligned, per_sample
 
@@ -36,6 +37,7 @@ class SeveralClasses(OutcomeKind):
 
     name: ClassVar[str] = "several_classes"
     title: ClassVar[str] = "several classes"
+    recalibration: ClassVar[type[LogOdds]] = LogOdds
     score_type: ClassVar[type[ClassesScore]] = ClassesScore
 
     class_names: tuple[str, ...]
@@ -144,6 +146,8 @@ class SeveralClasses(OutcomeKind):
     @property
     def calls(self) -> tuple[str, ...]:
         return self.class_names
+
+    mixed_classes = calls
 
     def predict(self, model: Any, X: Any) -> Predicted:
         called = called_codes(model, X)

@@ -24,6 +24,7 @@ from cohortsplit.outcomes.survival.inference import added_value_p
 from cohortsplit.outcomes.survival.kaplan_meier import Curve, median_follow_up
 from cohortsplit.outcomes.survival.labels import read_follow_up
 from cohortsplit.outcomes.survival.metrics import Brier, FollowUp, HarrellC, HorizonAuc, UnoC
+from cohortsplit.outcomes.survival.recalibration import Hazards
 from cohortsplit.outcomes.survival.score import SurvivalScore, group_curves, groups_within, score_risks
 from cohortsplit.outcomes.survival.times import (
     Times,
@@ -57,6 +58,7 @@ class Survival(OutcomeKind):
 
     name: ClassVar[str] = "survival"
     title: ClassVar[str] = "survival"
+    recalibration: ClassVar[type[Hazards]] = Hazards
     score_type: ClassVar[type[SurvivalScore]] = SurvivalScore
     fold_details_type: ClassVar[type[FoldDetails]] = CrossValidatedCurves
     positive_call: ClassVar[int] = 1

@@ -33,6 +33,7 @@ class Wording(Generic[Kind, Result]):
     added_value_test: ClassVar[str] = "likelihood-ratio test"
     skill: ClassVar[str] = "discrimination"  # what the leading metrics measure, as against calibration
     counts_strata: ClassVar[bool] = True  # whether their sizes tell anything of the cohort
+    calls_verb: ClassVar[str] = "calls"
     after_ranking: ClassVar[str] = "the cut-off"  # what a shift of the genes harms more than their ranking
     batch_methods: ClassVar[str] = (
         "rankings counted only pairs of samples from one batch, calls were weighted by each batch’s pairs, "
@@ -119,6 +120,14 @@ class Wording(Generic[Kind, Result]):
     def cutoff_fails(self, lead: Result) -> str:
         """How the calls go wrong although the ranking holds, if they plainly do. The end of a sentence."""
         return ""
+
+    def ranks(self, lead: Result) -> bool:
+        """Whether it is shown to order the patients better than chance, whatever its calls."""
+        return self.against_chance(lead[self.kind.headline.key], lead.p_value) > 0
+
+    def calls_hold(self, lead: Result) -> bool:
+        """Whether its calls, or its predicted values, are shown to be better than chance too."""
+        return self.ranks(lead)
 
     def cohort_facts(self, check: "CheckRecord") -> str:
         """What follows the cohort's size and its classes."""

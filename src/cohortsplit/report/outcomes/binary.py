@@ -1,5 +1,6 @@
 """The report's words and figures for two classes."""
 
+import math
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
@@ -82,6 +83,13 @@ class TwoClassWording(Wording[TwoClasses, Score]):
             if share.high < 0.5:
                 return f"only {share.estimate:.0%} of ‘{name}’ samples were called right."
         return ""
+
+    def calls_hold(self, lead: Score) -> bool:
+        """Youden's index is above 0, by Newcombe's sum of the two intervals."""
+        shares = lead.sensitivity, lead.specificity
+        return sum(one.estimate for one in shares) - 1 > math.hypot(
+            *(one.estimate - one.low for one in shares)
+        )
 
     def how_good(self, score: "ScoreRecord", lead: Score) -> str:
         if score.cutoff and "=" in score.cutoff.rule:  # Such a cut-off gives accuracy up on purpose.

@@ -33,6 +33,7 @@ class ContinuousWording(Wording[Continuous, ContinuousScore]):
     added_value_test = "jackknife t-test"
     skill = "accuracy"
     counts_strata = False
+    calls_verb = "predicts values"
     after_ranking = "the predicted values"
     batch_methods = (
         "outcomes and predictions were taken about their batch’s means for R², the correlation and the "
@@ -88,6 +89,12 @@ class ContinuousWording(Wording[Continuous, ContinuousScore]):
             f"Its 90% prediction intervals held {with_interval(lead.coverage, '.0%')} of the outcomes"
             f"{', so they are too narrow here' * narrow}{', so they are wider than needed here' * wide}."
         )
+
+    def ranks(self, lead: ContinuousScore) -> bool:
+        return lead.correlation.low > 0
+
+    def calls_hold(self, lead: ContinuousScore) -> bool:
+        return super().ranks(lead)
 
     def risk_level(self, lead: ContinuousScore) -> str:
         is_raised = lead.r2.estimate > 0 and lead.r2.estimate - lead.own_r2 >= _WORTH_SAYING

@@ -84,6 +84,12 @@ class SeveralClassWording(Wording[SeveralClasses, ClassesScore]):
             f"{worst.n_samples:,}."
         )
 
+    def ranks(self, lead: ClassesScore) -> bool:
+        return lead.auc.low > 0.5 or super().ranks(lead)
+
+    def calls_hold(self, lead: ClassesScore) -> bool:
+        return super().ranks(lead)
+
     def risk_level(self, lead: ClassesScore) -> str:
         sentences, accuracy = [], _share_right(lead)
         if not accuracy.low <= lead.confidence <= accuracy.high:

@@ -108,6 +108,10 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
             else ""
         )
 
+    def calls_hold(self, lead: SurvivalScore) -> bool:
+        """The high-risk group does worse than the low-risk one."""
+        return lead.log_rank_p <= 0.05 and not lead.hazard_ratio.estimate <= 1
+
     def how_good(self, score: "ScoreRecord", lead: SurvivalScore) -> str:
         if math.isnan(lead.c_index.estimate):
             return ""

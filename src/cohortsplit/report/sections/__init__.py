@@ -17,6 +17,7 @@ _SECTIONS: dict[str, tuple[str, str]] = {
     "balance:balance": ("split", "split seal"),
     "cross_validation:cross_validation": ("train", "train"),
     "validation:sites": ("train", ""),
+    "adaptation:adaptation": ("adapt", "adapt"),
     "scoring:predictions": ("predict", "predict"),
     "scoring:scored": ("score", "score"),
     "validation:validation": ("validations", ""),

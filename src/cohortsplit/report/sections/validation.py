@@ -26,7 +26,7 @@ from cohortsplit.report.figures import plot_forest
 from cohortsplit.report.outcomes import wording
 from cohortsplit.report.patients import characteristics_table
 from cohortsplit.report.sections.scoring import score_blocks
-from cohortsplit.report.verdicts import cutoff_reached, headline_of, risk_level
+from cohortsplit.report.verdicts import carried_over, cutoff_reached, headline_of, risk_level
 from cohortsplit.report.wording import listed, with_interval, within_batches
 from cohortsplit.results import Estimate
 
@@ -34,7 +34,9 @@ from cohortsplit.results import Estimate
 def validation(contents: Contents) -> Section:
     cohorts = contents.validations
     blocks: list[Block] = [
-        "The models were applied as they were saved: nothing was refitted or tuned on these cohorts.",
+        "The models were applied as they were saved: nothing was refitted or tuned on these cohorts."
+        + " An adapted model had first learned from its lab’s reference. Samples whose outcomes "
+        "it had read are not scored." * any(one.transfer and one.transfer.adapted for one in cohorts),
         Bullets([_verdict(one) for one in cohorts]),
         _results_table(cohorts),
     ]
@@ -145,6 +147,7 @@ def elsewhere(contents: Contents) -> str:
             for one in cohorts
         )
         sentences.append(f"The primary model’s {metric.noun} was {listed(each)}.")
+        sentences += [carried_over(one, one.name) for one in cohorts]
         if aligned := [one.name for one in cohorts if one.align != "none"]:
             sentences.append(
                 f"In {listed(aligned)} the genes were first aligned, so a patient’s score depends on the "
@@ -241,7 +244,7 @@ def _genes_table(cohorts: Sequence[ValidationRecord]) -> Table:
                 *(one.name, f"{one.n_shared_genes:,} of {one.n_training_genes:,}"),
                 *(f"{own.n_genes - len(own.missing):,} of {own.n_genes:,}", Number(own.share_lost, ".0%")),
                 *(Number(size, ".2f") for size in shift),
-                one.align,
+                "adapted" if own.adapted and not own.aligned else one.align,
             ]
         )
     header = ("Cohort", "Training genes", "Model’s genes", "Model lost", "Shift", "Spread", "Aligned")
@@ -249,6 +252,8 @@ def _genes_table(cohorts: Sequence[ValidationRecord]) -> Table:
         "The genes that each cohort has. Shift is how far the primary model’s typical gene lay from its "
         "training mean, and spread its standard deviation, both in training standard deviations and before "
         "any alignment."
+    ) + " An adapted model is compared with its reference instead." * (
+        any(one.genes[one.primary].adapted for one in cohorts)
     )
     return Table("validation-genes", caption, header, rows)
 

@@ -39,6 +39,7 @@ class Regression:
 @dataclass(frozen=True, eq=False)
 class Combined(Predictor):
     tag = "combined"
+    not_adaptable = "The combined model cannot be adapted.\nAdapt the gene model that it builds on."
 
     gene_model: Predictor
     regression: Regression

@@ -12,6 +12,7 @@ import pandas as pd
 from cohortsplit.checks.fingerprints.record import Fingerprints
 from cohortsplit.checks.patients import known_patients
 from cohortsplit.checks.shift import GeneSummary
+from cohortsplit.data.expression import Expression
 from cohortsplit.errors import InputError, name_some
 from cohortsplit.evaluation.final_models import Fitted
 from cohortsplit.models.catalogue import family
@@ -19,11 +20,15 @@ from cohortsplit.models.predictor import BuiltIn, Predictor, from_tagged, predic
 from cohortsplit.outcomes.kinds import KINDS
 from cohortsplit.parallel import map_on_started
 from cohortsplit.preprocess.registry import STEPS
+from cohortsplit.preprocess.soft_log import SoftLog
 from cohortsplit.preprocess.transformer import Preprocessor
 from cohortsplit.records.base import from_plain, stored_kind
-from cohortsplit.records.scoring import LockedCutoff
+from cohortsplit.records.scoring import Adaptation, LockedCutoff
 from cohortsplit.records.training import TrainRecord
 from cohortsplit.saved_state import UnknownTagError, registered, restored, state_of
+from cohortsplit.study.adapting.adapted import Adapted
+from cohortsplit.study.adapting.class_mix import TrainingClasses
+from cohortsplit.study.adapting.lab_steps import looks_unlogged
 from cohortsplit.study.fitting.estimators import COMBINED
 from cohortsplit.study.fitting.request import Training
 from cohortsplit.study.models.combined import Combined, CombinedModel, Regression
@@ -35,8 +40,9 @@ from cohortsplit.study.models.signature import signature_file, signature_of, wor
 from cohortsplit.study.models.storage import ARRAYS, as_damage, read_state, state_files
 from cohortsplit.study.store.formats import digest
 
-PREDICTORS: dict[str, type[Predictor]] = {made.tag: made for made in (BuiltIn, Own, Combined)}
+PREDICTORS: dict[str, type[Predictor]] = {made.tag: made for made in (BuiltIn, Own, Combined, Adapted)}
 
+_PRINTS = ("fingerprints", "reference")
 _RECORD, _COMBINED_RECORD = "model.json", "combined.json"
 
 
@@ -73,17 +79,38 @@ def _with_same_steps(
         for name, one in fitted.items()
     }
     panels = [X.columns[X.columns.isin(predictor.genes)] for predictor in predictors.values()]
+    classes = _classes(values, training, scale, is_of_values=steps.normalises or not steps.steps_)
     models = {}
     for name, panel, prints in zip(
         fitted, panels, Fingerprints.of_each(X, known_patients(cohort), panels), strict=True
     ):
         summary, cutoff = GeneSummary.of(values.to_numpy()[:, X.columns.isin(panel)]), fitted[name].cutoff
         known = TrainedOn(
-            len(X), X.columns, scale, summary, prints, same_training, cohort.outcome, cohort.group
+            len(X),
+            X.columns,
+            scale,
+            summary,
+            prints,
+            same_training,
+            cohort.outcome,
+            cohort.group,
+            classes=classes,
         )
         locked = None if cutoff is None else LockedCutoff(str(training.recipe.cutoff), cutoff)
         models[name] = SavedModel(name, name == primary, kind, steps, predictors[name], locked, known)
     return models
+
+
+def _classes(
+    values: pd.DataFrame, training: Training, scale: TrainingScale, *, is_of_values: bool
+) -> TrainingClasses:
+    """Of the training matrix after the steps, which ``scale`` may already summarise."""
+    array, truth = values.to_numpy(float), training.truth
+    if scale.on_ranks and looks_unlogged(GeneSummary.of(array)):
+        array = SoftLog().transform(Expression(array), None)
+    if scale.on_ranks or not is_of_values:
+        scale = TrainingScale.measure(array, truth.target.strata)
+    return TrainingClasses.measure(scale.genes, array, truth.target.strata, truth.patients)
 
 
 def model_files(models: Mapping[str, SavedModel], folder: str) -> dict[str, bytes]:
@@ -94,7 +121,7 @@ def model_files(models: Mapping[str, SavedModel], folder: str) -> dict[str, byte
 
 def _files(model: SavedModel, folder: str) -> dict[str, bytes]:
     kind, known = model.kind, model.trained_on
-    assert known.panel and known.fingerprints
+    assert known.panel
     shared = {
         "classifier": model.name,
         **kind.for_sharing().to_dict(),
@@ -108,9 +135,12 @@ def _files(model: SavedModel, folder: str) -> dict[str, bytes]:
         "steps": [{"step_type": step.tag, **state_of(step)} for step in model.steps.steps_],
         "predictor": tagged_state(model.predictor.for_sharing(kind)),
         "cutoff": model.locked,
+        "strata": known.classes and known.classes.state(),
+        "adaptation": model.adaptation,
         "features": list(known.features),
     }
-    private = {"predictor": tagged_state(model.predictor), "fingerprints": known.fingerprints.arrays()}
+    private = {"predictor": tagged_state(model.predictor)}
+    private |= {name: prints.arrays() for name in _PRINTS if (prints := getattr(known, name))}
     files, signature = state_files(shared, folder, _RECORD, kind.to_dict() | private), signature_of(model)
     return files if signature is None else files | {f"{folder}/signature.csv": signature_file(signature)}
 
@@ -124,16 +154,24 @@ def _load(folder: Path, studies: Sequence[Path] = ()) -> SavedModel:
         state = upgraded_model(stored)
         features, n_train, cutoff = state["features"], state["n_train"], state.get("cutoff")
         steps = [restored(registered(STEPS, step["step_type"]), step, features) for step in state["steps"]]
+        adaptation = state.get("adaptation") and from_plain(state["adaptation"], Adaptation)
+        n_summarised = adaptation.n_reference if adaptation else n_train
+        prints, reference = (
+            Fingerprints.from_arrays(state[name]) if name in state else None for name in _PRINTS
+        )
         known = TrainedOn(
             n_train,
             pd.Index(features),
-            TrainingScale.restored(state["scale"], n_train),
-            GeneSummary(**state["panel"], n=n_train) if "panel" in state else None,
-            Fingerprints.from_arrays(state["fingerprints"]) if "fingerprints" in state else None,
+            TrainingScale.restored(state["scale"], n_summarised),
+            GeneSummary(**state["panel"], n=n_summarised) if "panel" in state else None,
+            prints,
             state.get("training"),
             state.get("outcome"),
             state.get("group"),
             folder.resolve(),
+            TrainingClasses.restored(state["strata"], n_train) if state.get("strata") else None,
+            reference,
+            adaptation,
         )
         return SavedModel(
             state["classifier"],

@@ -38,6 +38,9 @@ class Own(Predictor):
     """
 
     tag = "own"
+    not_adaptable = (
+        "A user's own estimator is never stored, so it cannot be adapted.\nName another model's folder."
+    )
 
     name: str
     source: str

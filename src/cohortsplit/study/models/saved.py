@@ -1,11 +1,11 @@
 """A fitted model, applied to new samples whose genes are found by name."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,15 +15,21 @@ from cohortsplit.checks.fingerprints.record import Fingerprints
 from cohortsplit.checks.shift import GeneSummary, measure_shift
 from cohortsplit.data.expression import Expression
 from cohortsplit.data.gene_versions import under_names
-from cohortsplit.errors import CohortWarning, InputError, counted, name_some
+from cohortsplit.errors import CohortWarning, InputError, Notice, counted, name_some, past_stops
 from cohortsplit.models.predictor import Predictor
+from cohortsplit.outcomes.cutoffs import parse_cutoff
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.target import Predicted
 from cohortsplit.preprocess.align import AlignGenes
 from cohortsplit.preprocess.step import Sheet
 from cohortsplit.preprocess.transformer import Preprocessor
-from cohortsplit.records.scoring import LockedCutoff, Transfer
+from cohortsplit.records.scoring import Adaptation, LockedCutoff, Transfer
+from cohortsplit.resampling.alignment import patient_numbers, per_sample
+from cohortsplit.study.adapting.class_mix import TrainingClasses
+from cohortsplit.study.adapting.lab_steps import for_reference, transformed, with_imputing, with_logarithm
+from cohortsplit.study.adapting.reference import Original, Reference, cautions, require_enough, target_of
 from cohortsplit.study.models.scale import Mismatch, TrainingScale, mismatch_notices
+from cohortsplit.study.store.formats import digest
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +45,10 @@ class TrainedOn:
     outcome: str | None
     group: str | None
     folder: Path | None = None  # from which the model was loaded
+    classes: TrainingClasses | None = None
+    # Of an adapted model, whose ``scale`` and ``panel`` are its lab's. Only a labelled reference has prints.
+    reference: Fingerprints | None = None
+    adaptation: Adaptation | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +79,8 @@ class SavedModel:
         How many samples it was fitted on.
     cutoff : float or None
         The probability above which a sample is called positive, if ``--cutoff`` locked one.
+    adaptation : Adaptation or None
+        For an adapted model, what it learned and how sure that is.
     """
 
     name: str
@@ -98,6 +110,10 @@ class SavedModel:
     @property
     def cutoff(self) -> float | None:
         return self.locked.value if self.locked else None
+
+    @property
+    def adaptation(self) -> Adaptation | None:
+        return self.trained_on.adaptation
 
     @property
     def genes(self) -> list[str]:
@@ -135,6 +151,97 @@ class SavedModel:
             raise InputError(f"A model of {self.kind.title} gives no prediction intervals.\nUse predict.")
         return np.column_stack([arrays["low"], arrays["high"]])
 
+    def adapt(self, X: pd.DataFrame, y: Any = None, groups: Any = None, **options: Any) -> Self:
+        """A new frozen model for the lab that measured these reference samples.
+
+        Parameters
+        ----------
+        X : DataFrame of samples by genes
+            The reference, as it was read. Genes beyond the model's own help to tell a shift from a class mix.
+        y : Series or DataFrame, optional
+            The outcomes, to recalibrate by: classes by name, numbers, or ``event`` and ``time``.
+        groups : Series, optional
+            Each sample's patient.
+        **options
+            ``transform``, ``floor``, ``impute``, ``cutoff``, ``missing_genes``, ``accept`` and ``seed``, as
+            for the command.
+        """
+        model, notices = self.adapted(X, y, groups, **options)
+        for notice in notices:
+            warnings.warn(notice.message, CohortWarning, stacklevel=2)
+        return model
+
+    def adapted(
+        self,
+        X: pd.DataFrame,
+        y: Any,
+        groups: Any,
+        *,
+        transform: str | None = None,
+        floor: float | None = None,
+        impute: bool = False,
+        cutoff: str | float | None = None,
+        missing_genes: str = "refuse",
+        accept: Collection[str] = (),
+        seed: int = 0,
+    ) -> tuple[Self, list[Notice]]:
+        """`adapt`, with its warnings as notices."""
+        original, known = self._as_original(cutoff, labelled=y is not None), self.trained_on
+        model = replace(self, steps=with_logarithm(self.steps.for_another_lab(), transform, floor))
+        given, present, _ = model._known_genes(X, may_lack=missing_genes == "mean")
+        patients = np.arange(len(X)) if groups is None else patient_numbers(groups, len(X), X.index)
+        assert patients is not None
+        require_enough(len(np.unique(patients)))
+        steps = with_imputing(model.steps) if impute else model.steps
+        steps = for_reference(steps, given, present, reads_order=known.scale.on_ranks)
+        values = transformed(steps, given, present)
+        reference = Reference(values, patients, None if y is None else target_of(self.kind, y, X.index))
+        accepted = past_stops(original.stops(reference), accept)
+        learned = original.learn(reference)
+        found = original.adaptation(reference, learned, seed)
+
+        scale = known.scale.in_lab(learned.genes, values.to_numpy(float))
+        panel = learned.genes.take(original.in_panel)
+        people = None if groups is None else pd.Series(per_sample(groups, "groups", len(X), X.index), X.index)
+        measured = given.dropna(axis=1, how="all")
+        trained_on = replace(
+            known,
+            n_samples=known.n_samples + len(X) * found.labelled,
+            scale=scale,
+            panel=panel,
+            digest=digest(f"{known.digest} {found.labelled}".encode() + scale.genes.mean.tobytes())[:16],
+            classes=None,
+            reference=Fingerprints.of(measured, people, panel=self.panel) if found.labelled else None,
+            adaptation=found,
+        )
+        idle = self.panel[(panel.sd == 0) & (original.genes.sd[self._places] > 0)]
+        adapted = replace(
+            self, steps=steps, predictor=learned.predictor, locked=learned.locked, trained_on=trained_on
+        )
+        return adapted, [*accepted, *cautions(found, idle)]
+
+    def _as_original(self, cutoff: str | float | None, *, labelled: bool) -> Original:
+        known = self.trained_on
+        if self.adaptation:
+            raise InputError(f"The {self.name} model is already adapted.\nAdapt the one that was trained.")
+        if known.panel is None:
+            raise InputError(
+                f"The {self.name} model was saved without the means and sds of its transformed genes, which "
+                "adapt needs.\nTrain it again, with `cohortsplit train --force`."
+            )
+        if refusal := self.predictor.not_adaptable or self.predictor.lacks:
+            raise InputError(refusal)
+        self.kind.refuse_others({"cutoff": cutoff})
+        if cutoff is not None and not labelled:
+            raise InputError("A new --cutoff needs the reference's outcomes.\nGive them with --samples.")
+        in_panel = np.isin(np.arange(len(known.features)), self._places)
+        mean, sd = np.zeros((2, len(in_panel)))
+        mean[in_panel], sd[in_panel] = known.panel.mean, known.panel.sd
+        genes = known.classes.genes if known.classes else GeneSummary(mean, sd, known.n_samples)
+        rule = cutoff if cutoff is not None else self.locked.rule if self.locked else None
+        parsed = None if rule is None else parse_cutoff(rule)
+        return Original(self.predictor, self.kind, self.locked, parsed, genes, in_panel, known.classes)
+
     def __repr__(self) -> str:
         return (
             f"SavedModel({self.name}: {self.kind.description}, fitted on {counted(self.n_train, 'sample')}, "
@@ -169,14 +276,16 @@ class SavedModel:
         return Application(
             self.kind.with_cutoff(predicted, self.cutoff),
             self.predictor.ranking(panel, predicted, self.kind),
-            Transfer(len(lacking), list(self.panel[lacking]), lost, shift, align == "genes"),
+            Transfer(len(lacking), list(self.panel[lacking]), lost, shift, align == "genes", self.adaptation),
             len(absent),
         )
 
     def mismatch(self, X: pd.DataFrame, samples: Sheet) -> Mismatch:
         """How these samples, which `apply` has accepted, differ from the training set."""
         known, present, _ = self._known_genes(X, may_lack=True)
-        if self.steps.normalises:
+        if self.adaptation:  # A few reference samples cannot show the long tails of unlogged values.
+            known = transformed(self.steps, known, present)
+        elif self.steps.normalises:
             known = self.steps.transform_genes(known, present, samples).reindex(columns=known.columns)
         found = self.trained_on.scale.mismatch(known.to_numpy(float), self._places)
         if self.trained_on.scale.on_ranks and self.predictor.vouches_for(known.loc[~found.odd, self.panel]):

@@ -13,6 +13,7 @@ from cohortsplit.errors import Notice, counted, naming
 from cohortsplit.preprocess.rank import fitted_ranks, ranks
 from cohortsplit.saved_state import State
 
+_NEXT = "For another lab or platform, run `cohortsplit adapt` on 20 or more of its samples."
 _MARGIN = 1.25
 # The share of training samples within each set of limits, and the least distance and ratio of sizes.
 _LIMITS = {"": (0.99, 2.0, 2.2), "lone_": (1.0, 2.5, 3.0)}
@@ -62,18 +63,23 @@ class TrainingScale:
         frame = pd.DataFrame(values, copy=False)
         mean, sd = frame.mean().to_numpy(np.float32), frame.std(ddof=0).to_numpy(np.float32)
         genes = _summary(mean, sd, len(values)).with_classes(values, classes)
-        found = _measures(genes, values)
-        limits: dict[str, Any] = {}
-        for prefix, (share, distance, ratio) in _LIMITS.items():
-            limits |= {
-                f"{prefix}max_distance": max(distance, _MARGIN * np.quantile(found.distance, share)),
-                f"{prefix}min_size": min(1 / ratio, np.quantile(found.size, 1 - share) / _MARGIN),
-                f"{prefix}max_size": max(ratio, _MARGIN * np.quantile(found.size, share)),
-            }
-        return cls(genes, {name: float(f"{limit:.2g}") for name, limit in limits.items()}, on_ranks)
+        return cls(genes, _limits(genes, values), on_ranks)
+
+    def in_lab(self, genes: GeneSummary, values: Floats) -> Self:
+        """The check against a lab's ``genes``. Its reference, ``values``, can only widen the limits."""
+        genes = replace(_summary(genes.mean, genes.sd, genes.n), contrasts=genes.contrasts)
+        varies = genes.sd > 0
+        levels = genes.take(varies).residuals(values[:, varies]).sum(axis=1) / max(varies.sum(), 1)
+        genes = replace(genes, level_sd=float(np.fmax(levels.std(ddof=1), self.genes.level_sd)))
+        limits = {
+            name: (min if "min_" in name else max)(limit, self.limits.get(name, limit))
+            for name, limit in _limits(genes, values).items()
+        }
+        return type(self)(genes, limits)
 
     def state(self) -> State:
         arrays = {name: getattr(self.genes, name) for name in ("mean", "sd", "contrasts", "level_sd")}
+        arrays = {name: value for name, value in arrays.items() if value is not None}
         state = self.limits | {name: np.asarray(value, np.float32) for name, value in arrays.items()}
         return state | {"on_ranks": True} if self.on_ranks else state
 
@@ -119,6 +125,18 @@ class TrainingScale:
         )
 
 
+def _limits(genes: GeneSummary, values: Floats) -> dict[str, float]:
+    found = _measures(genes, values)
+    limits: dict[str, Any] = {}
+    for prefix, (share, distance, ratio) in _LIMITS.items():
+        limits |= {
+            f"{prefix}max_distance": max(distance, _MARGIN * np.quantile(found.distance, share)),
+            f"{prefix}min_size": min(1 / ratio, np.quantile(found.size, 1 - share) / _MARGIN),
+            f"{prefix}max_size": max(ratio, _MARGIN * np.quantile(found.size, share)),
+        }
+    return {name: float(f"{limit:.2g}") for name, limit in limits.items()}
+
+
 def _summary(mean: Any, sd: Any, n: int) -> GeneSummary:
     mean, sd = mean.astype(float), sd.astype(float)
     return GeneSummary(mean, np.where(sd > 1e-6 * np.abs(mean), sd, 0.0), n)
@@ -143,15 +161,14 @@ def mismatch_notices(found: Mismatch, ids: pd.Index, consequence: str) -> Iterat
             "The expression is on another scale than the training data: its genes typically lie "
             f"{found.distance:,.1f} standard deviations from the training mean, at {found.size:,.2f} times "
             f"the magnitude. {consequence} Give the data in the training matrix's units, logarithm and "
-            "normalisation, or for another platform use --align genes.",
+            f"normalisation. {_NEXT}",
         )
     elif found.shifted:
         yield Notice(
             "cohort_shifted",
             f"The whole cohort is shifted: its genes' {'means' if found.moved else 'spreads'} differ from "
             "the training set's by more than another mix of patients explains. The ranking of its samples "
-            f"may survive that. {consequence} Normalise the data as the training set was, or use --align "
-            "genes.",
+            f"may survive that. {consequence} {_NEXT}",
         )
     if found.odd.any():
         yield Notice(

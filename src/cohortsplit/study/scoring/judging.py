@@ -1,6 +1,6 @@
 """Judge predictions against a cohort's outcomes: what `score` and `validate` share."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from cohortsplit.checks.characteristics import characteristics
 from cohortsplit.data.cohort import Cohort, labelled_sheet, natural_key
-from cohortsplit.errors import InputError, Notice
+from cohortsplit.errors import InputError, Notice, name_some
 from cohortsplit.outcomes.column_names import words_of
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.scored import Scored
@@ -118,6 +118,24 @@ def received(cohort: Cohort, kind: OutcomeKind, trained_on: str | None, convert_
         notes=tuple(reading.notes),
         warnings=(*reading.warnings, *_other_outcome(trained_on, str(cohort.outcome))),
     )
+
+
+def other_levels(cohort: Cohort, trained: OutcomeKind, training: Cohort | None) -> Iterator[Notice]:
+    """An inherited --positive means the same only if the other levels are the study's too."""
+    if cohort.positive is None or cohort.labels is None:
+        return
+    known = [
+        *(trained.sides[0] or "").split(" or "),
+        *(() if training is None else training.samples[training.outcome]),
+    ]
+    others = cohort.samples[cohort.outcome][cohort.labels != cohort.positive]
+    if new := sorted(set(others[~others.str.casefold().isin([level.casefold() for level in known])])):
+        yield Notice(
+            "levels_differ",
+            f"'{cohort.outcome}' has {name_some(map(repr, new))} here, which the study's outcome has not, so "
+            f"'{cohort.positive}' may mean something else. Give this cohort's own --positive.",
+            "stop",
+        )
 
 
 def side_by_side(study: Workspace, training: Cohort | None, test: Cohort) -> dict[str, Any]:

@@ -35,6 +35,8 @@ def check_against_training(
             )
         else:
             checks.append(checked(fingerprints.seen(X, patients)))
+        if reference := model.trained_on.reference:
+            checks.append(checked(reference.seen(X, patients)))
     return together(checks)
 
 

@@ -1,7 +1,7 @@
 """The study's frozen models on another cohort."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -22,10 +22,11 @@ from cohortsplit.report.blocks import Lines
 from cohortsplit.report.sections.cohort import exclusions
 from cohortsplit.report.sections.scoring import score_lines
 from cohortsplit.report.sections.validation import gene_overlap
+from cohortsplit.report.verdicts import carried_over
 from cohortsplit.report.wording import times
 from cohortsplit.study.models.saved import SavedModel
 from cohortsplit.study.predicting.applying import Applied, apply_models, read_models
-from cohortsplit.study.scoring.judging import Judged, look_at, received, side_by_side
+from cohortsplit.study.scoring.judging import Judged, look_at, other_levels, received, side_by_side
 from cohortsplit.study.scoring.own_samples import among_test_samples, own_samples, without_test_samples
 from cohortsplit.study.scoring.seen import check_against_training, unseen_ids
 from cohortsplit.study.stages.stage import Product, Stage
@@ -111,7 +112,7 @@ class Validate(Stage[ValidationRecord]):
         return [
             *work.audit(cohort).dangers,
             *lead.kind.unlike_training(cohort),
-            *(() if asked_anew else _other_levels(cohort, lead.kind, own_samples(self.study)[0])),
+            *(() if asked_anew else other_levels(cohort, lead.kind, own_samples(self.study)[0])),
         ]
 
     def make(self, work: Workspace) -> Product[ValidationRecord]:
@@ -124,7 +125,7 @@ class Validate(Stage[ValidationRecord]):
         kind = lead.kind.as_declared(work.kind())
         applied = frozen if kind == lead.kind else _in_other_terms(frozen, kind, X, whole.samples, settings)
         found = check_against_training(models, X, known_patients(whole))
-        test, looks = _independent_part(whole, X, lead, kind, found, settings)
+        test, looks = _independent_part(whole, X, self._at_home(lead), kind, found, settings)
         rows = X.index.get_indexer(test.samples.index)
         predicted = {name: one.take(rows) for name, one in applied.predicted.items()}
         truth = truth_of(test.samples, test.y, test.groups, test.kind)
@@ -167,6 +168,7 @@ class Validate(Stage[ValidationRecord]):
         yield gene_overlap(record)
         yield from exclusions(record.excluded)
         yield from score_lines(record, f" of {record.name}")
+        yield carried_over(record, record.name)
         if record.look > 1:
             yield f"These samples have now been scored {times(record.look)}."
 
@@ -180,6 +182,13 @@ class Validate(Stage[ValidationRecord]):
             return cohort, []
         message = f"'{column}' was taken as the patient column, as in the study's own sheet."
         return replace(cohort, group=column), [Notice("group_inherited", message)]
+
+    def _at_home(self, model: SavedModel) -> SavedModel:
+        """An adapted model lies in its lab's folder, but the test set to keep out is this study's."""
+        if not model.adaptation:
+            return model
+        folder = self.study.folder.resolve() / "models" / model.name
+        return replace(model, trained_on=replace(model.trained_on, folder=folder))
 
     def _models(self, work: Workspace) -> list[SavedModel]:
         return read_models(
@@ -233,24 +242,6 @@ def _lead(models: Sequence[SavedModel], work: Workspace) -> SavedModel:
             f"None of the models in {work.settings.models} is primary.\nName one's folder with --models."
         )
     return lead
-
-
-def _other_levels(cohort: Cohort, trained: OutcomeKind, training: Cohort | None) -> Iterator[Notice]:
-    """An inherited --positive means the same only if the other levels are the study's too."""
-    if cohort.positive is None or cohort.labels is None:
-        return
-    known = [
-        *(trained.sides[0] or "").split(" or "),
-        *(() if training is None else training.samples[training.outcome]),
-    ]
-    others = cohort.samples[cohort.outcome][cohort.labels != cohort.positive]
-    if new := sorted(set(others[~others.str.casefold().isin([level.casefold() for level in known])])):
-        yield Notice(
-            "levels_differ",
-            f"'{cohort.outcome}' has {name_some(map(repr, new))} here, which the study's outcome has not, so "
-            f"'{cohort.positive}' may mean something else. Give this cohort's own --positive.",
-            "stop",
-        )
 
 
 def _against_clinical(
