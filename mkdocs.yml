@@ -38,6 +38,7 @@ nav:
       - A continuous outcome: guides/continuous.md
       - A signature for the lab: guides/signature.md
       - Validate in another cohort: guides/validate.md
+      - Take a model to another lab: guides/another-lab.md
       - Use your own classifier: guides/own-classifier.md
       - Work with a broker: guides/broker.md
       - Predict new patients: guides/predict.md
@@ -59,6 +60,7 @@ nav:
       - Survival: methods/survival.md
       - Continuous outcomes: methods/continuous.md
       - Validation: methods/validation.md
+      - Adapting to another lab: methods/adapting.md
       - Finding dangers: methods/dangers.md
   - Figures:
       - Overview: results/index.md
@@ -81,6 +83,7 @@ nav:
       - Cut-offs and added value: results/decisions.md
       - Batches: results/batches.md
       - Shifted cohorts: results/shift.md
+      - Another lab: results/transfer.md
       - Elastic net: results/elastic_net.md
       - Planning speed: results/planning.md
       - Classifier speed: results/classifiers.md

@@ -24,6 +24,7 @@ TWO_COHORTS = f"--cohort a={SHEET},{MATRIX} --cohort b=oslo/samples.csv,oslo/exp
 TRAIN = f"train {FRESH} --classifier ccp {FOLDS}"
 SCORE = f"score {FRESH} --predictions sent.csv"
 PREDICT = "predict --expression oslo/expression.csv --out new --models"
+ADAPT = "adapt --models study/models --expression lund/expression.csv --out new"
 OWN = "--estimator own=sklearn.naive_bayes:GaussianNB"
 TRAIN_OWN = f"train {FRESH} {OWN} --classifier own {FOLDS}"
 SURVIVAL = f"--samples times/samples.csv --expression times/expression.csv {' '.join(DEATHS)}"
@@ -251,6 +252,22 @@ REFUSED = {
         f"validate --name seen --samples seen.csv --expression {MATRIX}",
     ],
     "aligning a handful": [edit("oslo/samples.csv", lambda s: s[:6]), f"validate {OSLO} --align genes"],
+    "adapting without models": ["adapt --expression lund/expression.csv --out new"],
+    "adapting in the study's own folder": [ADAPT.replace("new", "study")],
+    "adapting to a handful": [edit("lund/expression.csv", lambda rows: rows[:6]), ADAPT],
+    "adapting twice": [ADAPT.replace("new", "first"), ADAPT.replace("study/models", "first/models")],
+    "adapting to unlogged values": [
+        edit("lund/expression.csv", lambda rows: 2 ** rows.iloc[:, 1:].astype(float), "raw.csv"),
+        edit(
+            "raw.csv", lambda rows: rows.assign(sample_id=[f"s{i}" for i in rows.index])[["sample_id", *rows]]
+        ),
+        ADAPT.replace("lund/expression.csv", "raw.csv"),
+    ],
+    "a new cut-off without outcomes": [f"{ADAPT} --cutoff youden"],
+    "recalibrating on one case": [
+        edit("lund/samples.csv", lambda rows: rows.assign(relapse=["yes"] + ["no"] * 49)),
+        f"{ADAPT} --samples lund/samples.csv",
+    ],
 }
 
 # Each of these works, and must say the first item in what it prints or reports.
@@ -263,6 +280,11 @@ SAID = {
         "replaced by log2",
         edit("oslo/expression.csv", lambda X: (2 ** X.set_index("sample_id").astype(float)).reset_index()),
         f"check {TWO_COHORTS} --out new",
+    ],
+    "adapting beside a combined model": ["combined could not be adapted", ADAPT],
+    "recalibrating on training samples": [
+        "They are left out of the reference",
+        f"adapt --models study/models {COHORT} --out new",
     ],
     "samples of an unknown batch": [
         "cannot place",

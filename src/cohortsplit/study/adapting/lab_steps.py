@@ -64,7 +64,7 @@ def transformed(steps: Preprocessor, X: pd.DataFrame, needed: Ints) -> pd.DataFr
 
 
 def for_reference(steps: Preprocessor, X: pd.DataFrame, needed: Ints, *, reads_order: bool) -> Preprocessor:
-    """The steps, now filling gaps in the lab's units. A model that ``reads_order`` is adapted on a log scale."""
+    """The steps, now filling gaps in the lab's units. A model that ``reads_order`` gets logarithms."""
 
     def values(own: list[Step]) -> pd.DataFrame:
         return transformed(Preprocessor.of_fitted(own, steps.feature_names_in_), X, needed)
