@@ -46,7 +46,8 @@ REFERENCE, OTHERS = slice(100, 160), slice(160, None)
 
 def in_another_lab(X):
     rng = np.random.default_rng(7)
-    return (X * rng.uniform(1.1, 1.6, X.shape[1]) + rng.normal(0, 1.5, X.shape[1])).round(3)
+    shifts = rng.normal(0, 1.5, X.shape[1]) + 3 * (np.arange(X.shape[1]) < 5)
+    return (X * rng.uniform(1.1, 1.6, X.shape[1]) + shifts).round(3)
 
 
 @pytest.fixture(scope="module")
@@ -187,6 +188,7 @@ def test_labels_outside_the_reference_change_nothing(labs, tmp_path):
     command("adapt", "--models", lab.study, *given, "--out", tmp_path / "lab")
 
     assert snapshot(tmp_path / "lab/models") == snapshot(lab.folder / "labelled/models")
+    assert "kqz" not in (tmp_path / "lab/report.html").read_text()
 
 
 @every_kind

@@ -8,7 +8,6 @@ from cohortsplit.records.adapting import AdaptRecord
 from cohortsplit.report.blocks import Block, Section
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.outcomes import wording
-from cohortsplit.report.sections.cohort import exclusions
 from cohortsplit.report.wording import aim_of, listed
 
 
@@ -16,6 +15,10 @@ def adaptation(contents: Contents) -> Section | None:
     if not (record := contents.adapt):
         return None
     blocks: list[Block] = list(adaptation_lines(record))
+    if record.excluded:
+        blocks.append(
+            f"The reference does not include {counted(len(record.excluded), 'other sample')}: see adapt.json."
+        )
     if (formula := record.formula) and formula.genes:
         cutoff = record.cutoff.value if record.cutoff else record.kind.usual_cutoff
         blocks.append(
@@ -27,7 +30,6 @@ def adaptation(contents: Contents) -> Section | None:
 
 def adaptation_lines(record: AdaptRecord) -> Iterator[str]:
     own = record.lead
-    yield from exclusions(record.excluded)
     yield (
         f"Each gene’s shift and scale were learned for {listed(record.classifiers)} from "
         f"{counted(own.n_reference, 'reference patient')}, and frozen. A patient’s result now depends on "

@@ -42,11 +42,8 @@ def with_imputing(steps: Preprocessor) -> Preprocessor:
 
 
 def looks_unlogged(genes: GeneSummary) -> bool:
-    known = np.isfinite(genes.mean)
-    return (
-        known.any()
-        and survey(pd.DataFrame(np.array([genes.mean, genes.mean + genes.sd])[:, known])).looks_unlogged
-    )
+    typical = np.array([genes.mean, genes.mean + genes.sd])[:, np.isfinite(genes.mean)]
+    return bool(typical.size) and survey(pd.DataFrame(typical)).looks_unlogged
 
 
 def transformed(steps: Preprocessor, X: pd.DataFrame, needed: Ints) -> pd.DataFrame:

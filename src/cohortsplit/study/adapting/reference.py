@@ -118,7 +118,7 @@ class Original:
         if own.probability is None:
             moves = [np.abs(one.score - own.score).mean() / (own.score.std() or 1) for one in others]
         else:
-            gaps = (np.abs(np.subtract(one.probability, own.probability)) for one in others)
+            gaps = (np.abs(np.asarray(one.probability) - own.probability) for one in others)
             moves = [gap.reshape(len(probe), -1).max(axis=1).mean() for gap in gaps]
         n, error = int(reference.patients.max() + 1), float(np.mean(moves))
         aim = SCORE_AIM if own.probability is None else PROBABILITY_AIM

@@ -13,6 +13,7 @@ from cohortsplit.readers import read_matrix
 from cohortsplit.records.adapting import AdaptRecord
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.sections.adaptation import adaptation_lines
+from cohortsplit.report.sections.cohort import exclusions
 from cohortsplit.study.fitting.estimators import COMBINED
 from cohortsplit.study.models.files import load_models, model_files
 from cohortsplit.study.models.saved import SavedModel
@@ -96,6 +97,7 @@ class Adapt(Stage[AdaptRecord]):
         return Product(record, model_files(adapted, "models"))
 
     def summary(self, record: AdaptRecord) -> Lines:
+        yield from exclusions(record.excluded)
         yield from adaptation_lines(record)
         yield "The adapted models are in models/, for `predict --models` and `validate --models`."
 
