@@ -5,6 +5,7 @@ import warnings
 from collections import defaultdict
 from itertools import permutations
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import cohortsplit as cs
 from benchmarks.harness import real_data, table
+from cohortsplit.study.adapting import reference
 from cohortsplit.study.models.saved import SavedModel
 
 FAMILIES = {
@@ -103,22 +105,25 @@ def simulated(
         return pd.DataFrame(base + noise, ids, genes), pd.Series(y, ids)
 
     training, y = draw(120, 0.5)
-    model, (reference, _), (X, y) = trained(training, y), draw(size, 0.8), draw(2000, 0.5)
+    model, (theirs, _), (X, y) = trained(training, y), draw(size, 0.8), draw(2000, 0.5)
     offset, factor = rng.normal(1, shift, 300), np.exp(rng.normal(0.2, 0.2, 300))
-    reference, shifted = ((one - base) * factor + base + offset for one in (reference, X))
-    aligned = (shifted - reference.mean()) / reference.std() * training.std() + training.mean()
-    adapted, best = model.adapt(reference), accuracy(model, X, y)
+    theirs, shifted = ((one - base) * factor + base + offset for one in (theirs, X))
+    aligned = (shifted - theirs.mean()) / theirs.std() * training.std() + training.mean()
+    adapted, best = model.adapt(theirs), accuracy(model, X, y)
     losses = best - accuracy(model, aligned, y), best - accuracy(adapted, shifted, y)
     return [best, *losses, not adapted.adaptation.mix_is_known]
 
 
 def measure(n_draws: int = 10, n_cohorts: int = 10) -> str:
-    with warnings.catch_warnings(action="ignore", category=cs.CohortWarning):
+    # The resamples only say how sure `adapt` is, which is not measured here, and take most of its time.
+    with (
+        warnings.catch_warnings(action="ignore", category=cs.CohortWarning),
+        patch.object(reference, "_N_RESAMPLES", 0),
+    ):
         found = {name: family(*members, n_draws) for name, members in FAMILIES.items()}
         mixes = {
-            (design, size): np.mean([simulated(*design, size, seed) for seed in range(n_cohorts)], axis=0)
+            design: np.mean([simulated(*design, 30, seed) for seed in range(n_cohorts)], axis=0)
             for design in DESIGNS
-            for size in (20, 50)
         }
     columns = ["AUC", "As it is", "Whole cohort aligned", *REFERENCES, *NO_REFERENCE]
     calls = [[name, *(f"{np.mean(own[one]):.3f}" for one in columns)] for name, own in found.items()]
@@ -134,11 +139,10 @@ def measure(n_draws: int = 10, n_cohorts: int = 10) -> str:
         [
             "{} genes, effect {}, correlation {}".format(*design),
             design[3],
-            size,
             *(f"{x:.3f}" for x in own[:3]),
             f"{own[3]:.0%}",
         ]
-        for (design, size), own in mixes.items()
+        for design, own in mixes.items()
     ]
     return f"""## Another lab
 
@@ -156,8 +160,8 @@ adapted model's own check for a shift would hold back.
 
 ### A reference with another class mix
 
-The training set has 120 samples of 300 genes, half of them positive, and the unlabelled reference is 80%
-positive. Each gene is shifted and rescaled. Plain alignment moves the reference's means and sds onto the
+The training set has 120 samples of 300 genes, half of them positive, and the unlabelled reference of 30 is
+80% positive. Each gene is shifted and rescaled. Plain alignment moves the reference's means and sds onto the
 training set's. The losses are of balanced accuracy, as means of {n_cohorts} simulated studies.
 
 {

@@ -341,3 +341,38 @@ def test_every_model_is_adapted_and_gives_one_result_in_any_batch(kind, tmp_path
         first = answers(cs.load_model(tmp_path / "study/models" / name), 2 ** X[OTHERS])
         assert np.corrcoef(first.ravel(), together.ravel())[0, 1] > 0.8, name
         assert not model.mismatch(theirs[OTHERS], None).shifted, name
+
+
+def test_a_model_with_batch_offsets_is_adapted_without_them(labs, tmp_path):
+    lab = labs("two_classes")
+    sheet = lab.sheet[:100].assign(plate=["a", "b"] * 50)
+    ours = files(tmp_path, sheet, lab.X[:100].add(2.0 * (sheet["plate"] == "a"), axis=0))
+    command(
+        "train",
+        *ours,
+        *RELAPSE,
+        "--batch",
+        "plate",
+        "--classifier",
+        "ccp",
+        *FOLDS,
+        "--out",
+        tmp_path / "study",
+    )
+    command("adapt", "--models", tmp_path / "study", *lab.reference[2:], "--out", tmp_path / "lab")
+    command("predict", "--models", tmp_path / "lab/models", *lab.others[2:], "--out", tmp_path / "new")
+    rows = predictions(tmp_path / "new", "ccp")
+
+    assert "withheld" not in rows and (rows["predicted"] == lab.sheet["relapse"][OTHERS]).mean() > 0.85
+
+
+@pytest.mark.parametrize(
+    "option", [["--transform", "rank"], ["--housekeeping", "g0070,g0071"], ["--median-center"]]
+)
+def test_a_model_that_normalises_each_sample_is_adapted_too(labs, option, tmp_path):
+    lab = labs("two_classes")
+    command("train", *lab.ours, *RELAPSE, *option, "--classifier", "ccp", *FOLDS, "--out", tmp_path)
+    model, X = cs.load_model(tmp_path).adapt(lab.theirs[REFERENCE]), lab.theirs[OTHERS]
+
+    assert accuracy(model, X, lab.sheet["relapse"][OTHERS] == "yes") > 0.75
+    assert answers(model, X[:1])[0] == pytest.approx(answers(model, X)[0], abs=1e-9)

@@ -73,7 +73,7 @@ class Settings:
         title="the expression matrix", basis=f"{_input.basis} predict")
     cohort: tuple[Source, ...] = _input(
         sources, "In place of those two, once for each of several cohorts: NAME=SHEET,MATRIX.", (),
-        commands=_READERS.replace("validate ", ""), basis="")
+        commands=_READERS.replace("validate ", "").removesuffix(" adapt"), basis="")
     # Results rest on these, and on the files' hashes as those of the sheet and the matrix.
     cohort_names: tuple[str, ...] = _input(texts, "", (), commands="")
     patients: Path | None = _input(
