@@ -53,7 +53,9 @@ def summarise(contents: Contents) -> Answer:
     outcome = next(
         filter(None, (contents.settings(stage).get("outcome") for stage in contents.records)), None
     )
-    if kind is None:
+    if contents.adapt and kind is None:
+        title = f"Adapted models: {wording(contents.adapt.kind).title}"
+    elif kind is None:
         title = f"Study design for {outcome}" if outcome else "Study design"
     else:
         title = f"{outcome}: {wording(kind).title}" if outcome else wording(kind).title

@@ -57,6 +57,7 @@ def _what_it_has(contents: Contents) -> dict[str, object]:
         "drawn": split and not (split.nothing_was_drawn or split.some_were_fixed),
         "test_set": split or score or (train and train.on == "training_set"),
         "outside": score and not contents.scored_own_models,
+        "adapted": any(one.adapted for one in transfers),
         "aligned": any(one.aligned for one in transfers),
         "genes_missing": any(one.missing for one in transfers),
         "characteristics": score and score.characteristics,

@@ -33,7 +33,7 @@ def adaptation_lines(record: AdaptRecord) -> Iterator[str]:
     yield (
         f"Each gene’s shift and scale were learned for {listed(record.classifiers)} from "
         f"{counted(own.n_reference, 'reference patient')}, and frozen. A patient’s result now depends on "
-        "that patient alone. That does not show that the model works in this lab: only `validate` on other "
+        "that patient alone. That does not show that the model works in this lab: only a validation on other "
         "patients can."
     )
     yield from filter(None, [_recalibrated(record) if own.labelled else _mix(record)])
@@ -76,6 +76,6 @@ def _recalibrated(record: AdaptRecord) -> str:
     if record.cutoff and (rule := parse_cutoff(record.cutoff.rule)).kind != "fixed":
         text += f" Its cut-off is now {record.cutoff.value:.3g}, which aims at {aim_of(rule)}."
     return (
-        f"{text} The predictions hold for patients who are chosen as the reference was. Its samples now "
+        f"{text} It is calibrated to patients who are chosen as the reference was. Its samples now "
         "count as training samples."
     )

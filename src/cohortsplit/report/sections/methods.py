@@ -276,6 +276,12 @@ def _validation(contents: Contents, cite: Cite) -> Iterator[str]:
             steps.append(
                 f"setting {len(own.missing):,} absent of its {own.n_genes:,} genes to their training means"
             )
+        if own.adapted:
+            labels = "recalibrated it" if own.adapted.labelled else "were not read"
+            steps.append(
+                f"adapting it to {own.adapted.n_reference:,} reference patients of that lab, whose outcomes "
+                f"{labels}"
+            )
         if own.aligned:
             steps.append(
                 "moving each gene’s mean and standard deviation in that cohort onto the training set’s"
