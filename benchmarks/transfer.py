@@ -169,7 +169,6 @@ training set's. The losses are of balanced accuracy, as means of {n_cohorts} sim
             [
                 "Signal",
                 "Sd of the shifts",
-                "Reference",
                 "Without a shift",
                 "Alignment loses",
                 "`adapt` loses",
