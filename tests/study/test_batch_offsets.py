@@ -187,6 +187,26 @@ def test_a_clinical_sheet_need_not_have_the_batch_that_the_audit_made(dated):
     assert predictions(out, "combined")["probability"].notna().all()
 
 
+def test_another_cohorts_fifths_are_not_taken_for_trainings(dated, tmp_path):
+    out, sheet, X = dated
+    sheet = sheet.rename(index="new{}".format)
+    X = pd.DataFrame(np.random.default_rng(1).normal(size=X.shape), sheet.index, X.columns) + X.mean()
+    X += (
+        0.5
+        * sheet["scan_date"].rank(pct=True).to_numpy()[:, None]
+        * np.random.default_rng(2).normal(size=60)
+        * 4
+    )
+    scores = []
+    for name, columns in {"dated": list(sheet), "plain": ["relapse", "age"]}.items():
+        command("validate", "--name", name, *files(tmp_path / name, sheet[columns], X), "--out", out)
+        rows = predictions(out / "validation" / name, "ccp")
+        scores.append(rows["score" if "score" in rows else "probability"])
+
+    assert record(out / "validation/dated", "score")["batch"] == "scan_date (in fifths)"
+    np.testing.assert_allclose(*scores)
+
+
 def test_python_warns_of_an_unknown_batch(finished):
     out, _, X = finished
     with pytest.warns(cs.CohortWarning) as caught:

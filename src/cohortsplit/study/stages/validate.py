@@ -121,9 +121,10 @@ class Validate(Stage[ValidationRecord]):
         as_read, notes = self._as_read(work, lead)
         whole = work.audit(as_read).cohort
         X, renamed = under_training_names(whole.X, lead.trained_on.features, work.gene_map(whole.X.columns))
-        frozen = apply_models(models, X, whole.samples, settings)
+        sheet = as_read.samples  # A batch that the audit makes here is not training's, whatever its name.
+        frozen = apply_models(models, X, sheet, settings)
         kind = lead.kind.as_declared(work.kind())
-        applied = frozen if kind == lead.kind else _in_other_terms(frozen, kind, X, whole.samples, settings)
+        applied = frozen if kind == lead.kind else _in_other_terms(frozen, kind, X, sheet, settings)
         found = check_against_training(models, X, known_patients(whole))
         test, looks = _independent_part(whole, X, self._at_home(lead), kind, found, settings)
         rows = X.index.get_indexer(test.samples.index)
