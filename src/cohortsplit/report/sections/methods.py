@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from cohortsplit.errors import counted
-from cohortsplit.evaluation.pooling import scale_of
 from cohortsplit.models.catalogue import CLASSIFIERS, family
 from cohortsplit.outcomes.cutoffs import parse_cutoff
 from cohortsplit.outcomes.kind import OutcomeKind
@@ -272,7 +271,7 @@ def _validation(contents: Contents, cite: Cite) -> Iterator[str]:
 
 
 def _pooled(contents: Contents, cite: Cite) -> str:
-    is_logit = contents.kind and scale_of(contents.kind.headline.bounds) == "logit"
+    is_logit = contents.kind and contents.kind.headline.is_share
     return (
         "pooled by random effects (REML, weighted by effective sample size, with the Hartung-Knapp interval "
         f"{cite(_HARTUNG)}{' on the logit scale' * bool(is_logit)})"
