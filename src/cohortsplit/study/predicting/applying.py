@@ -189,7 +189,7 @@ def _transfer_notices(results: Mapping[str, Application]) -> tuple[list[Notice],
         )
         genes = dict.fromkeys(gene for one in lost.values() for gene in one.missing)
         message = (
-            f"The data lack {name_some(genes)}, so the training mean stood in: {'; '.join(shares)}. "
+            f"The data lack {name_some(genes)}, so the models did without: {'; '.join(shares)}. "
             "To avoid that, train with --genes-in."
         )
         warnings.append(Notice("genes_missing", message))
