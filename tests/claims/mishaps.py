@@ -410,7 +410,7 @@ SAID = {
         f"validate {OSLO} --out new",
     ],
     "a cohort that lacks a gene": [
-        "stood in",
+        "did without",
         edit("oslo/expression.csv", lambda X: X.drop(columns="g0000")),
         f"validate {OSLO} --missing-genes mean",
     ],
