@@ -56,7 +56,7 @@ def reloaded(model, **changes):
         copy.classes_ = model.classes_
     with np.load(io.BytesIO(file.getvalue()), allow_pickle=False) as stored:
         vars(copy).update(fitted | dict(stored) | changes)
-    copy.n_features_in_, copy.feature_names_in_ = X.shape[1], X.columns.to_numpy(object)
+    copy.n_features_in_, copy.feature_names_in_ = model.n_features_in_, model.feature_names_in_
     check_saved(copy)
     return copy
 

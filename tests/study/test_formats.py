@@ -38,7 +38,10 @@ def assert_same_predictions(now, then, name):
 
 def test_the_models_give_the_stored_predictions(stored, tmp_path):
     matrix, out = stored / "inputs" / "expression.csv", tmp_path / "again"
-    command("predict", "--models", stored / "models", "--expression", matrix, "--out", out)
+    # A model with batches' offsets must be told each sample's batch.
+    has_batch = record(stored, "train")["provenance"]["settings"].get("batch")
+    sheet = ["--clinical-sheet", stored / "inputs" / "samples.csv"] if has_batch else []
+    command("predict", "--models", stored / "models", "--expression", matrix, *sheet, "--out", out)
 
     for name in models(stored):
         assert_same_predictions(out, stored, name)
@@ -54,6 +57,14 @@ def test_the_models_still_know_a_renamed_copy_of_their_training_samples(format, 
     rows = table(tmp_path / "predictions.csv")
     trained = {f"copy-{name[3:6]}" for name in side(study, "train")}
     assert set(rows["sample_id"][rows["seen_in_training"] != ""]) == trained
+
+
+@pytest.mark.parametrize("study", sorted(HERE.glob("format_3/*")), ids=lambda path: path.name)
+def test_an_adapted_model_gives_the_stored_predictions(study, tmp_path):
+    matrix, adapted = study / "inputs" / "other" / "expression.csv", study / "adapted"
+    command("predict", "--models", adapted / "models", "--expression", matrix, "--out", tmp_path)
+
+    assert_same_predictions(tmp_path, adapted / "predicted", record(study, "train")["primary"])
 
 
 def test_the_refitted_model_opens(stored):
