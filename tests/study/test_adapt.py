@@ -377,3 +377,34 @@ def test_a_model_that_normalises_each_sample_is_adapted_too(labs, option, tmp_pa
 
     assert accuracy(model, X, lab.sheet["relapse"][OTHERS] == "yes") > 0.75
     assert answers(model, X[:1])[0] == pytest.approx(answers(model, X)[0], abs=1e-9)
+
+
+def test_learning_a_labs_mean_outcome_earns_no_r2(tmp_path):
+    sheet, X = dose_cohort(240, 60, effect=0)
+    sheet.loc[sheet.index[100:], "dose"] += 1.8 * sheet["dose"].std()
+    ours, reference, others = (
+        files(tmp_path / str(rows.start), sheet[rows], X[rows]) for rows in (slice(0, 100), REFERENCE, OTHERS)
+    )
+    study, lab = tmp_path / "study", tmp_path / "lab"
+    command("train", *ours, *DOSES, "--classifier", "enet", *FOLDS, "--out", study)
+    command("adapt", "--models", study / "models", *reference, "--accept", "outcome_unit", "--out", lab)
+    command("validate", "--name", "b", "--models", lab / "models", *others, "--out", study)
+
+    assert record(study, "validation/b/score")["classifiers"]["enet"]["r2"]["estimate"] < 0.1
+
+
+def test_a_reference_with_reversed_outcomes_is_pointed_out(labs, tmp_path):
+    lab = labs("two_classes")
+    swapped = lab.sheet[REFERENCE].replace({"relapse": {"yes": "no", "no": "yes"}})
+    reference = files(tmp_path, swapped, lab.theirs[REFERENCE])
+    command("adapt", "--models", lab.study / "models", *reference, "--out", tmp_path / "lab")
+
+    assert "reference_not_ranked" in codes(record(tmp_path / "lab", "adapt"))
+    assert "reference_not_ranked" not in codes(record(lab.folder / "labelled", "adapt"))
+
+
+def test_private_files_are_not_written_among_the_shared_models(labs):
+    lab = labs("two_classes")
+    models = lab.study / "models"
+
+    assert "made to be shared" in refusal("adapt", "--models", models, *lab.reference, "--out", models / "b")

@@ -190,3 +190,32 @@ def test_without_a_split_the_training_samples_are_predicted(parts, tmp_path):
     command("train", *given(tmp_path, parts), *RELAPSE, *QUICK, "--out", tmp_path / "study")
     command("predict", "--out", tmp_path / "study")
     assert record(tmp_path / "study", "predictions")["covers"] == "training_set"
+
+
+def test_a_cohort_left_out_is_measured_against_the_others_mean(tmp_path):
+    parts = on_platforms(*dose_cohort(150, 40, effect=0))
+    for gap, part in zip((0, 0.8, -0.8), parts.values(), strict=True):
+        part[0] = part[0].assign(dose=part[0]["dose"] + gap * part[0]["dose"].std())
+    words = [*given(tmp_path, parts), *DOSES, "--classifier", "enet", *QUICK[2:]]
+    command("train", *words, "--out", tmp_path / "study")
+
+    sites = record(tmp_path / "study", "train")["classifiers"]["enet"]["sites"]
+    assert [site["r2"]["estimate"] for site in sites.values()] == pytest.approx([0, 0, 0], abs=0.15)
+
+
+def test_a_cohort_whose_outcome_is_in_another_unit_is_a_stop(tmp_path):
+    parts = on_platforms(*dose_cohort(150, 40))
+    parts["b"][0] = parts["b"][0].assign(dose=parts["b"][0]["dose"] * 1000)
+    message = refusal("train", *given(tmp_path, parts), *DOSES, "--out", tmp_path / "study")
+
+    assert "In b: " in message
+    assert "[outcome_unit]" in message
+
+
+def test_validate_withholds_calls_for_a_cohort_that_has_no_offset(tmp_path):
+    (sheet, X), study = small_cohort(200, 80), tmp_path / "study"
+    command("train", *given(tmp_path, on_platforms(sheet[:150], X[:150])), *RELAPSE, *QUICK, "--out", study)
+    command("validate", "--name", "d", *files(tmp_path / "d", sheet[150:], X[150:]), "--out", study)
+
+    assert set(predictions(study / "validation" / "d", "ccp")["withheld"]) == {"unknown_batch"}
+    assert "with no batch’s offset" in (study / "report.html").read_text("utf-8")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -68,9 +68,10 @@ def leave_sites_out(work: Work, sites: pd.Series, *, rng: Seed = 0, n_jobs: int 
     estimates: dict[str, dict[str, dict[str, Estimate]]] = {name: {} for name in names}
     members = defaultdict(list)
     for (name, site), one in zip(tasks, held, strict=True):
-        part = truth.take(one.rows)
+        kind = truth.kind.with_baseline(truth.target.take(fits[site][0]))
+        part = replace(truth.take(one.rows), kind=kind)
         estimates[name][site] = own = part.estimates(one.predicted)
-        for metric in truth.kind.metrics:
+        for metric in kind.metrics:
             members[name, metric.key].append((own[metric.key], part.precision(metric, one.predicted)))
     pooled = {
         name: {m.key: pool(members[name, m.key], m.bounds) for m in truth.kind.metrics} for name in names

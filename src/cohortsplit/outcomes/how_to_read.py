@@ -81,6 +81,10 @@ class HowToRead(ABC):
         """The same kind, with whatever it leaves to the data decided by the training samples' `Target`."""
         return self
 
+    def with_baseline(self, samples: Any) -> Self:
+        """The same kind, for a model whose level was set by this `Target`, and so earns no credit for it."""
+        return self
+
     def without_training(self) -> Self:
         """The same kind, where the scored samples must settle it because no training sample is known."""
         return self

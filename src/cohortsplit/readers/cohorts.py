@@ -73,7 +73,13 @@ def read_cohorts(
     return replace(
         cohort,
         notes=(*notes, *found.notes),
-        warnings=(*warnings, *found.warnings, *_shared_patients(cohort), *_unlike_times(cohort)),
+        warnings=(
+            *warnings,
+            *found.warnings,
+            *_shared_patients(cohort),
+            *_unlike_times(cohort),
+            *_unlike_outcomes(cohort),
+        ),
     )
 
 
@@ -217,3 +223,18 @@ def _unlike_times(cohort: Cohort) -> Iterator[Notice]:
             "their times look to be in different units. Give every sheet's times in one unit."
         )
         yield Notice("unlike_time_units", message, "stop")
+
+
+def _unlike_outcomes(cohort: Cohort) -> Iterator[Notice]:
+    """Each cohort's outcome is held against the largest one's, as another cohort's is against training's."""
+    if cohort.kind is None or cohort.y is None:
+        return
+    ids = cohort.samples.index.groupby(cohort.samples[COHORT])
+    largest = max(ids, key=lambda name: len(ids[name]))
+    target = cohort.kind.target(cohort.y, len(cohort.y), None)
+    kind = cohort.kind.with_baseline(target.take(cohort.y.index.get_indexer(ids[largest])))
+    for name in ids:
+        for notice in kind.unlike_training(cohort.subset(ids[name])):
+            yield replace(
+                notice, message=f"In {name}: {notice.message.replace('in training', f'in {largest}')}"
+            )

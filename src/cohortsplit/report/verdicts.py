@@ -70,6 +70,8 @@ def carried_over(score: "ScoreRecord", where: str) -> str:
         how = (
             f"after adapting to {own.n_reference:,} {'' if own.labelled else 'un'}labelled reference patients"
         )
+    if any(one.code == "unknown_batch" for one in score.warnings):
+        how += ", with no batch’s offset. To use it so, give `predict` --accept unknown_batch"
     return f"The model {words.calls_verb} better than chance in {where} {how}."
 
 

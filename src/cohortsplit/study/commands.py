@@ -156,6 +156,11 @@ class Study:
                 f"{self.folder} holds trained models, which the adapted ones would replace.\n"
                 "Give the lab a folder of its own with --out."
             )
+        if models and self.folder.resolve().is_relative_to(Path(models).expanduser().resolve()):
+            raise InputError(
+                "--out is inside --models, which is made to be shared, and adapting writes private files.\n"
+                "Give the lab a folder of its own with --out."
+            )
         own = {f"lab_{name}": options.pop(name, None) for name in ("transform", "floor", "impute", "cutoff")}
         return self._stage("adapt", {**options, **own, "original_models": models}, force)
 

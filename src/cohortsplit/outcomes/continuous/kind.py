@@ -111,9 +111,10 @@ class Continuous(OutcomeKind):
         return Values(as_values(y, n_samples, ids))
 
     def settled(self, training: Values) -> Self:
-        if self.mean is not None:
-            return self
-        return replace(self, mean=float(training.values.mean()), sd=float(training.values.std()))
+        return self.with_baseline(training) if self.mean is None else self
+
+    def with_baseline(self, samples: Values) -> Self:
+        return replace(self, mean=float(samples.values.mean()), sd=float(samples.values.std()))
 
     def without_training(self) -> Self:
         return replace(self, is_own_mean=True)

@@ -27,6 +27,7 @@ FEWEST_IN_REFERENCE = 8
 # A reference is large enough once it moves a probability, or else a score in its sds, by no more than this.
 PROBABILITY_AIM, SCORE_AIM = 0.03, 0.1
 _N_RESAMPLES, _MOST_PROBED, _MOST_GENES = 30, 100, 2000
+_FLAT = 0.2  # of the model's own slope
 _UNSURE_MIX = 0.1  # the sd of a class's share
 
 
@@ -206,10 +207,17 @@ def cautions(found: Adaptation, idle: pd.Index) -> Iterator[Notice]:
     if not found.mix_is_known:
         yield Notice(
             "mix_unknown",
-            "The reference's mix of outcomes cannot be told from the lab's shift, so it was taken to be near "
-            "the training set's. If it is not, the predictions are too high or too low for every patient, "
+            "The reference's mix of outcomes cannot be told from the lab's shift, or only roughly. If the "
+            "mix that was assumed is wrong, the predictions are too high or too low for every patient, "
             "and more unlabelled samples may not help. Choose a reference with a mix like the training "
             "set's, or give its outcomes with --samples.",
+        )
+    if found.slope is not None and found.slope < _FLAT:
+        yield Notice(
+            "reference_not_ranked",
+            "The model hardly ranks the reference's patients, or ranks them the wrong way round, so the "
+            "adapted model says nearly the same of everyone. Check that the sheet's outcomes are coded as "
+            "in training.",
         )
     if len(idle):
         yield Notice(

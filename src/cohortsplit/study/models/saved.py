@@ -215,8 +215,14 @@ class SavedModel:
             adaptation=found,
         )
         idle = self.panel[(panel.sd == 0) & (original.genes.sd[self._places] > 0)]
+        kind = self.kind if reference.target is None else self.kind.with_baseline(reference.target)
         adapted = replace(
-            self, steps=steps, predictor=learned.predictor, locked=learned.locked, trained_on=trained_on
+            self,
+            kind=kind,
+            steps=steps,
+            predictor=learned.predictor,
+            locked=learned.locked,
+            trained_on=trained_on,
         )
         return adapted, [*accepted, *cautions(found, idle)]
 

@@ -85,7 +85,7 @@ class Adapt(Stage[AdaptRecord]):
             )
             warnings += own
         record = AdaptRecord(
-            kind=lead.kind,
+            kind=adapted[lead.name].kind,
             primary=lead.name,
             classifiers={name: one.adaptation for name, one in adapted.items() if one.adaptation},
             cutoff=adapted[lead.name].locked,

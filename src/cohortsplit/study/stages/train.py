@@ -219,12 +219,12 @@ def _beyond_the_cap(training: Training) -> Iterator[Notice]:
     if names := training.uncapped:
         message = f"{listed(names)} cannot keep to --max-genes, and may use any number of genes."
         yield Notice("max_genes_ignored", message)
-    if training.settings.max_genes and training.recipe.transformer.needs_all_genes:
+    steps = (training.recipe.pipeline(name, training.declared)[0] for name in training.names)
+    if training.settings.max_genes and any(one.needs_all_genes for one in steps):
         yield Notice(
             "panel_needs_all_genes",
-            "Median-centring and log-CPM depend on every gene, so new samples need them all, however small "
-            "the panel. For an assay of a few genes, normalise the matrix as the assay will be, and train on "
-            "that.",
+            "Ranks, median-centring and log-CPM depend on every gene, so new samples need them all, however "
+            "small the panel. For an assay of a few genes, give --housekeeping.",
         )
 
 

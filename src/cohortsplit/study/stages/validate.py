@@ -26,6 +26,7 @@ from cohortsplit.report.verdicts import carried_over
 from cohortsplit.report.wording import times
 from cohortsplit.study.models.saved import SavedModel
 from cohortsplit.study.predicting.applying import Applied, apply_models, read_models
+from cohortsplit.study.predicting.batches import without_unknown_batches
 from cohortsplit.study.scoring.judging import Judged, look_at, other_levels, received, side_by_side
 from cohortsplit.study.scoring.own_samples import among_test_samples, own_samples, without_test_samples
 from cohortsplit.study.scoring.seen import check_against_training, unseen_ids
@@ -125,6 +126,7 @@ class Validate(Stage[ValidationRecord]):
         frozen = apply_models(models, X, sheet, settings)
         kind = lead.kind.as_declared(work.kind())
         applied = frozen if kind == lead.kind else _in_other_terms(frozen, kind, X, sheet, settings)
+        written = without_unknown_batches(applied, sheet, settings.accept, is_own=False)
         found = check_against_training(models, X, known_patients(whole))
         test, looks = _independent_part(whole, X, self._at_home(lead), kind, found, settings)
         rows = X.index.get_indexer(test.samples.index)
@@ -155,12 +157,12 @@ class Validate(Stage[ValidationRecord]):
             n_shared_genes=int(lead.trained_on.features.isin(X.columns).sum()),
             excluded=dict(test.excluded),
             notes=(*whole.notes, *notes, *renamed, *applied.notes, *test.notes),
-            warnings=(*test.warnings, *applied.warnings, *doubts, *fields["classifiers"][lead.name].warnings),
+            warnings=(*test.warnings, *written.warnings, *doubts, *fields["classifiers"][lead.name].warnings),
         )
         look = look_at(record, self.name, cohort=self.cohort, align=settings.align)
         return Product(
             record,
-            {f"{FOLDER}/{self.cohort}/predictions.csv": applied.csv(found.seen)},
+            {f"{FOLDER}/{self.cohort}/predictions.csv": written.csv(found.seen)},
             follows=() if settings.models else ("train",),
             looks=[look, *looks],
         )
