@@ -275,7 +275,8 @@ def test_inner_folds_keep_patients_whole(name, monkeypatch):
         ),
         (
             lambda: make_classifier("knn"),
-            "There is no classifier 'knn'. Choose from ccp, nsc, svm, forest, gp, combiner, pathifier, enet.",
+            "There is no classifier 'knn'. Choose from ccp, nsc, svm, forest, gp, combiner, pathifier, "
+            "enet, pairs.",
         ),
         (
             lambda: make_classifier("ccp", protocol="quick"),

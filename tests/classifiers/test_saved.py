@@ -25,6 +25,7 @@ FORMAT = {
     "combiner": SHARED + "weights_ intercept_",
     "pathifier": SHARED
     + "curve_shapes_ curve_genes_ curve_means_ curve_loadings_ curve_vertices_ weights_ intercept_",
+    "pairs": SHARED + "pairs_ weights_ intercept_ spread_",
     "logcpm": "reference_counts_ mean_factor_ mean_library_size_",
     "median_center": "means_",
     "impute": "medians_",
@@ -56,7 +57,8 @@ def reloaded(model, **changes):
         copy.classes_ = model.classes_
     with np.load(io.BytesIO(file.getvalue()), allow_pickle=False) as stored:
         vars(copy).update(fitted | dict(stored) | changes)
-    copy.n_features_in_, copy.feature_names_in_ = model.n_features_in_, model.feature_names_in_
+    copy.feature_names_in_ = getattr(model, "feature_names_in_", X.columns.to_numpy(object))
+    copy.n_features_in_ = len(copy.feature_names_in_)
     check_saved(copy)
     return copy
 

@@ -207,9 +207,12 @@ def test_a_batch_that_carries_the_outcome_earns_nothing(tmp_path):
     assert run(tmp_path, sheet, X + plate[:, None]).status == 0
     score = record(tmp_path / "study", "score")
     assert "confounded_with_outcome" in codes(score)
-    assert score["classifiers"]["ridge"]["pooled"]["r2"]["low"] > 0
+    assert score["classifiers"]["ridge"]["pooled"]["r2"]["low"] < 0
     assert score["classifiers"]["ridge"]["r2"]["low"] < 0
     assert record(tmp_path / "study", "train")["classifiers"]["ridge"]["cv"]["r2"]["estimate"] < 0.05
+
+    run(tmp_path / "accepted", sheet, X + plate[:, None], "--accept", "confounded_with_outcome")
+    assert record(tmp_path / "accepted" / "study", "score")["classifiers"]["ridge"]["r2"]["low"] > 0
 
 
 def test_repeated_patients_stay_together(tmp_path):

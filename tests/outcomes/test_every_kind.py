@@ -77,12 +77,15 @@ def test_it_goes_through_every_command(name, tmp_path, monkeypatch):
     do("validate", "--name", "other", *other)
     do("train", "--all-samples")
     do("predict", "--models", study / "final-models", *other[2:], out="new")
+    do("adapt", "--models", study / "final-models", *other[2:], out="lab")
+    do("predict", "--models", "lab/models", *other[2:], out="patients")
     do("run", *own, *declaration, *training, "--split", study / "split.csv", out="again")
 
     chance = cs.load_model(study / "models" / model).kind.headline.chance
     assert {record(study, stage)["kind"] for stage in ("train", "score")} == {name}
     assert list(predictions(study, model).index) == side(study, "test")
-    assert list(predictions(Path("new"), model).index) == list(X.index[110:])
+    for folder in ("new", "patients"):
+        assert list(predictions(Path(folder), model).index) == list(X.index[110:])
     assert record(study, "train")["permutation"]["p_value"] == pytest.approx(0.05)
     assert min(headline(study), headline(study / "validation" / "other")) > chance + 0.2
     assert says(Report(study).classed("headline"), "40 held-out samples", f"{headline(study):.2f}")

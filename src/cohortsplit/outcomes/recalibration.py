@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
+import scipy
 from scipy.special import expit, log_softmax, softmax
 
 from cohortsplit.arrays import Floats, Ints
@@ -78,7 +78,9 @@ class LogOdds(Recalibration):
 
         slopes = (LEAST_SLOPE, None) if np.sort(sizes)[-2] >= FEWEST_FOR_SLOPE else (1, 1)
         start, free = np.r_[1.0, np.zeros(len(sizes))], [(None, None)] * len(sizes)
-        line = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[slopes, *free], tol=1e-12).x
+        line = scipy.optimize.minimize(
+            loss, start, jac=True, method="L-BFGS-B", bounds=[slopes, *free], tol=1e-12
+        ).x
         return cls(line[1:], float(line[0]))
 
     def apply(self, predicted: Predicted, ranking: Floats) -> Predicted:

@@ -21,8 +21,6 @@ from cohortsplit.readers.sheet.column_types import Typist, frame_as_text
 from cohortsplit.readers.sheet.records import find_column
 from cohortsplit.readers.text.cells import fold
 
-LOGGED, JOINED = "cohort_logged", "cohorts_joined"
-
 
 def read_cohorts(
     sources: Sequence[Source],
@@ -107,7 +105,7 @@ def _on_log_scale(parts: dict[str, Cohort], may_log: bool) -> dict[str, Cohort]:
             how += ", with negative values taken as 0"
         done = f"They were replaced by {how}, as new samples of that kind must be." if may_log else ""
         message = f"The values of {name} look unlogged, and those of other cohorts do not. {done}".strip()
-        notice = Notice(LOGGED, message, "mend")
+        notice = Notice("cohort_logged", message, "mend")
         parts[name] = replace(
             parts[name],
             X=np.log2(X + 1) if may_log else parts[name].X,
@@ -141,7 +139,7 @@ def _on_shared_genes(
     )
     joined = {name: replace(part, X=matrices[name][genes]) for name, part in parts.items()}
     name, first = next(iter(joined.items()))
-    return joined | {name: replace(first, notes=(Notice(JOINED, message), *first.notes))}
+    return joined | {name: replace(first, notes=(Notice("cohorts_joined", message), *first.notes))}
 
 
 def _by_symbol(X: pd.DataFrame, gene_map: GeneMap) -> pd.DataFrame:

@@ -27,7 +27,7 @@ from cohortsplit.outcomes.column_names import split_at_commas
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.numbers import numeric_advice
 from cohortsplit.readers import find_column, input_files, read_cohort, read_gene_map
-from cohortsplit.readers.cohorts import LOGGED, read_cohorts
+from cohortsplit.readers.cohorts import read_cohorts
 from cohortsplit.records import RECORDS
 from cohortsplit.records.base import Record
 from cohortsplit.records.looks import Look
@@ -149,7 +149,7 @@ class Workspace:
             )
         options["id_column"], roles = options.pop("id"), COHORT_FILES
         hashes = {role: self.expected.get(role) or self.sha256(self.paths(role)) or None for role in roles}
-        may_log = LOGGED not in self.settings.accept
+        may_log = "cohort_logged" not in self.settings.accept
         if (key := (*options.items(), *hashes.values(), self.settings.cohort, may_log)) not in self._cache:
             guarded = replace(self, expected={role: value for role, value in hashes.items() if value})
             self._cache[key] = guarded.read(partial(guarded._read_cohort, options, may_log), *roles)

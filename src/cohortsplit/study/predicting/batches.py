@@ -50,5 +50,5 @@ def without_unknown_batches(
         stops = [replace(stop, message=f"{stop.message} {problem} {_ADVICE}") for stop in own.stops]
         withheld[model.name] = replace(own, reasons=own.reasons.mask(unknown, CODE), stops=stops)
         message += f" Their probabilities and calls are withheld. {_ADVICE}"
-        warnings.append(Notice(CODE, message + naming(applied.ids[unknown]), "mend"))
+        warnings.append(Notice("unknown_batch", message + naming(applied.ids[unknown]), "mend"))
     return replace(applied, withheld=withheld, warnings=list(dict.fromkeys(warnings)))
