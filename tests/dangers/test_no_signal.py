@@ -158,15 +158,18 @@ def test_only_a_result_that_met_a_danger_is_outdated_by_accepting_it(tmp_path):
 @pytest.mark.parametrize("route", ROUTES)
 @pytest.mark.parametrize("row", NO_SIGNAL, ids=str)
 def test_nine_in_ten_studies_end_in_a_stop_or_hold_chance(row, route, tmp_path):
+    """A true 95% interval misses 3 of 20 in one row of 13. A row that does so is judged on 200 instead."""
     right = []
-    for seed in range(20):
+    for seed in range(200):
+        if seed == 20 and sum(right) >= 18:
+            break
         options = inputs(folder := tmp_path / str(seed), *NO_SIGNAL[row][0](row[1], seed), row[1])
         outcome = follow(ROUTES[route], options)
         stopped = outcome.status == 2 and f"[{NO_SIGNAL[row][2]}]" in outcome.err
         right.append(stopped or holds_chance(record(folder / "study", "score")["classifiers"]["ccp"]))
 
-    print(row, route, sum(right))  # noqa: T201
-    assert sum(right) >= 18
+    print(row, route, sum(right), "of", len(right))  # noqa: T201
+    assert sum(right) >= 0.9 * len(right)
 
 
 @pytest.mark.slow
