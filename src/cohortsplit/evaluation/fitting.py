@@ -105,7 +105,7 @@ def predict(model: Any, work: Work, X: Any) -> Predicted:
 
 
 def _predict_centred(model: Pipeline, work: Work, fit: Fit) -> Predicted:
-    """No label is read. A linear model's ranking stays, but its probabilities no longer saturate."""
+    """No label is read. A linear model's ranking stays, and its probabilities do not saturate."""
     known, new = (model[0].transform(work.X.rows(rows)) for rows in (fit.train, fit.test))
     is_measured = pd.notna(work.X.rows(fit.test))  # A gap has been filled in the training set's units.
     shift = known.mean() - new.where(is_measured).mean()

@@ -143,7 +143,7 @@ def default_horizon(times: Times) -> float:
 
 
 def round_time(time: float, least: float = 0.0) -> float:
-    """A time cut down to two digits, so that it is no longer one patient's, but not to below ``least``."""
+    """A time cut down to two digits, so that it is not one patient's, but not to below ``least``."""
     places = 1 - math.floor(math.log10(time)) if time > 0 else 0
     return max(round(math.floor(time * 10.0**places) / 10.0**places, places), least)
 
