@@ -51,7 +51,7 @@ lint: $(UV)
 
 docs: $(UV)
 	$(RUN) --all-extras --group docs mkdocs build --strict
-	$(RUN) --all-extras pytest -n auto --maxprocesses 4 -m manual tests/test_manual.py
+	$(RUN) --all-extras --group docs pytest -n auto --maxprocesses 4 -m manual tests/test_manual.py
 
 bench: $(UV)
 	$(RUN) --group bench python -m benchmarks $(BENCHMARKS)
