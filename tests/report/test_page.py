@@ -38,13 +38,13 @@ def test_it_opens_with_the_answer(full_study):
     folder = full_study[0]
     score, page = record(folder, "score"), Page(folder)
     auc, n_test = score["classifiers"][score["primary"]]["auc"], len(side(folder, "test"))
-    opening = page.text[: page.text.index("Read 71 samples")]
+    opening = page.text[: page.text.index("Table 1.")]
 
     assert f"AUC {auc['estimate']:.2f} (95% CI {auc['low']:.2f} to {auc['high']:.2f})" in opening
     assert f"{n_test} of 71 samples were held out" in opening
     assert [name for name in page.sections if name != "warnings"] == [
-        *("summary", "cohort", "plan", "balance", "cross-validation"),
-        *("test", "looks", "genes", "signature", "comparison", "methods", "manuscript", "provenance"),
+        *("summary", "test", "comparison", "cross-validation", "genes", "signature"),
+        *("plan", "balance", "cohort", "looks", "methods", "manuscript", "provenance"),
     ]
 
 

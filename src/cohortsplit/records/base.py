@@ -12,6 +12,7 @@ from cattrs.gen import make_dict_structure_fn
 from cattrs.preconf.json import make_converter
 
 from cohortsplit.arrays import Flags, Floats, Ints
+from cohortsplit.data.labels import Labels
 from cohortsplit.errors import Notice
 from cohortsplit.outcomes.how_to_score import FoldDetails
 from cohortsplit.outcomes.kind import OutcomeKind
@@ -38,6 +39,7 @@ class Provenance:
     versions: dict[str, str] = field(default_factory=dict)
     accept: tuple[str, ...] = ()
     audited: bool = False  # Before format 3, dangers were at most warned of.
+    labels: tuple[str, ...] = ()  # Those that the sheet carried. A report adds those of --label.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -63,6 +65,11 @@ class Record(Flat):
     notes: tuple[Notice, ...] = ()
     warnings: tuple[Notice, ...] = ()
     provenance: Provenance = field(default_factory=Provenance)
+
+    @property
+    def labels(self) -> Labels:
+        """What to call the columns and levels that this result names."""
+        return Labels(self.provenance.labels, self.provenance.settings.get("outcome") or "")
 
 
 def stored_kind(stored: Mapping[str, Any]) -> OutcomeKind | None:

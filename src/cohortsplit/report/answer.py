@@ -1,25 +1,29 @@
 """The study's answer in words that a clinician can read."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cohortsplit.errors import counted
+from cohortsplit.errors import Notice, counted
 from cohortsplit.outcomes.scored import Measured
-from cohortsplit.report.blocks import Interval
+from cohortsplit.report.blocks import Interval, Picture
+from cohortsplit.report.caveats import Caveat, after_the_headline, before_the_headline, condition
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.design import how_many, which_ones
 from cohortsplit.report.outcomes import wording
 from cohortsplit.report.sections.cohort import amount_read
 from cohortsplit.report.sections.comparison import compared
-from cohortsplit.report.sections.looks import looks
+from cohortsplit.report.sections.looks import looked_again, looks
 from cohortsplit.report.verdicts import (
     cutoff_reached,
     further_within_batches,
     genes_add,
     headline_of,
+    in_brief,
+    is_weak,
     risk_level,
     verdict_of,
 )
@@ -40,52 +44,80 @@ class Tile:
 
 @dataclass(frozen=True)
 class Answer:
+    """``picture`` is the result's own, which `outline` adds."""
+
     title: str
     headline: str
     weak: bool
     tiles: list[Tile]
     paragraphs: list[tuple[str, str]]
+    picture: Picture | None = None
+    before: Sequence[Caveat] = ()  # the headline
+    after: Sequence[Caveat] = ()
+    warnings: Sequence[Notice] = ()
 
 
 def summarise(contents: Contents) -> Answer:
-    """The headline from the furthest stage that the study has reached, then a paragraph for each question."""
-    score, train, kind = contents.score, contents.train, contents.kind
-    outcome = next(
-        filter(None, (contents.settings(stage).get("outcome") for stage in contents.records)), None
-    )
-    if contents.adapt and kind is None:
-        title = f"Adapted models: {wording(contents.adapt.kind).title}"
-    elif kind is None:
-        title = f"Study design for {outcome}" if outcome else "Study design"
-    else:
-        title = f"{outcome}: {wording(kind).title}" if outcome else wording(kind).title
+    """The furthest result and every validation, then a paragraph for each question."""
+    kind, (headline, weak, tiles) = contents.kind, _result(contents)
+    leading = None if contents.score or not contents.validations else largest_validation(contents)
+    primary = next((one.primary for one in (contents.score, leading) if one), "")
+    others = [in_brief(one, one.name, primary) for one in contents.validations if one is not leading]
     questions = (
-        ("How many were held out", how_many),
-        ("Which ones", which_ones),
         (f"How good the {wording(kind).model if kind else 'model'} is", _how_good),
         ("Against the baselines", _baselines),
         ("In other cohorts and sites", _elsewhere),
         ("The model to take forward", _final_model),
-        ("Looks at the test set", looks),
+        ("How many were held out", how_many),
+        ("Which ones", which_ones),
+        ("Looks at the test set", _single_look),
     )
-    paragraphs = [(question, text) for question, reply in questions if (text := reply(contents))]
+    return Answer(
+        _title(contents),
+        " ".join(filter(None, [headline, *others, condition(contents)])),
+        weak or any(map(is_weak, contents.validations)),
+        tiles,
+        [(question, text) for question, reply in questions if (text := reply(contents))],
+        before=list(before_the_headline(contents)),
+        after=list(after_the_headline(contents)),
+        warnings=[notice for notice in contents.warnings if notice.answer in (None, "unanswered")],
+    )
+
+
+def _title(contents: Contents) -> str:
+    kind, labels = contents.kind, contents.labels
+    if contents.adapt and kind is None:
+        return f"Adapted models: {wording(contents.adapt.kind, labels).title}"
+    if kind is None:
+        return f"Study design for {labels.outcome}" if labels.outcome else "Study design"
+    return ": ".join(filter(None, [labels.outcome, wording(kind, labels).title]))
+
+
+def _single_look(contents: Contents) -> str:
+    """Further looks stand beside the headline instead."""
+    return "" if looked_again(contents) else looks(contents)
+
+
+def _result(contents: Contents) -> tuple[str, bool, list[Tile]]:
+    """The headline of the furthest stage that the study has reached, whether it is weak, and the tiles."""
+    score, train, kind = contents.score, contents.train, contents.kind
     lead: Measured
     if score:
         # A format-1 result states no check, but the study's own split may still vouch for it.
         held_out = score.is_held_out or (score.training_check is None and _from_own_test_set(contents))
         lead, p, headline = score.lead, score.lead.p_value, headline_of(score, held_out)
     elif contents.validations:
-        other = _largest(contents)
+        other = largest_validation(contents)
         lead, p = other.lead, other.lead.p_value
         kind, headline = other.kind, headline_of(other, other.is_held_out, f" of {other.name}")
     elif train and (across := train.across_cohorts):
-        return Answer(title, *_across_cohorts(train, across), paragraphs)
+        return _across_cohorts(train, across)
     elif train:
         lead, p = train.lead.cv, math.nan
-        verdict = verdict_of(train.kind, lead, p, train.batch)
+        verdict = verdict_of(train.kind, lead, p, train.batch and train.labels.column(train.batch))
         headline = f"In cross-validation, with no test set scored, {verdict}"
     else:
-        return Answer(title, _early_headline(contents), False, [], paragraphs)
+        return _early_headline(contents), False, []
     assert kind is not None
     within = ", within batches" if lead.pooled else ""
     tiles = [
@@ -96,12 +128,11 @@ def summarise(contents: Contents) -> Answer:
         )
         for metric in kind.leading
     ]
-    return Answer(title, headline, wording(kind).is_weak(lead[kind.headline.key], p), tiles, paragraphs)
+    return headline, wording(kind).is_weak(lead[kind.headline.key], p), tiles
 
 
 def _across_cohorts(train: "TrainRecord", across: dict[str, Estimate]) -> tuple[str, bool, list[Tile]]:
-    """The headline, whether it is weak, and the tiles."""
-    kind, words = train.kind, wording(train.kind)
+    kind, words = train.kind, wording(train.kind, train.labels)
     mean, n_scored = across[kind.headline.key], train.lead.sites_pooled[kind.headline.key].n_sites
     some = "" if n_scored == len(train.cohorts) else f"{n_scored} of "
     headline = (
@@ -117,7 +148,7 @@ def _across_cohorts(train: "TrainRecord", across: dict[str, Estimate]) -> tuple[
     return headline, words.is_weak(mean, math.nan), tiles
 
 
-def _largest(contents: Contents) -> "ValidationRecord":
+def largest_validation(contents: Contents) -> "ValidationRecord":
     """The cohort that leads. Which is largest is settled before any result is seen, unlike which is best."""
     return max(contents.validations, key=lambda one: one.n_samples)
 
@@ -151,7 +182,7 @@ def _early_headline(contents: Contents) -> str:
 def _how_good(contents: Contents) -> str:
     score, train = contents.score, contents.train
     if score:
-        words = wording(score.kind)
+        words = wording(score.kind, score.labels)
         if train and contents.scored_own_models and train.primary == score.primary:
             intro = _primary(train, contents)
         else:
@@ -166,7 +197,7 @@ def _how_good(contents: Contents) -> str:
     if not train:
         return ""
     if contents.validations:
-        other = _largest(contents)
+        other = largest_validation(contents)
         risks = risk_level(other)
         return (
             f"{_primary(train, contents)} In nested cross-validation it had "

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
 from cohortsplit.results import Estimate
@@ -73,6 +73,7 @@ class Table:
     lead: int | None = None
     folded: bool = False
     most_rows: int = 120
+    number: str = ""  # such as "Table 2", once the report is in order
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,7 @@ class Picture:
     name: str
     caption: str
     draw: Callable[[], "Figure"]
+    number: str = ""
 
 
 @dataclass(frozen=True)
@@ -107,12 +109,24 @@ Lines: TypeAlias = Iterator[str | Table]  # for the terminal
 
 @dataclass(frozen=True)
 class Section:
+    """A ``folded`` one shows only its title, and opens on a click."""
+
     anchor: str
     title: str
     blocks: Sequence[Block]
+    folded: bool = False
 
 
 def unfolded(blocks: Sequence[Block]) -> Iterator[Block]:
     """Every block, also those inside others."""
     for block in blocks:
         yield from unfolded(block.blocks) if isinstance(block, Details) else [block]
+
+
+def changed(blocks: Sequence[Block], change: Callable[[Block], Block | None]) -> list[Block]:
+    """The blocks after ``change``, also those inside others. None drops a block."""
+    found = (
+        replace(block, blocks=changed(block.blocks, change)) if isinstance(block, Details) else change(block)
+        for block in blocks
+    )
+    return [block for block in found if block is not None]

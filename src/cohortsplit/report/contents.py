@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from cohortsplit.data.labels import Labels
 from cohortsplit.errors import Notice
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.records.base import Record
@@ -70,6 +71,12 @@ class Contents:
             (record.kind for record in (self.score, self.train, self.predict, *self.validations) if record),
             None,
         )
+
+    @property
+    def labels(self) -> Labels:
+        """What to call the columns and levels of the study's own sheet."""
+        found = (record.labels for record in (*self.records.values(), *self.validations))
+        return max(found, key=lambda labels: bool(labels.outcome_column), default=Labels())
 
     def settings(self, stage: str) -> Mapping[str, Any]:
         """The settings that a stage was really run with."""

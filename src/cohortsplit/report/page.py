@@ -4,11 +4,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from cohortsplit.parallel import map_on_started
-from cohortsplit.report import answer
-from cohortsplit.report.blocks import Picture, Table, unfolded
+from cohortsplit.report.blocks import Picture, Table
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.files import csv_file, inline_svg, svg_file
-from cohortsplit.report.sections import sections
+from cohortsplit.report.outline import outline
 from cohortsplit.version import __version__
 
 FOLDER = "report_files"
@@ -16,8 +15,8 @@ FOLDER = "report_files"
 
 def draw_report(contents: Contents) -> dict[str, bytes]:
     """The page and its companions, by their names in the study folder. The page needs none of them."""
-    shown = list(sections(contents))
-    blocks = [block for section in shown for block in unfolded(section.blocks)]
+    report = outline(contents)
+    blocks = report.blocks
     drawn = iter(map_on_started(svg_file, [block for block in blocks if isinstance(block, Picture)]))
     files, pictures = {}, {}
     for block in blocks:
@@ -35,13 +34,8 @@ def draw_report(contents: Contents) -> dict[str, bytes]:
     )
     environment.filters["kind"] = lambda value: type(value).__name__
     files["report.html"] = environment.get_template("report.html").render(
-        answer=answer.summarise(contents),
-        alarms=contents.alarms,
-        dangers=[notice for notice in contents.warnings if notice.answer in ("stop", "accepted")],
-        mends=[notice for notice in contents.warnings if notice.answer == "mend"],
-        warnings=[notice for notice in contents.warnings if notice.answer in (None, "unanswered")],
-        simulated=contents.simulated,
-        sections=shown,
+        answer=report.answer,
+        sections=report.sections,
         pictures=pictures,
         folder=FOLDER,
         version=__version__,

@@ -29,16 +29,15 @@ def verdict_of(kind: OutcomeKind, lead: Measured, p: float, batch: str | None) -
 
 def headline_of(score: "ScoreRecord", held_out: bool, where: str = "") -> str:
     """What a scoring shows. Samples are called held-out only if they are known to be."""
-    words, lead, key = wording(score.kind), score.lead, score.kind.headline.key
+    words, lead, key = wording(score.kind, score.labels), score.lead, score.kind.headline.key
     samples = counted(score.n_samples, "held-out sample" if held_out and not where else "sample")
     text = f"On {samples}{where}, {verdict_of(score.kind, lead, lead.p_value, score.batch)}"
     if not held_out:
         text += " It could not be checked that the model had never seen them."
-    transfer = score.transfer
-    shifted = bool(transfer and transfer.shift and transfer.shift.shifted and not transfer.aligned)
+    shifted = _is_shifted(score)
     if words.against_chance(lead[key], lead.p_value) < 1:
         return text
-    if failure := _misses_its_aim(score) if score.cutoff else words.cutoff_fails(score.lead.pooled or lead):
+    if failure := _cutoff_fails(score):
         text += f" The ranking holds, but the cut-off does not: {failure}"
         return text + " The cohort’s genes are shifted from the training set’s." * shifted
     return (
@@ -47,9 +46,48 @@ def headline_of(score: "ScoreRecord", held_out: bool, where: str = "") -> str:
     )
 
 
+def is_weak(score: "ScoreRecord") -> bool:
+    return wording(score.kind).is_weak(score.lead[score.kind.headline.key], score.lead.p_value)
+
+
+def in_brief(score: "ScoreRecord", cohort: str, primary: str) -> str:
+    """Another cohort's result and what qualifies it, for a headline that is about the model ``primary``."""
+    words, lead, metric = wording(score.kind, score.labels), score.lead, score.kind.headline
+    side = words.against_chance(lead[metric.key], lead.p_value)
+    whose = f", for {score.primary}," * (score.primary != primary)
+    text = (
+        f"In {cohort} ({counted(score.n_samples, 'sample')}){whose} the {metric.noun} was "
+        f"{with_interval(lead[metric.key], metric.spec)}{' within batches' * bool(lead.pooled)}"
+    )
+    if side < 0:
+        text += ", which is worse than chance"
+    elif side == 0 and not math.isnan(lead[metric.key].estimate):
+        text += ", which was not shown to beat chance"
+    elif side and _cutoff_fails(score):
+        text += ", but the cut-off does not hold there"
+    elif side and _is_shifted(score):
+        text += f", but its genes are shifted, which puts {words.after_ranking} in doubt"
+    return f"{text}." + " It could not be checked that they were new to the model." * (not score.is_held_out)
+
+
+def _is_shifted(score: "ScoreRecord") -> bool:
+    transfer = score.transfer
+    return bool(transfer and transfer.shift and transfer.shift.shifted and not transfer.aligned)
+
+
+def _cutoff_fails(score: "ScoreRecord") -> str:
+    if score.cutoff:
+        return _misses_its_aim(score)
+    return wording(score.kind, score.labels).cutoff_fails(score.lead.pooled or score.lead)
+
+
 def carried_over(score: "ScoreRecord", where: str) -> str:
     """Which was shown in another cohort: that it ranks there, or calls there after adapting or as it is."""
-    words, transfer, whole = wording(score.kind), score.transfer, score.lead.pooled or score.lead
+    words, transfer, whole = (
+        wording(score.kind, score.labels),
+        score.transfer,
+        score.lead.pooled or score.lead,
+    )
     adapted, aligned = bool(transfer and transfer.adapted), bool(transfer and transfer.aligned)
     if not words.ranks(score.lead):
         return f"The model was not shown to rank patients in {where}."
@@ -62,8 +100,7 @@ def carried_over(score: "ScoreRecord", where: str) -> str:
             f"{only}, since the cohort is shifted{' from the reference' * adapted}. Next, run `cohortsplit "
             "adapt` on reference samples of that lab, and validate its models on others."
         )
-    fails = _misses_its_aim(score) if score.cutoff else words.cutoff_fails(whole)
-    if fails or not words.calls_hold(whole):
+    if _cutoff_fails(score) or not words.calls_hold(whole):
         return f"{only}{', even after adapting' * adapted}."
     how = "as it is"
     if transfer and (own := transfer.adapted):
@@ -78,7 +115,7 @@ def carried_over(score: "ScoreRecord", where: str) -> str:
 def _misses_its_aim(score: "ScoreRecord") -> str:
     """A locked cut-off gives up one class for the other on purpose, so only its aim counts."""
     assert score.cutoff
-    rule, words = parse_cutoff(score.cutoff.rule), wording(score.kind)
+    rule, words = parse_cutoff(score.cutoff.rule), wording(score.kind, score.labels)
     lead = score.lead.pooled or score.lead
     if rule.kind == "youden":
         return words.cutoff_fails(lead)
@@ -90,7 +127,7 @@ def _misses_its_aim(score: "ScoreRecord") -> str:
 
 def risk_level(score: "ScoreRecord") -> str:
     """That the probabilities are too high or too low, if they seem so. That is judged on all samples."""
-    return wording(score.kind).risk_level(score.lead.pooled or score.lead)
+    return wording(score.kind, score.labels).risk_level(score.lead.pooled or score.lead)
 
 
 def further_within_batches(score: "ScoreRecord") -> str:

@@ -3,6 +3,7 @@
 from pkgutil import resolve_name
 from typing import Any
 
+from cohortsplit.data.labels import Labels
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.report.outcomes.base import Wording
 
@@ -15,6 +16,6 @@ WORDINGS = {
 }
 
 
-def wording(kind: OutcomeKind) -> Wording[Any, Any]:
-    """The words and figures for this outcome."""
-    return (resolve_name(WORDINGS[kind.name]) if kind.name in WORDINGS else Wording)(kind)
+def wording(kind: OutcomeKind, labels: Labels | None = None) -> Wording[Any, Any]:
+    """The words and figures for this outcome. Give a record's ``labels`` if they name a column or a level."""
+    return (resolve_name(WORDINGS[kind.name]) if kind.name in WORDINGS else Wording)(kind, labels or Labels())

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
+from cohortsplit.data.labels import Labels
 from cohortsplit.errors import counted
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.scored import Measured, Scored
@@ -44,6 +45,7 @@ class Wording(Generic[Kind, Result]):
     reading_directions: ClassVar[str] = ""  # what the words of `OutcomeKind.directions` mean
 
     kind: Kind
+    labels: Labels
 
     @property
     def title(self) -> str:
@@ -151,7 +153,10 @@ class Wording(Generic[Kind, Result]):
     def test_blocks(
         self, score: "ScoreRecord", lead: Result, results: Mapping[str, Result]
     ) -> Iterator[Block]:
-        """Tables and figures under the table of metrics. ``results`` includes the clinical baseline."""
+        """Tables and figures under the table of metrics. ``results`` includes the clinical baseline.
+
+        The first picture is the result's own, and stands on the first screen.
+        """
         return iter(())
 
     def calibration(self, lead: Result) -> Mapping[str, Estimate]:

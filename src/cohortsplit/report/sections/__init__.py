@@ -7,39 +7,44 @@ from pkgutil import resolve_name
 from cohortsplit.report.blocks import Bullets, Heading, Section
 from cohortsplit.report.contents import Contents
 
-# In the page's order: the function, the stages without which it has nothing to show, and the stages whose
-# notes it ends with. A module is imported only if it is needed, so a split's report loads no model.
-_SECTIONS: dict[str, tuple[str, str]] = {
-    "cohort:cohort": ("", "check"),
-    "planning:simulation": ("simulate", "simulate"),
-    "recruitment:recruitment": ("recruit", "recruit"),
-    "planning:plan": ("plan", "plan"),
-    "balance:balance": ("split", "split seal"),
-    "cross_validation:cross_validation": ("train", "train"),
-    "validation:sites": ("train", ""),
-    "adaptation:adaptation": ("adapt", "adapt"),
-    "scoring:predictions": ("predict", "predict"),
-    "scoring:scored": ("score", "score"),
-    "validation:validation": ("validations", ""),
-    "looks:looks_section": ("", ""),
-    "genes:genes": ("train", ""),
-    "signature:signature": ("train", ""),
-    "comparison:comparison": ("compare", "compare"),
-    "methods:methods": ("", ""),
-    "manuscript:manuscript": ("kind", ""),
-    "provenance:provenance": ("", ""),
+# In the page's order: the function, the stages without which it has nothing to show, the stages whose notes
+# it ends with, and the stages that fold it away, since they say more. A module is imported only if it is
+# needed, so a split's report loads no model.
+_RESULT, _TESTED = "train score validations compare", "score validations"
+_SECTIONS: dict[str, tuple[str, str, str]] = {
+    # The evidence.
+    "scoring:scored": ("score", "score", ""),
+    "validation:validation": ("validations", "", ""),
+    "validation:sites": ("train", "", ""),
+    "adaptation:adaptation": ("adapt", "adapt", ""),
+    "comparison:comparison": ("compare", "compare", _TESTED),
+    "cross_validation:cross_validation": ("train", "train", _TESTED),
+    "scoring:predictions": ("predict", "predict", _RESULT),
+    # The model.
+    "genes:genes": ("train", "", _RESULT),
+    "signature:signature": ("train", "", _RESULT),
+    # The design.
+    "recruitment:recruitment": ("recruit", "recruit", _RESULT),
+    "planning:simulation": ("simulate", "simulate", _RESULT),
+    "planning:plan": ("plan", "plan", _RESULT),
+    "balance:balance": ("split", "split seal", _RESULT),
+    "cohort:cohort": ("", "check", _RESULT),
+    "looks:looks_section": ("", "", _RESULT),
+    "methods:methods": ("", "", _RESULT),
+    "manuscript:manuscript": ("kind", "", _RESULT),
+    "provenance:provenance": ("", "", "records validations"),
 }
 
 
 def sections(contents: Contents) -> Iterator[Section]:
     """Those that have something to show."""
-    for home, (needed, noted) in _SECTIONS.items():
+    for home, (needed, noted, folded_by) in _SECTIONS.items():
         if needed and not getattr(contents, needed):
             continue
         if section := resolve_name(f"{__name__}.{home}")(contents):
             notes = contents.notes(*noted.split())
-            yield (
-                replace(section, blocks=[*section.blocks, Heading("Notes"), Bullets(notes)])
-                if notes
-                else section
+            yield replace(
+                section,
+                blocks=[*section.blocks, *([Heading("Notes"), Bullets(notes)] if notes else [])],
+                folded=any(getattr(contents, stage) for stage in folded_by.split()),
             )

@@ -23,7 +23,8 @@ def adaptation(contents: Contents) -> Section | None:
         cutoff = record.cutoff.value if record.cutoff else record.kind.usual_cutoff
         blocks.append(
             f"models/{record.primary}/signature.csv has the weights and the intercept of the sum, in this "
-            f"lab’s units after the model’s transforms. {wording(record.kind).formula(formula, cutoff)}"
+            "lab’s units after the model’s transforms. "
+            f"{wording(record.kind, record.labels).formula(formula, cutoff)}"
         )
     return Section("adaptation", "Adapted to this lab", blocks)
 

@@ -52,7 +52,7 @@ def what_was_read(check: "CheckRecord") -> str:
             for level, count in check.result.classes.items()
         )
         text += f" By {check.outcome}: {listed(counts)}."
-    return f"{text} {wording(check.kind).cohort_facts(check)}".strip() if check.kind else text
+    return f"{text} {wording(check.kind, check.labels).cohort_facts(check)}".strip() if check.kind else text
 
 
 def by_reason(excluded: Mapping[str, str]) -> list[tuple[str, int]]:

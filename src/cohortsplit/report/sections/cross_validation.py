@@ -38,15 +38,15 @@ def cross_validation(contents: Contents) -> Section | None:
     blocks: list[Block] = [
         text,
         cv_table(train),
-        Picture(
-            "cross-validation-and-test" if test else "cross-validation",
-            f"{caption}{within_batches(train.batch)}, with 95% intervals. The dotted line is chance.",
-            partial(plot_cv_and_test, cv_results(train), test, kind.leading, primary=train.primary),
-        ),
         *(
             marked
             for block in wording(kind).cv_blocks(train)
             for marked in as_pooled([block], None if isinstance(block, str) else train.batch)
+        ),
+        Picture(
+            "cross-validation-and-test" if test else "cross-validation",
+            f"{caption}{within_batches(train.batch)}, with 95% intervals. The dotted line is chance.",
+            partial(plot_cv_and_test, cv_results(train), test, kind.leading, primary=train.primary),
         ),
         *locked_cutoff(train),
         *(
@@ -84,7 +84,7 @@ def locked_cutoff(train: TrainRecord) -> Lines:
     """Where the primary model's cut-off came to lie, if ``--cutoff`` was given."""
     if (text := train.provenance.settings.get("cutoff")) is None:
         return
-    words, rule = wording(train.kind), parse_cutoff(text)
+    words, rule = wording(train.kind, train.labels), parse_cutoff(text)
     sentence = (
         f"{train.primary} calls a sample {words.positive_call} above a probability of {train.lead.cutoff:.3g}"
     )

@@ -44,7 +44,7 @@ def genes(contents: Contents) -> Section | None:
             lead=list(entries).index(primary),
         ),
         *_selection([primary, *entries], train),
-        *wording(train.kind).gene_blocks(train),
+        *wording(train.kind, train.labels).gene_blocks(train),
         *_panel_sizes(train),
         *(_features_table(name, train) for name in entries),
     ]

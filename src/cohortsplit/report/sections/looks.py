@@ -42,11 +42,15 @@ def looks(contents: Contents) -> str:
         f"The cohort {' or '.join(dict.fromkeys(names))} has been scored {times(len(names))}."
         for names in cohorts.values()
     ]
-    if len(own) > int(contents.score is not None) or len(contents.looks) - len(own) > len(
-        contents.validations
-    ):
+    if looked_again(contents):
         sentences.append("Any choice made after a look makes a later test result optimistic.")
     return " ".join(sentences)
+
+
+def looked_again(contents: Contents) -> bool:
+    """Whether labels were read more often than for the results that are shown."""
+    n_own = len(contents.test_looks)
+    return n_own > int(contents.score is not None) or len(contents.looks) - n_own > len(contents.validations)
 
 
 def looks_section(contents: Contents) -> Section | None:

@@ -226,7 +226,7 @@ def _title(name: str, kind: OutcomeKind) -> str:
 def _scoring(contents: Contents, cite: Cite) -> Iterator[str]:
     if not (score := contents.score):
         return
-    words = wording(score.kind)
+    words = wording(score.kind, score.labels)
     if score.training_check and (seen := score.training_check.seen):
         yield f"We left out {counted(len(seen), 'test sample')} that had been seen in training."
     for number, sentence in enumerate(words.test_methods(score, cite)):

@@ -48,7 +48,7 @@ def predicted(record: PredictRecord) -> str:
     """What `predict` wrote."""
     samples = counted(record.n_samples, "test sample" if record.covers == "test_set" else "sample")
     return (
-        f"predictions.csv holds {wording(record.kind).predictions} for {samples}, by "
+        f"predictions.csv holds {wording(record.kind, record.labels).predictions} for {samples}, by "
         f"{listed(record.classifiers)}."
     )
 
@@ -59,7 +59,7 @@ def score_lines(score: ScoreRecord, where: str = "") -> Lines:
     if score.batch:
         yield further_within_batches(score)
     else:
-        yield from wording(score.kind).test_lines(score, score.lead)
+        yield from wording(score.kind, score.labels).test_lines(score, score.lead)
     yield headline_of(score, score.is_held_out, where)
     yield from filter(None, [cutoff_reached(score), risk_level(score)])
     if score.clinical:
@@ -68,7 +68,7 @@ def score_lines(score: ScoreRecord, where: str = "") -> Lines:
 
 def score_blocks(score: ScoreRecord, samples: str) -> Iterator[Block]:
     """All that there is to show of one scoring. ``samples`` names what was scored."""
-    words, results = wording(score.kind), scored_models(score)
+    words, results = wording(score.kind, score.labels), scored_models(score)
     sentences = [words.test_intro(score, samples)]
     if score.has_repeated_patients:
         sentences.append(f"They come from {score.n_patients:,} patients, and the intervals allow for that.")
@@ -114,7 +114,7 @@ def _seen(score: ScoreRecord) -> dict[str, str]:
 
 
 def _against_clinical(score: ScoreRecord, clinical: AgainstClinical) -> str:
-    words, metric, comparison = wording(score.kind), score.kind.headline, clinical.comparison
+    words, metric, comparison = wording(score.kind, score.labels), score.kind.headline, clinical.comparison
     if math.isnan(comparison.difference.estimate):
         return f"The {metric.noun} is undefined, so there is no comparison with {listed(clinical.columns)}."
     return (
@@ -153,7 +153,7 @@ def _added_value_table(score: ScoreRecord, clinical: AgainstClinical, added: Add
 
 
 def _subgroups_table(score: ScoreRecord) -> Table:
-    words, metrics = wording(score.kind), score.kind.leading
+    words, metrics = wording(score.kind, score.labels), score.kind.leading
     counted_title = [words.counted_in_subgroups] if words.counted_in_subgroups else []
     rows: list[list[Cell]] = [
         [

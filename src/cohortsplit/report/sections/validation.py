@@ -20,6 +20,7 @@ from cohortsplit.report.blocks import (
     Picture,
     Section,
     Table,
+    changed,
 )
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.figures import plot_forest
@@ -56,8 +57,8 @@ def validation(contents: Contents) -> Section:
         "validation-characteristics", "The cohorts’ patients, side by side.", sets
     )
     blocks += [_genes_table(cohorts), *filter(None, [patients])]
-    for number, one in enumerate(cohorts, start=1):
-        own = [_renamed(block, f"validation-{number}-") for block in score_blocks(one, one.name)]
+    for one in cohorts:
+        own = changed(list(score_blocks(one, one.name)), partial(_renamed, prefix_of(one, contents)))
         notes = [Bullets([note.shared for note in one.notes])] if one.notes else []
         blocks.append(Details(f"{one.name} in detail: every model, figures and notes", [*own, *notes]))
     return Section("validation", "Other cohorts", blocks)
@@ -258,7 +259,10 @@ def _genes_table(cohorts: Sequence[ValidationRecord]) -> Table:
     return Table("validation-genes", caption, header, rows)
 
 
-def _renamed(block: Block, prefix: str) -> Block:
-    if isinstance(block, Details):
-        return replace(block, blocks=[_renamed(inner, prefix) for inner in block.blocks])
+def prefix_of(one: ValidationRecord, contents: Contents) -> str:
+    """How the names of this cohort's own tables and pictures begin."""
+    return f"validation-{contents.validations.index(one) + 1}-"
+
+
+def _renamed(prefix: str, block: Block) -> Block:
     return replace(block, name=prefix + block.name) if isinstance(block, Table | Picture) else block
