@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cohortsplit.errors import InputError
-from cohortsplit.readers.files import FilePath
+from cohortsplit.readers.files import Input
 from cohortsplit.readers.formats.known import load
 from cohortsplit.readers.lists import plain_rows
 from cohortsplit.readers.text.cells import fold, is_missing
@@ -14,7 +14,7 @@ from cohortsplit.readers.text.numbers import mostly_numbers, to_number
 from cohortsplit.readers.text.values import read_values
 
 
-def read_covariance(path: FilePath) -> NDArray[np.float64]:
+def read_covariance(path: Input) -> NDArray[np.float64]:
     """Read a square matrix of numbers. If both its rows and columns are named, they are matched by name."""
     source = load(path)
     rows, delimiter = plain_rows(source)

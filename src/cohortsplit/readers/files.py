@@ -11,8 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+import pandas as pd
 from charset_normalizer import from_bytes
 
 from cohortsplit.errors import InputError
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from cohortsplit.readers.sheet.records import Records
 
 FilePath = str | os.PathLike[str]
+Input: TypeAlias = FilePath | pd.DataFrame  # or an AnnData, whose package is optional
 
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,

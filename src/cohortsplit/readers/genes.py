@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from cohortsplit.errors import InputError
-from cohortsplit.readers.files import FilePath, Source
+from cohortsplit.readers.files import Input, Source
 from cohortsplit.readers.formats.known import load, load_matrix
 from cohortsplit.readers.lists import open_table, plain_rows
 from cohortsplit.readers.matrix.matrix import read_profiles
@@ -19,7 +19,7 @@ _SYMBOL = ("genesymbols?", "(hgnc|hugo|mgi)?symbols?", "(external)?genename", "g
 _PROBE = re.compile(r"(affy|ilmn|agilent)?(probe|feature).*|id|idref|affy.*")
 
 
-def read_gene_sets(path: FilePath) -> dict[str, tuple[str, ...]]:
+def read_gene_sets(path: Input) -> dict[str, tuple[str, ...]]:
     """Read a GMT file: on each line a set's name, a description, and its genes.
 
     Returns
@@ -60,7 +60,7 @@ def read_gene_sets(path: FilePath) -> dict[str, tuple[str, ...]]:
     return sets
 
 
-def read_gene_map(path: FilePath, *, features: Iterable[str] | None = None) -> dict[str, tuple[str, ...]]:
+def read_gene_map(path: Input, *, features: Iterable[str] | None = None) -> dict[str, tuple[str, ...]]:
     """Read a table of probes and their gene symbols, or a GEO platform's annotation.
 
     A probe may have several rows, or several symbols in one cell (``DDR1 /// MIR4640``).
@@ -161,7 +161,7 @@ def _probe_symbols(table: Table) -> dict[str, set[str]]:
 
 
 def read_gene_names(
-    path: FilePath,
+    path: Input,
     *,
     feature_ids: Iterable[str] | None = None,
     sheet: str | None = None,

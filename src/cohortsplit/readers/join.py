@@ -8,7 +8,7 @@ import pandas as pd
 from cohortsplit.data.cohort import Cohort, natural_key
 from cohortsplit.errors import InputError
 from cohortsplit.outcomes.declaration import Declaration
-from cohortsplit.readers.files import FilePath
+from cohortsplit.readers.files import Input
 from cohortsplit.readers.formats.known import load
 from cohortsplit.readers.matrix.orientation import Clues
 from cohortsplit.readers.outcome import check_declaration, read_outcome
@@ -22,8 +22,8 @@ from cohortsplit.readers.text.numbers import decimal_option
 
 
 def read_cohort(
-    samples: FilePath | None = None,
-    expression: FilePath | None = None,
+    samples: Input | None = None,
+    expression: Input | None = None,
     *,
     outcome: str | None = None,
     positive: str | Sequence[str] | None = None,
@@ -38,7 +38,7 @@ def read_cohort(
     classes: str | Sequence[str] | None = None,
     time: str | None = None,
     horizon: float | None = None,
-    patients: FilePath | None = None,
+    patients: Input | None = None,
     sample_type: str | None = None,
     count_column: str | None = None,
     header_row: int | None = None,
@@ -51,9 +51,10 @@ def read_cohort(
 
     Parameters
     ----------
-    samples, expression : path, optional
+    samples, expression : path, data frame or AnnData, optional
         The sheet and the matrix. Either may be left out. A file that holds both (GEO, GCT 1.3, h5ad, an
         ExpressionSet) needs only ``expression``, which may also be a folder or a glob of per-sample files.
+        A frame has its ids in its index, its header or a column, and is never changed.
     outcome : str, optional
         The column of classes, events or numbers. Rows with no value are excluded.
     positive, negative : str or sequence of str, optional
@@ -83,7 +84,7 @@ def read_cohort(
         filled counts. ``positive`` then names the event.
     horizon : float, optional
         For survival, the time by which risks are given, in that column's unit.
-    patients : path, optional
+    patients : path or data frame, optional
         A sheet of patients beside the sheet of samples, as cBioPortal and the GDC give. The patient is then
         the default group.
     sample_type : str, optional
@@ -130,7 +131,7 @@ def read_cohort(
         take_design_columns(profiles, (outcome, group), time)
     joined = Joined.of(given, profiles, id_column, group, match_ids)
     if patients is not None:
-        joined.add_patients(read_records(load(patients), Request()))
+        joined.add_patients(read_records(load(patients, "<patients>"), Request()))
     joined.choose_types(sample_type)
     records, text, key, group = joined.records, joined.kept(), joined.id_column, joined.group
     outcome = None if outcome is None else find_column(text, outcome, option="--outcome")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from cohortsplit.errors import InputError
-from cohortsplit.readers.files import FilePath, Source
+from cohortsplit.readers.files import Input, Source
 from cohortsplit.readers.formats.known import load
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.text.cells import fold, letters, quoted, whole_ids
@@ -32,7 +32,7 @@ def _not_plain(source: Source) -> InputError:
     )
 
 
-def read_table(path: FilePath, *, required: Sequence[str]) -> pd.DataFrame:
+def read_table(path: Input, *, required: Sequence[str]) -> pd.DataFrame:
     """Read a table as text, with lower-case column names and ``""`` for an empty cell.
 
     A required column may be spelled in any case and with any punctuation; it comes back as it was asked for.
@@ -63,7 +63,7 @@ def plain_rows(source: Source) -> tuple[list[Row], str | None]:
     return rows, delimiter
 
 
-def read_id_list(path: FilePath) -> list[str]:
+def read_id_list(path: Input) -> list[str]:
     """Read sample ids in their order and without repeats: one a line, or a table's column ``sample_id``."""
     source = load(path)
     rows, delimiter = plain_rows(source)

@@ -9,7 +9,7 @@ import pandas as pd
 from cohortsplit.data.cohort import natural_key
 from cohortsplit.errors import InputError, Notice, counted, naming
 from cohortsplit.readers.barcodes import tcga_patient
-from cohortsplit.readers.files import FilePath
+from cohortsplit.readers.files import Input, Source
 from cohortsplit.readers.formats.known import load, load_matrix
 from cohortsplit.readers.ids import match_samples
 from cohortsplit.readers.matrix.matrix import read_profiles
@@ -23,8 +23,8 @@ from cohortsplit.readers.text.cells import fold
 
 
 def read_files(
-    samples: FilePath | None,
-    expression: FilePath | None,
+    samples: Input | None,
+    expression: Input | None,
     request: Request,
     *,
     id_column: str | None,
@@ -34,7 +34,7 @@ def read_files(
 
     ``request`` is the matrix's, and ``header_row`` the sheet's.
     """
-    first = None if samples is None else load(samples)
+    first = None if samples is None else load(samples, "<samples>")
     of_sheet = Request(sheet=request.sheet, header_row=header_row)
     if expression is None:
         if first is None:
@@ -46,7 +46,7 @@ def read_files(
             "For the matrix, pass --expression-header-row."
         )
     second = load_matrix(expression)
-    if first is None or (first.lines and first.lines == second.lines):  # one file that holds both
+    if first is None or _holds_both(first, second, samples is expression):
         return None, read_profiles(second, replace(request, header_row=request.header_row or header_row))
     if request.sheet and all("sheet" in source.format.options for source in (first, second)):
         ours, theirs = request.sheet.split(",") if request.sheet.count(",") == 1 else [request.sheet] * 2
@@ -59,6 +59,13 @@ def read_files(
     possible = [set(ids) - {""} for ids in records.possible_ids(id_column).values()]
     request = replace(request, clues=replace(request.clues, samples=possible), records=records)
     return records, read_profiles(second, request)
+
+
+def _holds_both(first: Source, second: Source, is_one_object: bool) -> bool:
+    """Whether one table was given twice. A workbook may hold two."""
+    if first.lines or "sheet" in first.format.options:
+        return bool(first.lines) and first.lines == second.lines
+    return is_one_object or first.binary == second.binary
 
 
 def take_design_columns(profiles: Profiles, names: tuple[str | None, str | None], time: str | None) -> None:

@@ -15,6 +15,8 @@ from cohortsplit.readers.request import Request
 from cohortsplit.readers.sheet.column_types import frame_as_text
 from cohortsplit.readers.sheet.records import Records
 from cohortsplit.readers.text.cells import as_text, is_missing
+from cohortsplit.readers.text.grid import UNIT, Table
+from cohortsplit.readers.text.names import names_ids
 from cohortsplit.readers.text.numbers import parse_numbers
 from cohortsplit.readers.text.values import Place, not_numbers
 
@@ -22,12 +24,28 @@ from cohortsplit.readers.text.values import Place, not_numbers
 SizeCheck = Callable[[str, int, int], None]
 
 
-def frame_format(kind: str, magic: bytes, read: Callable[[Source, SizeCheck], pd.DataFrame]) -> Format:
+def frame_format(
+    kind: str,
+    magic: bytes,
+    read: Callable[[Source, SizeCheck], pd.DataFrame],
+    matrix: Callable[[Source, Request], Profiles] | None = None,
+) -> Format:
+    def lines(source: Source) -> list[str]:
+        frame = frame_as_text(with_index(source.name, read(source, limits.check_shape)))
+        return [UNIT.join(row) for row in (frame.columns, *frame.to_numpy())]
+
+    def table(source: Source, _: Request) -> Table:
+        header, *rows = lines(source)
+        return Table(source.name, header.split(UNIT), list(enumerate(rows, 2)), UNIT)
+
     return Format(
         kind,
         magic,
-        matrix=lambda source, request: frame_matrix(source.name, read(source, limits.check_shape), request),
+        matrix=matrix
+        or (lambda source, request: frame_matrix(source.name, read(source, limits.check_shape), request)),
         sheet=lambda source, _: frame_records(source.name, read(source, check_sheet_size)),
+        table=table,
+        rows=lambda source: (lines(source), UNIT),
         options=("count_column",),
     )
 
@@ -38,24 +56,51 @@ def check_sheet_size(name: str, n_rows: int, n_columns: int) -> None:
 
 
 def frame_matrix(name: str, frame: pd.DataFrame, request: Request) -> Profiles:
-    table = _Typed(name, _with_index(name, frame))
+    table = _Typed(name, with_index(name, frame))
+    if all(dtype.kind in "fiu" for dtype in table.frame.dtypes) and not request.names_only:
+        first, clues = table.columns([0])[0], request.clues
+        is_known = (
+            max(clues.like_samples(first) * (len(set(first)) == len(first)), clues.like_features(first)) > 0.3
+        )
+        if table.header[0] and not (is_known or names_ids(table.header[0]) or names_ids(table.header[-1])):
+            raise only_positions(name)
     profiles = lay_out(table, request, table.values)
     profiles.refuse_infinite()
     return profiles
 
 
 def frame_records(name: str, frame: pd.DataFrame) -> Records:
-    return Records(name, frame_as_text(_with_index(name, frame)))
+    check_sheet_size(name, *frame.shape)
+    return Records(name, frame_as_text(with_index(name, frame)))
 
 
-def _with_index(name: str, frame: pd.DataFrame) -> pd.DataFrame:
+def with_index(name: str, frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with its row names, if it has any, as its first column."""
+    if frame.columns.nlevels > 1:
+        raise InputError(
+            f"{name} has a header of {frame.columns.nlevels} rows (a MultiIndex).\nKeep the one that names "
+            "the columns: frame.columns = frame.columns.get_level_values(-1)."
+        )
+    if not is_positions(frame.index):
+        index = frame.index.set_names([None] * frame.index.nlevels).to_frame(index=False)
+        index = index.set_axis(["" if name is None else name for name in frame.index.names], axis=1)
+        frame = pd.concat([index, frame.reset_index(drop=True)], axis=1)
     if frame.empty:
         raise InputError(f"{name} is empty.\nExport or copy it again.")
-    if isinstance(frame.index, pd.RangeIndex) and frame.index.name is None and frame.index.start == 0:
-        return frame
-    index = frame.index.to_frame(index=False).set_axis([name or "" for name in frame.index.names], axis=1)
-    return pd.concat([index, frame.reset_index(drop=True)], axis=1)
+    return frame
+
+
+def is_positions(labels: pd.Index) -> bool:
+    """Whether these are pandas' own numbers, even if sorted or filtered since."""
+    return labels.name is None and labels.dtype.kind in "iu" and 0 in labels
+
+
+def only_positions(name: str) -> InputError:
+    return InputError(
+        f"{name} has only positions (0, 1, 2 ...) where its ids should be, and nothing is joined by position."
+        "\nPut the ids in its index (obs_names), its header or a column 'sample_id'. If these numbers are "
+        "the ids, name them: frame.rename_axis('sample_id')."
+    )
 
 
 class _Typed:

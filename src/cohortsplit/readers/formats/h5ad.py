@@ -1,10 +1,12 @@
 """AnnData's h5ad: samples in rows, dense or sparse, with their annotations. Only what is needed is loaded."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from cohortsplit.errors import InputError, Notice
 from cohortsplit.readers import limits
@@ -18,16 +20,11 @@ from cohortsplit.readers.text.cells import as_text, file_name, quoted
 
 
 def read_h5ad(source: Source, request: Request) -> Profiles:
-    layer = request.layer
     with _opened(source) as (file, read):
         places = {name: f"layers/{name}" for name in file.get("layers", ())}
         places = {name: path for name, path in {"X": "X", "raw": "raw/X", **places}.items() if path in file}
-        if (layer or "X") not in places:
-            raise InputError(
-                f"{source.name} has no {f'layer {layer!r}' if layer else 'main matrix X'}.\n"
-                f"Name one of its matrices with --layer: {quoted(places, 20) or 'it has none'}."
-            )
-        path = places[layer or "X"]
+        layer, notes = choose_layer(source.name, list(places), request.layer)
+        path = places[layer]
         shape = tuple(
             map(int, file[path].attrs["shape"] if "shape" in file[path].attrs else file[path].shape)
         )
@@ -41,22 +38,39 @@ def read_h5ad(source: Source, request: Request) -> Profiles:
         values = np.asarray(values, dtype=np.float64)
         if values.shape != (len(samples), len(genes)):
             raise ValueError("its matrix and its annotations differ in size")
-    ids, features = list(map(as_text, samples.index)), list(map(as_text, genes.index))
-    profiles = Profiles(source.name, values, ids, features, frame_as_text(samples))
-    profiles.refuse_infinite()
-    if len(places) > 1 and layer is None:
-        others = quoted(name for name in places if name != "X")
-        message = f"The matrix X of {file_name(source.name)} was read; --layer can choose {others}."
-        profiles.notes.append(Notice("layer", message))
-    return profiles
+    return annotated_profiles(source.name, values, samples, genes.index, notes)
 
 
 def read_h5ad_samples(source: Source, request: Request) -> Records:
     with _opened(source) as (file, read):
-        samples = read(file["obs"])
-        key = samples.index.name or "sample_id"
-        frame = samples.rename_axis(key).reset_index(allow_duplicates=True)
-    return Records(source.name, frame_as_text(frame), id_column=key)
+        return annotated_records(source.name, read(file["obs"]))
+
+
+def choose_layer(name: str, layers: Sequence[str], wanted: str | None) -> tuple[str, list[Notice]]:
+    if (wanted or "X") not in layers:
+        raise InputError(
+            f"{name} has no {f'layer {wanted!r}' if wanted else 'main matrix X'}.\n"
+            f"Name one of its matrices with --layer: {quoted(layers, 20) or 'it has none'}."
+        )
+    others = quoted(layer for layer in layers if layer != "X")
+    message = f"The matrix X of {file_name(name)} was read; --layer can choose {others}."
+    return wanted or "X", [Notice("layer", message)] if others and not wanted else []
+
+
+def annotated_profiles(
+    name: str, values: NDArray[np.float64], obs: pd.DataFrame, genes: Iterable[str], notes: list[Notice]
+) -> Profiles:
+    ids, features = list(map(as_text, obs.index)), list(map(as_text, genes))
+    profiles = Profiles(name, values, ids, features, frame_as_text(obs), notes=notes)
+    profiles.refuse_infinite()
+    return profiles
+
+
+def annotated_records(name: str, obs: pd.DataFrame) -> Records:
+    key = obs.index.name or "sample_id"
+    return Records(
+        name, frame_as_text(obs.rename_axis(key).reset_index(allow_duplicates=True)), id_column=key
+    )
 
 
 @contextmanager

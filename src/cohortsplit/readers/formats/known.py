@@ -1,9 +1,10 @@
 """Every format, in the order in which they are tried. A new format needs a module and a row here."""
 
+import io
 import os
 from pathlib import Path
 
-from cohortsplit.readers.files import FilePath, Format, Source, open_source
+from cohortsplit.readers.files import FilePath, Format, Input, Source, open_source
 from cohortsplit.readers.folders import listing, merging
 from cohortsplit.readers.formats import (
     cls,
@@ -18,10 +19,12 @@ from cohortsplit.readers.formats import (
     plain,
     r_data,
     res,
+    snapshot,
     statistical,
 )
 
 FORMATS = (
+    *snapshot.FORMATS,
     plain.table_format(
         "a workbook", excel.read_table, excel.read_rows, "sheet", magic=rb"PK\x03\x04|\xd0\xcf\x11\xe0"
     ),
@@ -72,9 +75,16 @@ FORMATS = (
 )
 
 
-def load(path: FilePath) -> Source:
-    """Open one file."""
-    return open_source(path, FORMATS)
+def load(path: Input, name: str = "<table>") -> Source:
+    """Open one file, or a table in memory, which messages call ``name``."""
+    if isinstance(path, str | os.PathLike):
+        source = open_source(path, FORMATS)
+        if source.format in snapshot.FORMATS:  # A study's copy goes by the argument that it was given as.
+            source.name = f"<{Path(path).name.partition('-')[0]}>"
+        return source
+    data = snapshot.snapshot(path, name)
+    found = next(one for one in snapshot.FORMATS if data.startswith(one.magic or b""))
+    return Source(name, found, binary=io.BytesIO(data))
 
 
 FOLDER = Format(
@@ -84,9 +94,11 @@ FOLDER = Format(
 )
 
 
-def load_matrix(path: FilePath) -> Source:
+def load_matrix(path: Input) -> Source:
     """Open a file, or a folder or glob of one file for each sample."""
-    return Source(os.fspath(path), FOLDER) if listing.names_several(path) else load(path)
+    if isinstance(path, str | os.PathLike) and listing.names_several(path):
+        return Source(os.fspath(path), FOLDER)
+    return load(path, "<expression>")
 
 
 def input_files(path: FilePath) -> list[Path]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cohortsplit.data.cohort import natural_key
 from cohortsplit.errors import InputError, Notice
-from cohortsplit.readers.files import FilePath, Source
+from cohortsplit.readers.files import Input, Source
 from cohortsplit.readers.formats.known import load_matrix
 from cohortsplit.readers.matrix.orientation import Clues
 from cohortsplit.readers.matrix.profiles import Profiles
@@ -27,7 +27,7 @@ class Matrix:
 
 
 def read_matrix(
-    path: FilePath,
+    path: Input,
     *,
     sample_ids: Iterable[str] | None = None,
     feature_ids: Iterable[str] | None = None,

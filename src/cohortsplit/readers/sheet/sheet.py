@@ -7,7 +7,7 @@ import pandas as pd
 
 from cohortsplit.data.cohort import natural_key
 from cohortsplit.errors import InputError, Notice
-from cohortsplit.readers.files import FilePath, Source
+from cohortsplit.readers.files import Input, Source
 from cohortsplit.readers.folders import gdc
 from cohortsplit.readers.formats.known import load
 from cohortsplit.readers.request import Request
@@ -27,7 +27,7 @@ class Sheet:
 
 
 def read_sheet(
-    path: FilePath,
+    path: Input,
     *,
     id_column: str | None = None,
     known_ids: Iterable[str] | None = None,
@@ -39,7 +39,7 @@ def read_sheet(
 
     ``known_ids`` only help to find the id column. The other options are those of `read_cohort`.
     """
-    records = read_records(load(path), Request(sheet=sheet, header_row=header_row))
+    records = read_records(load(path, "<samples>"), Request(sheet=sheet, header_row=header_row))
     key = records.choose_id(id_column, None if known_ids is None else set(map(str, known_ids)))
     text = records.by_id(key)
     typist = Typist(records.name, records.delimiter, decimal_option(decimal))
