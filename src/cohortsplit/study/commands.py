@@ -10,6 +10,7 @@ from typing import Any
 from cohortsplit.errors import InputError
 from cohortsplit.options.settings import MATRIX_READING, Settings
 from cohortsplit.parallel import count_workers, one_blas_thread
+from cohortsplit.readers.files import Input
 from cohortsplit.study.demo import demo_inputs
 from cohortsplit.study.execution import execute, redraw, run_all
 from cohortsplit.study.repeating import repetition
@@ -18,6 +19,7 @@ from cohortsplit.study.store import settings_file
 from cohortsplit.study.store.folder import claimed
 from cohortsplit.study.store.formats import Stored
 from cohortsplit.study.store.ownership import Place, report_place
+from cohortsplit.study.store.snapshots import as_files, unused_removed
 from cohortsplit.study.workspace import Workspace
 
 _NO_NEW_MATRIX = {f"new_{name}": "" for name in ("expression", *MATRIX_READING)} | {"clinical_sheet": ""}
@@ -29,6 +31,7 @@ class Study:
     Methods take the command's options as keywords (``--median-center`` is ``median_center=True``), inherit
     the rest from the folder's ``study.toml``, write the same files, and return the stage's JSON record.
     ``force=True`` replaces a finished result. ``estimator`` also takes an object, or a dict of them by name.
+    A data frame or an AnnData may stand for a file, and is then copied to ``private/inputs/``.
 
     Parameters
     ----------
@@ -64,7 +67,9 @@ class Study:
         With ``config``, the stages are those of that study, unless it is given another cohort or a test set.
         """
         with self._opened(options) as work:
-            is_same = work.repeats and not any(options.get(name) for name in ("train", "hold_out", "split"))
+            is_same = work.repeats and not any(
+                _is_given(options.get(name)) for name in ("train", "hold_out", "split")
+            )
             if self._config and is_same and (repeated := repetition(work, self._config)):
                 return run_all(*repeated, force=force)
             return run_all(work.changed(models="", predictions="", **_NO_NEW_MATRIX), force=force)
@@ -104,9 +109,7 @@ class Study:
             return self._stage("refit", options, force)
         return self._stage("train", {**options, "models": ""}, force)
 
-    def predict(
-        self, *, force: bool = False, expression: str | PathLike[str] | None = None, **options: Any
-    ) -> Stored:
+    def predict(self, *, force: bool = False, expression: Input | None = None, **options: Any) -> Stored:
         """Apply the saved models to the test set, or to every sample of another matrix."""
         reading = {f"new_{name}": options.pop(name, None) for name in MATRIX_READING}
         sheet = options.pop("clinical_sheet", None)
@@ -116,12 +119,13 @@ class Study:
                 return work.changed(**_NO_NEW_MATRIX) if work.paths("split") else work.changed(**reading)
             own = work.sha256(work.paths("expression"))
             work = work.changed(**_NO_NEW_MATRIX)
-            if own and own == work.sha256([Path(expression).expanduser()]):
-                return work
-            return work.changed(new_expression=expression, **reading)
+            new = work.changed(
+                new_expression=as_files(self.folder, {"expression": expression})["expression"], **reading
+            )
+            return work if own and own == work.sha256(new.paths("new_expression")) else new
 
         def choose_inputs(work: Workspace) -> Workspace:
-            return choose_matrix(work).changed(clinical_sheet=sheet)
+            return choose_matrix(work).changed(**as_files(self.folder, {"clinical_sheet": sheet}))
 
         return self._stage("predict", options, force, choose_inputs, remember_estimators=False)
 
@@ -129,7 +133,7 @@ class Study:
         """Score predictions against the test labels. Every call is logged as a look, and needs no force."""
 
         def choose_predictions(work: Workspace) -> Workspace:
-            own = not options.get("predictions") and (work.folder / "predictions.csv").is_file()
+            own = not _is_given(options.get("predictions")) and (work.folder / "predictions.csv").is_file()
             return work.changed(predictions="") if own else work
 
         return self._stage("score", options, force, choose_predictions)
@@ -142,7 +146,8 @@ class Study:
         from cohortsplit.study.stages.validate import Validate
 
         with self._opened({"estimator": options.pop("estimator", None)}, remember_estimators=False) as study:
-            stage = Validate.asked(study, name, {k: v for k, v in options.items() if v is not None})
+            given = as_files(self.folder, {k: v for k, v in options.items() if v is not None})
+            stage = Validate.asked(study, name, given)
             record = execute(stage.study, stage, force=force)
             redraw(stage.study)
             return record
@@ -200,7 +205,8 @@ class Study:
 
             estimators, recorded = load_estimators(given.pop("estimator"))
             given |= recorded if remember_estimators else {}
-        with claimed(self.folder), one_blas_thread:
+        with claimed(self.folder), unused_removed(self.folder), one_blas_thread:
+            given = as_files(self.folder, given)
             work = Workspace(self.folder, n_jobs=self._n_jobs, estimators=estimators)
             own = self.folder / settings_file.NAME
             if source := self._config or (own if own.is_file() else None):
@@ -221,6 +227,11 @@ class Study:
             if self._config is not None and _share_a_cohort(work, asked):
                 asked = replace(asked, repeats=self._config.parent)
             yield asked
+
+
+def _is_given(value: Any) -> bool:
+    """A data frame is neither true nor false."""
+    return hasattr(value, "shape") or bool(value)
 
 
 def _refuse_a_stray_time(stored: Settings, given: Mapping[str, Any]) -> None:
