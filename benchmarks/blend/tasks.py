@@ -1,4 +1,4 @@
-"""The tasks. The blend was designed on ``TUNING`` and simulations. No cohort of ``REPORTED`` is among them."""
+"""The blend was designed on ``TUNING`` and simulations. No cohort of ``REPORTED`` is among them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,5 +1,6 @@
 """scikit-learn classifiers that select their genes and tune themselves inside ``fit``."""
 
+from cohortsplit.models.classification.blend import Blend, RidgeDiscriminant
 from cohortsplit.models.classification.combiner import Combiner
 from cohortsplit.models.classification.compound_covariate import CompoundCovariate
 from cohortsplit.models.classification.gaussian_process import GaussianProcess
@@ -11,6 +12,7 @@ from cohortsplit.models.classification.relief_svm import ReliefSVM
 from cohortsplit.models.classification.shrunken_centroids import ShrunkenCentroids
 
 __all__ = [
+    "Blend",
     "Combiner",
     "CompoundCovariate",
     "GaussianProcess",
@@ -19,5 +21,6 @@ __all__ = [
     "PenalizedLogistic",
     "RandomForest",
     "ReliefSVM",
+    "RidgeDiscriminant",
     "ShrunkenCentroids",
 ]

@@ -49,6 +49,7 @@ def test_scikit_learn_check_passes(estimator, check):
 
 def test_catalogue_lists_the_public_classifiers_in_order():
     assert list(CLASSIFIERS) == [
+        "blend",
         "ccp",
         "nsc",
         "svm",
@@ -57,6 +58,7 @@ def test_catalogue_lists_the_public_classifiers_in_order():
         "combiner",
         "pathifier",
         "enet",
+        "ridge",
         "pairs",
     ]
     assert sorted(entry.estimator.__name__ for entry in CLASSIFIERS.values()) == sorted(classifiers.__all__)

@@ -62,7 +62,21 @@ class Family:
     needs: str = "predict_proba"
 
 
+_BLEND = (
+    "a blend of ridge regression, shrunken centroids and the elastic net, fitted by least squares to {} on "
+    "at most 1,000 genes, weighted and calibrated on out-of-fold scores, and summed to one linear formula"
+)
+_RIDGE = "ridge regression of {}, its penalty chosen and its score calibrated by inner cross-validation"
+_EQUAL = ", with the classes taken as equally common"
+
 CLASSIFIERS: dict[str, Entry] = {
+    "blend": Entry(
+        "cohortsplit.classifiers:Blend",
+        "linear blend",
+        _BLEND.format("the classes"),
+        "Breiman L (1996). Stacked regressions. Mach Learn 24:49-64.",
+        by_default=False,
+    ),
     "ccp": Entry(
         "cohortsplit.classifiers:CompoundCovariate",
         "compound covariate predictor",
@@ -134,6 +148,15 @@ CLASSIFIERS: dict[str, Entry] = {
         "Zou H, Hastie T (2005). Regularization and variable selection via the elastic net. J R Stat Soc B "
         "67:301-320.",
     ),
+    "ridge": Entry(
+        "cohortsplit.classifiers:RidgeDiscriminant",
+        "ridge regression",
+        _RIDGE.format("the classes"),
+        "Hoerl AE, Kennard RW (1970). Ridge regression: biased estimation for nonorthogonal problems. "
+        "Technometrics 12:55-67.",
+        by_default=False,
+        selects=False,
+    ),
     "pairs": Entry(
         "cohortsplit.classifiers:GenePairs",
         "gene-pair vote",
@@ -149,6 +172,7 @@ CLASSIFIERS: dict[str, Entry] = {
 
 
 SEVERAL_CLASSES: dict[str, Entry] = {
+    "blend": replace(CLASSIFIERS["blend"], description=CLASSIFIERS["blend"].description + _EQUAL),
     "nsc": CLASSIFIERS["nsc"],
     "svm": replace(
         CLASSIFIERS["svm"],
@@ -161,10 +185,16 @@ SEVERAL_CLASSES: dict[str, Entry] = {
         "inner cross-validation",
     ),
     "enet": replace(CLASSIFIERS["enet"], description=f"multinomial {CLASSIFIERS['enet'].description}"),
+    "ridge": replace(CLASSIFIERS["ridge"], description=CLASSIFIERS["ridge"].description + _EQUAL),
     "pairs": CLASSIFIERS["pairs"],
 }
 
 SURVIVAL: dict[str, Entry] = {
+    "blend": replace(
+        CLASSIFIERS["blend"],
+        home="cohortsplit.survival:CoxBlend",
+        description=_BLEND.format("the martingale residuals"),
+    ),
     "ccp": Entry(
         "cohortsplit.survival:CoxCompoundCovariate",
         "Cox compound covariate",
@@ -189,16 +219,25 @@ SURVIVAL: dict[str, Entry] = {
         "Simon N, Friedman J, Hastie T, Tibshirani R (2011). Regularization paths for Cox’s proportional "
         "hazards model via coordinate descent. J Stat Softw 39(5):1-13.",
     ),
+    "ridge": replace(
+        CLASSIFIERS["ridge"],
+        home="cohortsplit.survival:CoxRidge",
+        description=_RIDGE.format("the martingale residuals"),
+    ),
     "pairs": replace(CLASSIFIERS["pairs"], home="cohortsplit.survival:CoxGenePairs"),
 }
 
 CONTINUOUS: dict[str, Entry] = {
+    "blend": replace(
+        CLASSIFIERS["blend"],
+        home="cohortsplit.regression:BlendRegression",
+        description=_BLEND.format("the outcome"),
+    ),
     "ridge": Entry(
         "cohortsplit.regression:RidgeRegression",
         "ridge regression",
         "ridge regression, its penalty chosen by inner cross-validation",
-        "Hoerl AE, Kennard RW (1970). Ridge regression: biased estimation for nonorthogonal problems. "
-        "Technometrics 12:55-67.",
+        CLASSIFIERS["ridge"].citation,
         selects=False,
     ),
     "superpc": replace(

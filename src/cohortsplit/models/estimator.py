@@ -160,18 +160,19 @@ class LinearModel(GeneEstimator):
     def _score(self, X: Floats) -> Floats:
         return row_sums(X, self.weights_) + self.intercept_
 
-    def _set_weights(self, X: Floats, best_first: Ints, weights: Floats, mean: float = 0.0) -> Floats:
+    def _set_weights(self, X: Floats, best_first: Ints, weights: Floats, mean: Any = 0.0) -> Floats:
         """Keep these genes' weights, and return the training samples' scores, which are given this mean."""
         self._select_genes(best_first)
         self.weights_ = weights[np.argsort(best_first)]
         values = X.take(self.support_, axis=1)
-        self.intercept_ = mean - float(values.mean(axis=0) @ self.weights_)
+        intercept = mean - values.mean(axis=0) @ self.weights_
+        self.intercept_ = intercept if weights.ndim == 2 else float(intercept)
         return self._score(values)
 
-    def _set_coef(self, X: Floats, coef: Floats, mean: float) -> Floats:
+    def _set_coef(self, X: Floats, coef: Floats, mean: Any) -> Floats:
         """`_set_weights` for the genes that have a weight, by their falling effect per standard deviation."""
-        genes = np.flatnonzero(coef)
-        genes = genes[np.argsort(-np.abs(coef[genes]) * X[:, genes].std(axis=0), kind="stable")]
+        genes = np.flatnonzero(size := np.abs(coef).reshape(len(coef), -1).max(axis=1))
+        genes = genes[np.argsort(-size[genes] * X[:, genes].std(axis=0), kind="stable")]
         return self._set_weights(X, genes, coef[genes], mean)
 
     def _best_first(self) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.models.classification.tuning import LEAST_SLOPE
+from cohortsplit.models.classification.tuning import LEAST_SLOPE, softened_targets
 
 
 def in_turn(merit: Floats) -> Ints:
@@ -49,9 +49,7 @@ def softmax_slopes(scores: Floats, y: Ints) -> Floats:
 
     Softened targets, as in Platt's method, keep the slope finite when the scores separate the classes.
     """
-    n_classes, own = scores.shape[2], np.bincount(y)[y, None]
-    doubt = 1 / (own + 2)
-    targets = np.where(y[:, None] == np.arange(n_classes), 1 - doubt, doubt / (n_classes - 1))[:, None]
+    targets = softened_targets(y)[:, None]
     spread = np.sqrt(scores.var(axis=2).mean(axis=0))
     unit = scores / np.where(spread > 0, spread, 1.0)[:, None]
     # The likelihood is concave in the slope, so the sign of its gradient says which way the best one lies.

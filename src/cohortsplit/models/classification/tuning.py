@@ -46,6 +46,13 @@ def panel_sizes(grid: Iterable[int], available: int) -> list[int]:
     return sorted({min(size, available) for size in grid})
 
 
+def softened_targets(y: Ints) -> Floats:
+    """Platt's targets, a column for each class. They keep a slope finite when scores separate the classes."""
+    sizes = np.bincount(y)
+    doubt = 1 / (sizes[y, None] + 2)
+    return np.where(y[:, None] == np.arange(len(sizes)), 1 - doubt, doubt / (len(sizes) - 1))
+
+
 def logistic_slopes(scores: Floats, y: Ints) -> Floats:
     """For each candidate the slope of the increasing map ``expit(slope * score)`` that best fits ``y``.
 
@@ -77,8 +84,7 @@ def unshrunk(weights: Floats, intercept: Any, held_out: Floats, y: Ints) -> tupl
     shares = np.log(sizes / len(y))
     centre = shares if several else shares[1] - shares[0]
     apart = (held_out - centre) if several else np.outer(held_out - centre, [0, 1])
-    doubt = 1 / (sizes[y, None] + 2)
-    targets = np.where(y[:, None] == np.arange(len(sizes)), 1 - doubt, doubt / (len(sizes) - 1))
+    targets = softened_targets(y)
 
     def loss(stretch: float) -> float:
         return -float(np.sum(targets * log_softmax(shares + stretch * apart, axis=1)))
