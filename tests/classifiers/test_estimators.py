@@ -277,8 +277,8 @@ def test_inner_folds_keep_patients_whole(name, monkeypatch):
         ),
         (
             lambda: make_classifier("knn"),
-            "There is no classifier 'knn'. Choose from ccp, nsc, svm, forest, gp, combiner, pathifier, "
-            "enet, pairs.",
+            "There is no classifier 'knn'. Choose from blend, ccp, nsc, svm, forest, gp, combiner, "
+            "pathifier, enet, ridge, pairs.",
         ),
         (
             lambda: make_classifier("ccp", protocol="quick"),

@@ -49,7 +49,7 @@ def test_the_files_have_the_documented_shape(whole):
     trained = record(whole.out, "train")["classifiers"]
 
     assert list(table(whole.out / "predictions.csv")) == columns
-    assert list(trained) == ["nsc", "svm", "forest", "enet"]
+    assert list(trained) == ["blend", "nsc", "svm", "forest", "enet"]
     assert {"balanced_accuracy", "accuracy", "auc", "log_loss"} <= trained["svm"]["cv"].keys()
 
 
@@ -112,7 +112,7 @@ def test_the_summary_says_when_a_class_is_overstated(whole, study):
     )
 
 
-@pytest.mark.parametrize("name", ["nsc", "svm", "enet"])
+@pytest.mark.parametrize("name", ["blend", "nsc", "svm", "enet"])
 def test_the_signature_gives_the_probabilities(whole, name):
     weights = pd.read_csv(whole.out / "models" / name / "signature.csv").pivot(index="term", columns="class")[
         "weight"

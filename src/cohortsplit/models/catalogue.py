@@ -13,6 +13,7 @@ from cohortsplit.outcomes.multiclass.kind import SeveralClasses
 from cohortsplit.outcomes.survival.kind import Survival
 
 TWO_CLASSES = TwoClasses()
+DEFAULT_PRIMARY = "blend"
 PROTOCOLS = ("default", "paper")
 
 
@@ -75,7 +76,6 @@ CLASSIFIERS: dict[str, Entry] = {
         "linear blend",
         _BLEND.format("the classes"),
         "Breiman L (1996). Stacked regressions. Mach Learn 24:49-64.",
-        by_default=False,
     ),
     "ccp": Entry(
         "cohortsplit.classifiers:CompoundCovariate",

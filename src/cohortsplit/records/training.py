@@ -86,7 +86,7 @@ class Fitted(Record):
 class TrainRecord(Fitted):
     """``fold_details`` is what the kind of outcome shows of the primary model's out-of-fold predictions."""
 
-    primary_by: str  # "only", "option", or "cv_" and the headline metric's key
+    primary_by: str  # "only", "default", "option", or "cv_" and the headline metric's key
     on: Literal["all_samples", "training_set"]
     classifiers: dict[str, TrainedModel]
     gene_sets: GeneSetCounts | None

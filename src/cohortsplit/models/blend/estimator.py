@@ -48,7 +48,7 @@ class BlendModel(LinearModel):
     )
     _most_genes: ClassVar[int | None] = 1000
 
-    def __init__(self, *, n_folds: int = 5, max_genes: int | None = None, random_state: Any = 0) -> None:
+    def __init__(self, *, n_folds: int = 10, max_genes: int | None = None, random_state: Any = 0) -> None:
         self.n_folds = n_folds
         self.max_genes = max_genes
         self.random_state = random_state

@@ -10,7 +10,7 @@ from cohortsplit.data.gene_matching import genes_among
 from cohortsplit.errors import InputError, Notice, counted, name_some
 from cohortsplit.evaluation.fitting import Work
 from cohortsplit.evaluation.recipe import Recipe, cap_parameters
-from cohortsplit.models.catalogue import family, find_entry
+from cohortsplit.models.catalogue import DEFAULT_PRIMARY, family, find_entry
 from cohortsplit.models.pathways.gene_sets import GeneSetMatch, match_gene_sets
 from cohortsplit.options.settings import Settings
 from cohortsplit.outcomes.cutoffs import CutoffRule, parse_cutoff
@@ -23,6 +23,8 @@ from cohortsplit.preprocess.transformer import Preprocessor
 from cohortsplit.readers import read_gene_names, read_gene_sets
 from cohortsplit.study.fitting.estimators import by_name, how_to_give
 from cohortsplit.study.workspace import Workspace
+
+BEST = "best"
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +93,16 @@ def read_training(work: Workspace, names: Sequence[str] = ()) -> Training:
     match = matched_gene_sets(work, cohort, needing) if needing else None
     notes += match.notes if match else ()
     return Training(cohort, kind, [*chosen, *own], match, settings, work.n_jobs, tuple(notes), own)
+
+
+def fixed_primary(settings: Settings, kind: OutcomeKind) -> str | None:
+    """The primary model, unless it is to be the best in cross-validation.
+
+    That is so under ``--primary best``, and where ``--classifier`` leaves out the default.
+    """
+    if named := (settings.primary or "").strip().lower():
+        return None if named == BEST and BEST not in by_name(settings.estimator) else named
+    return DEFAULT_PRIMARY if DEFAULT_PRIMARY in (settings.classifier or family(kind).models) else None
 
 
 def own_estimators(work: Workspace, kind: OutcomeKind, among: Sequence[str] = ()) -> dict[str, Any]:

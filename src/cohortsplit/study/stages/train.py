@@ -32,8 +32,10 @@ from cohortsplit.resampling.estimators import accepts_groups
 from cohortsplit.study.fitting.clinical import clinical_columns, fit_regression, new_baseline
 from cohortsplit.study.fitting.description import describe_model, with_sites
 from cohortsplit.study.fitting.request import (
+    BEST,
     Training,
     cutoff_rule,
+    fixed_primary,
     new_transformer,
     read_training,
 )
@@ -50,7 +52,7 @@ class Train(Stage[TrainRecord]):
     products = ("models",)
 
     def make(self, work: Workspace) -> Product[TrainRecord]:
-        settings, (whole, named) = work.settings, _read(work)
+        settings, (whole, fixed) = work.settings, _read(work)
         sides = checked_sides(work, whole.cohort)
         training = whole if sides is None else whole.on(sides.train)
         fits = training.work()
@@ -59,13 +61,13 @@ class Train(Stage[TrainRecord]):
             fits, protocol=settings.protocol, rng=settings.seed, n_jobs=work.n_jobs, **counts
         )
         ranked = _ranked(trained, training)
-        primary = named or ranked[0]
+        primary = fixed or ranked[0]
         models = saved_models(trained, training, primary)
 
-        record = _record(training, sides, trained, models, [primary, *ranked], is_named=bool(named))
+        record = _record(training, sides, trained, models, [primary, *ranked], is_fixed=bool(fixed))
         record = _with_sites(record, training, fits)
         record = _with_permutations(
-            record, training, fits.only([named] if named else [n for n in trained if n in ranked])
+            record, training, fits.only([fixed] if fixed else [n for n in trained if n in ranked])
         )
         record = _with_panel_sizes(record, training, fits)
         files = model_files(models, "models")
@@ -106,12 +108,13 @@ class Train(Stage[TrainRecord]):
 
 
 def _read(work: Workspace) -> tuple[Training, str | None]:
-    """The checked options, and the primary model if it was named."""
+    """The checked options, and the primary model if it is fixed in advance."""
     training = read_training(work)
-    primary = work.settings.primary and work.settings.primary.strip().lower()
+    primary = fixed_primary(work.settings, training.declared)
     if primary and primary not in training.names:
         raise InputError(
-            f"--primary is '{primary}', which is not being trained.\nChoose from {', '.join(training.names)}."
+            f"--primary is '{primary}', which is not being trained.\n"
+            f"Choose from {', '.join(training.names)}, or give {BEST} for the best in cross-validation."
         )
     clinical_columns(work, training.declared)
     _site_column(training)
@@ -133,15 +136,16 @@ def _record(
     models: Mapping[str, SavedModel],
     ranked: Sequence[str],
     *,
-    is_named: bool,
+    is_fixed: bool,
 ) -> TrainRecord:
     """What every training tells. ``ranked`` starts with the primary."""
     cohort, truth, lead = training.cohort, training.truth, trained[ranked[0]]
     of_folds = (warning for one in trained.values() for warning in one.cv.warnings)
+    fixed_by = "option" if training.settings.primary else "default"
     return TrainRecord(
         kind=truth.kind,
         primary=ranked[0],
-        primary_by="only" if len(trained) == 1 else "option" if is_named else f"cv_{truth.kind.headline.key}",
+        primary_by="only" if len(trained) == 1 else fixed_by if is_fixed else f"cv_{truth.kind.headline.key}",
         on="all_samples" if sides is None else "training_set",
         n_samples=len(cohort.X),
         n_positive=truth.target.n_positive,
