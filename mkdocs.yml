@@ -54,6 +54,7 @@ nav:
       - How many: methods/planning.md
       - Which ones: methods/splitting.md
       - Classifiers: methods/classifiers.md
+      - The blend: methods/blend.md
       - The elastic net: methods/elastic-net.md
       - How good: methods/evaluation.md
       - Batches and cohorts: methods/batches.md

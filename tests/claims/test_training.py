@@ -58,6 +58,17 @@ def test_a_named_primary_is_put_down_to_the_analyst(tmp_path, primary):
         assert absent not in report.text + out
 
 
+@pytest.mark.parametrize("option", [[], ["--primary", "best"]])
+def test_the_blend_is_primary_though_it_loses_unless_the_best_is_asked_for(tmp_path, option):
+    sheet, X = small_cohort(80, 2, effect=0.0)
+    sheet["relapse"] = np.where(X.rank().sub(40.5).prod(axis=1) > 0, "yes", "no")  # No line parts them.
+    report, out = trained(tmp_path, sheet, X, "--classifier", "blend,forest", *option)
+    assert record(tmp_path, "train")["primary"] == ("forest" if option else "blend")
+    assert says(report.section("methods"), "fixed in advance") != bool(option)
+    assert says(report.section("summary"), "which no result chose") != bool(option)
+    assert ("best of" in out) == bool(option)
+
+
 @pytest.mark.parametrize("signal", [True, False])
 def test_only_a_real_signal_beats_shuffled_labels(tmp_path, signal):
     sheet, X = small_cohort(40, 12, effect=2.0)

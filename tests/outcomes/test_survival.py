@@ -25,7 +25,7 @@ from tests.studies import (
 
 pytestmark = pytest.mark.usefixtures("without_figures")
 FOLDS = ["--cv-folds", 3, "--cv-repeats", 1]
-MODELS = ["ccp", "superpc", "enet"]
+MODELS = ["blend", "ccp", "superpc", "enet"]
 
 
 def concordance(sheet, risk):

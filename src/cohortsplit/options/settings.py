@@ -192,9 +192,9 @@ class Settings:
         title="the --genes-in list", commands="run train", basis="train refit", choice="")
     classifier: tuple[str, ...] = _models(
         listed(word),
-        "Any of ccp,nsc,svm,forest,gp,combiner,pathifier,enet,pairs, superpc for survival and for a "
-        "continuous outcome, and ridge for the latter. Default: all but pairs that the outcome and the "
-        "inputs allow.", ())
+        "Any of blend,ccp,nsc,svm,forest,gp,combiner,pathifier,enet,ridge,pairs, and superpc for survival "
+        "and for a continuous outcome. Default: all that the outcome and the inputs allow, but for pairs, "
+        "and ridge unless the outcome is continuous.", ())
     estimator: tuple[str, ...] = _models(
         texts, "Your own model, as NAME=module:factory or NAME=file.py:factory. It is imported only when "
         "given here, never from a study.toml.", (),
@@ -212,7 +212,8 @@ class Settings:
     repeats: int = _models(whole(1), "Pairs of splits.", 1, commands="compare", choice="compare")
 
     primary: str | None = _evaluation(
-        str, "The classifier whose test result is the study's answer. Default: the best in cross-validation.")
+        str, "The classifier whose test result is the study's answer, or best for the best in "
+        "cross-validation. Default: blend, or the best if --classifier leaves blend out.")
     clinical: tuple[str, ...] = _evaluation(
         listed(str), "Columns for a clinical baseline: do the genes beat them, and add to them?", (),
         commands=f"{_evaluation.commands} check validate", choice=f"{_evaluation.choice} validate")

@@ -219,7 +219,8 @@ def _primary(train: "TrainRecord", contents: Contents) -> str:
     model = wording(train.kind).model
     text = f"The primary {model} is {titled(train.primary, train.kind)}"
     if not train.picked_the_best:
-        return text + (", as the analyst chose." if train.primary_by == "option" else ".")
+        why = {"option": ", as the analyst chose", "default": ", the default, which no result chose"}
+        return f"{text}{why.get(train.primary_by, '')}."
     unseen = train.on == "training_set" and len(contents.test_looks) == int(contents.score is not None)
     return (
         f"{text}. Among the {len(train.classifiers)} {model}s tried, it had the best cross-validated "

@@ -197,6 +197,8 @@ def _training(contents: Contents, cite: Cite) -> Iterator[str]:
         yield f"The {model} with the highest cross-validated {metric} ({title}) was taken as primary."
     elif train.primary_by == "option":
         yield f"The primary {model} ({title}) was specified by the analyst."
+    elif train.primary_by == "default":
+        yield f"The primary {model} ({title}) was fixed in advance, as the software’s default."
     if text := contents.settings("train").get("cutoff"):
         rule, cut = parse_cutoff(text), f"Its cut-off, a probability of {train.lead.cutoff:.3g},"
         yield (
