@@ -62,6 +62,7 @@ class Cohort:
     kind: Any = None  # an OutcomeKind, which reads cohorts and so lies above this module
     batch: str | None = None
     cohorts: tuple[str, ...] = ()  # those that it was joined from
+    column_labels: tuple[str, ...] = ()  # COLUMN=TEXT, as SPSS, Stata, SAS and haven store them
 
     @property
     def labels(self) -> pd.Series | None:

@@ -1,5 +1,7 @@
 """What a report calls the sheet's columns and their levels."""
 
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 
@@ -25,15 +27,16 @@ class Labels:
         return self._text(name) or name
 
     def level(self, column: str, level: str) -> str:
-        return self._text(f"{column}.{level}") or level
+        """Also of a class that pools several levels: ``a or b``, ``not a``."""
+        if text := self._text(f"{column}.{level}"):
+            return text
+        if level.startswith("not "):
+            return f"not {self.level(column, level.removeprefix('not '))}"
+        return " or ".join(self._text(f"{column}.{one}") or one for one in level.split(" or "))
 
     def of_class(self, name: str) -> str:
-        """A level of the outcome, or a class that pools several."""
-        if text := self._text(f"{self.outcome_column}.{name}"):
-            return text
-        if name.startswith("not "):
-            return f"not {self.of_class(name.removeprefix('not '))}"
-        return " or ".join(self.level(self.outcome_column, level) for level in name.split(" or "))
+        """A level of the outcome."""
+        return self.level(self.outcome_column, name)
 
     def _text(self, key: str) -> str:
         start = f"{key}="
@@ -41,3 +44,9 @@ class Labels:
         # `Age` and `age` may be two columns.
         found = [one for one in found if one.startswith(start)] or found
         return found[-1][len(start) :] if found else ""
+
+
+def as_entries(labels: Mapping[str, str]) -> tuple[str, ...]:
+    """A file's labels by column, without those that would not tell two columns apart."""
+    counts = Counter(text or name for name, text in labels.items())
+    return tuple(f"{name}={text}" for name, text in labels.items() if text and counts[text] == 1)

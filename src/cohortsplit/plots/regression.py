@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.plots.style import BLUE, GREY, SKY, new_figure, tidy
+from cohortsplit.plots.style import BLUE, GREY, SKY, literal, new_figure, tidy
 
 
 class Groups(Protocol):
@@ -23,10 +23,10 @@ class Groups(Protocol):
     def residuals(self) -> Floats: ...
 
 
-def plot_agreement(groups: Groups) -> Figure:
+def plot_agreement(groups: Groups, outcome: str = "") -> Figure:
     """Each group's mean outcome, with its 95% interval, against its mean prediction."""
-    figure = new_figure(4.6, width=5.0)
-    axes = _axes(figure, groups, "Observed (mean and 95% interval)")
+    figure = new_figure(4.2, width=5.0)
+    axes = _axes(figure, groups, outcome, _titled("Observed", outcome, "mean and 95% interval"))
     if len(groups.predicted):
         mean, low, high = groups.observed.T
         ends = [np.nanmin([groups.predicted, mean, low]), np.nanmax([groups.predicted, mean, high])]
@@ -37,10 +37,10 @@ def plot_agreement(groups: Groups) -> Figure:
     return figure
 
 
-def plot_residuals(groups: Groups) -> Figure:
+def plot_residuals(groups: Groups, outcome: str = "") -> Figure:
     """The spread of each group's errors, against its mean prediction."""
     figure = new_figure(3.8)
-    axes = _axes(figure, groups, "Observed − predicted")
+    axes = _axes(figure, groups, outcome, "Observed − predicted")
     if len(x := groups.predicted):
         lowest, low, median, high, highest = groups.residuals.T
         axes.axhline(0, linestyle="--", color=GREY, linewidth=1)
@@ -51,8 +51,12 @@ def plot_residuals(groups: Groups) -> Figure:
     return figure
 
 
-def _axes(figure: Figure, groups: Groups, label: str) -> Axes:
-    axes = tidy(figure.add_subplot(xlabel="Predicted (mean of the group)", ylabel=label))
+def _axes(figure: Figure, groups: Groups, outcome: str, label: str) -> Axes:
+    axes = tidy(figure.add_subplot(xlabel=_titled("Predicted", outcome, "mean of the group"), ylabel=label))
     sizes = " to ".join(f"{size:,}" for size in np.unique(groups.n_patients))
     axes.set_title(f"Patients in each group: {sizes}" if sizes else "Too few patients to show", fontsize=10)
     return axes
+
+
+def _titled(side: str, outcome: str, detail: str) -> str:
+    return f"{side}: {literal(outcome, 34)}\n({detail})" if outcome else f"{side} ({detail})"

@@ -40,6 +40,7 @@ class Provenance:
     accept: tuple[str, ...] = ()
     audited: bool = False  # Before format 3, dangers were at most warned of.
     labels: tuple[str, ...] = ()  # Those that the sheet carried. A report adds those of --label.
+    outcome_column: str = ""  # as the sheet spells it
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -69,7 +70,8 @@ class Record(Flat):
     @property
     def labels(self) -> Labels:
         """What to call the columns and levels that this result names."""
-        return Labels(self.provenance.labels, self.provenance.settings.get("outcome") or "")
+        made = self.provenance
+        return Labels(made.labels, made.outcome_column or made.settings.get("outcome") or "")
 
 
 def stored_kind(stored: Mapping[str, Any]) -> OutcomeKind | None:

@@ -114,7 +114,7 @@ def _result(contents: Contents) -> tuple[str, bool, list[Tile]]:
         return _across_cohorts(train, across)
     elif train:
         lead, p = train.lead.cv, math.nan
-        verdict = verdict_of(train.kind, lead, p, train.batch and train.labels.column(train.batch))
+        verdict = verdict_of(train, lead, p)
         headline = f"In cross-validation, with no test set scored, {verdict}"
     else:
         return _early_headline(contents), False, []
@@ -126,7 +126,7 @@ def _result(contents: Contents) -> tuple[str, bool, list[Tile]]:
             Interval(lead[metric.key], metric.spec),
             metric.meaning,
         )
-        for metric in kind.leading
+        for metric in wording(kind, contents.labels).leading
     ]
     return headline, wording(kind).is_weak(lead[kind.headline.key], p), tiles
 
@@ -143,7 +143,7 @@ def _across_cohorts(train: "TrainRecord", across: dict[str, Estimate]) -> tuple[
         Tile(
             f"{metric.title}, in a cohort left out", Interval(across[metric.key], metric.spec), metric.meaning
         )
-        for metric in kind.leading
+        for metric in words.leading
     ]
     return headline, words.is_weak(mean, math.nan), tiles
 
@@ -242,8 +242,9 @@ def _baselines(contents: Contents) -> str:
         how = "beat" if difference.estimate > 0 else "did worse than"
         sentences.append(
             f"On the test set, expression {how if p <= 0.05 else 'was not shown to differ from'} a model of "
-            f"{listed(clinical.columns)} alone: the difference in {score.kind.headline.noun}"
-            f"{within_batches(score.batch)} was {with_interval(difference, '+.2f')}, {p_value(p)}."
+            f"{listed(map(score.labels.column, clinical.columns))} alone: the difference in "
+            f"{score.kind.headline.noun}{within_batches(score.batch, score.labels)} was "
+            f"{with_interval(difference, '+.2f')}, {p_value(p)}."
         )
         sentences.append(genes_add(score))
     return " ".join(sentences).strip()

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
+from decimal import Decimal
 from typing import TYPE_CHECKING, TypeAlias
 
 from cohortsplit.results import Estimate
@@ -16,7 +17,7 @@ UNDEFINED = "–"
 
 @dataclass(frozen=True)
 class Number:
-    """A number that the page rounds and the CSV keeps whole."""
+    """A number, and how every renderer rounds it."""
 
     value: float | None
     spec: str = ".2f"
@@ -24,6 +25,16 @@ class Number:
     @property
     def is_defined(self) -> bool:
         return self.value is not None and not math.isnan(self.value)
+
+    @property
+    def rounded(self) -> str:
+        """The digits that are shown, as a program reads them: 0.27 for 27%."""
+        text = str(self).replace(",", "").removeprefix("+")
+        return (
+            f"{Decimal(text[:-1]).scaleb(-2):f}"
+            if text.endswith("%") and math.isfinite(self.value or 0)
+            else text
+        )
 
     def __str__(self) -> str:
         if not self.is_defined:

@@ -56,6 +56,7 @@ class Contents:
     validations: "Sequence[ValidationRecord]" = ()
 
     looks: Sequence[Look] = ()
+    labels: Labels = field(default_factory=Labels)  # Each record has them too.
     simulated: bool = False
     alarms: Sequence[Notice] = ()  # They undermine the answer, and so stand above it.
     inputs: list[InputFile] = field(default_factory=list)
@@ -71,12 +72,6 @@ class Contents:
             (record.kind for record in (self.score, self.train, self.predict, *self.validations) if record),
             None,
         )
-
-    @property
-    def labels(self) -> Labels:
-        """What to call the columns and levels of the study's own sheet."""
-        found = (record.labels for record in (*self.records.values(), *self.validations))
-        return max(found, key=lambda labels: bool(labels.outcome_column), default=Labels())
 
     def settings(self, stage: str) -> Mapping[str, Any]:
         """The settings that a stage was really run with."""

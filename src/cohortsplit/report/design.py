@@ -1,6 +1,7 @@
 """The summary's account of the design: how many samples were held out, and which ones."""
 
 from cohortsplit.report.contents import Contents
+from cohortsplit.report.sections.balance import labelled_split
 from cohortsplit.report.wording import listed
 
 
@@ -44,7 +45,7 @@ def how_many(contents: Contents) -> str:
 def which_ones(contents: Contents) -> str:
     if not (record := contents.split):
         return ""
-    split = record.result
+    split = labelled_split(contents)
     columns = listed([split.outcome, *filter(None, [split.time]), *split.types])
     if split.held_out:
         text = f"They are the samples whose {split.held_out.column} is {' or '.join(split.held_out.levels)}."

@@ -31,7 +31,7 @@ def inline_svg(svg: str) -> str:
 
 
 def csv_file(table: Table) -> str:
-    """All rows and digits. Text that a spreadsheet would take for a formula gets an apostrophe in front."""
+    """All rows, rounded as shown. Text that a spreadsheet would take for a formula gets an apostrophe."""
     wide = [any(isinstance(row[i], Interval) for row in table.rows) for i in range(len(table.header))]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
@@ -55,5 +55,5 @@ def _parts(cell: Cell, three: bool) -> list[Cell]:
 
 def _value(cell: Cell) -> object:
     if isinstance(cell, Number):
-        return cell.value if cell.is_defined else None
+        return cell.rounded if cell.is_defined else None
     return f"'{cell}" if isinstance(cell, str) and _FORMULA_START.match(cell) else cell

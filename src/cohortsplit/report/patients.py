@@ -3,24 +3,25 @@
 from collections.abc import Iterable, Mapping
 
 from cohortsplit.checks.characteristics import Characteristic
+from cohortsplit.data.labels import Labels
 from cohortsplit.report.blocks import UNDEFINED, Cell, Table
 
 
 def characteristics_table(
-    table: str, caption: str, sets: Mapping[str, Iterable[Characteristic]]
+    table: str, caption: str, sets: Mapping[str, Iterable[Characteristic]], labels: Labels
 ) -> Table | None:
     """A column for each set, and rows for the variables that the first has."""
     columns = [{one.column: one for one in found} for found in sets.values()]
     rows: list[list[Cell]] = []
     for name in columns[0]:
-        found = [column.get(name) for column in columns]
+        found, label = [column.get(name) for column in columns], labels.column(name)
         if any(one and one.quartiles for one in found):
-            rows.append([name, "median (quartiles)", *(_quartiles(one) for one in found)])
+            rows.append([label, "median (quartiles)", *(_quartiles(one) for one in found)])
         spellings = {level.casefold(): level for one in reversed(found) if one for level in one.levels}
         for key in {level.casefold(): None for one in found if one for level in one.levels}:
-            rows.append([name, spellings[key], *(_count(one, key) for one in found)])
+            rows.append([label, labels.level(name, spellings[key]), *(_count(one, key) for one in found)])
         if any(one and one.n_missing for one in found):
-            rows.append([name, "missing", *(f"{one.n_missing:,}" if one else UNDEFINED for one in found)])
+            rows.append([label, "missing", *(f"{one.n_missing:,}" if one else UNDEFINED for one in found)])
     return Table(table, caption, ("Variable", "Level", *sets), rows) if rows else None
 
 

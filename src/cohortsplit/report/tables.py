@@ -2,11 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from cohortsplit.outcomes.metric import Metric
 from cohortsplit.outcomes.scored import Measured
 from cohortsplit.report.blocks import Block, Cell, Details, Interval, Picture, Table
+from cohortsplit.report.outcomes import wording
+
+if TYPE_CHECKING:
+    from cohortsplit.records.scoring import ScoreRecord
+    from cohortsplit.records.training import TrainRecord
 
 CLINICAL, COMBINED = "clinical baseline", "combined"
 POOLED = "Batches pooled, so this also counts what tells batches apart."
@@ -15,9 +20,14 @@ Shown = TypeVar("Shown", bound=Block)
 
 
 def metrics_table(
-    name: str, caption: str, results: Mapping[str, Measured], primary: str, metrics: Sequence[Metric]
+    name: str,
+    caption: str,
+    results: Mapping[str, Measured],
+    record: "ScoreRecord | TrainRecord",
+    metrics: Sequence[Metric],
 ) -> Table:
     """A row for each model. Figures within batches have the pooled headline figure beside them."""
+    primary = record.primary
     rows: list[list[Cell]] = [
         [
             f"{key} (primary)" if key == primary else key,
@@ -28,7 +38,7 @@ def metrics_table(
         ]
         for key, result in results.items()
     ]
-    header = ["Classifier", *(metric.title for metric in metrics)]
+    header = [wording(record.kind).model.capitalize(), *(metric.title for metric in metrics)]
     if results[primary].pooled:
         header[1:] = [f"{metric.title}, pooled" if metric.is_loss else metric.title for metric in metrics]
         header.append(f"{metrics[0].title}, pooled")

@@ -5,25 +5,26 @@ from typing import TYPE_CHECKING
 
 from cohortsplit.errors import counted
 from cohortsplit.outcomes.cutoffs import parse_cutoff
-from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.scored import Measured
 from cohortsplit.report.outcomes import wording
 from cohortsplit.report.wording import aim_of, p_value, with_interval, within_batches
 
 if TYPE_CHECKING:
     from cohortsplit.records.scoring import ScoreRecord
+    from cohortsplit.records.training import TrainRecord
 
 
-def verdict_of(kind: OutcomeKind, lead: Measured, p: float, batch: str | None) -> str:
+def verdict_of(record: "ScoreRecord | TrainRecord", lead: Measured, p: float) -> str:
     """The end of the headline's sentence, and with batches the pooled figure."""
-    metric, verdict = kind.headline, wording(kind).verdict(lead[kind.headline.key], p)
+    metric = record.kind.headline
+    verdict = wording(record.kind).verdict(lead[metric.key], p)
     if not lead.pooled or math.isnan((pooled := lead.pooled[metric.key]).estimate):
         return verdict
     if math.isnan(lead[metric.key].estimate):
         verdict = f"the {metric.noun} is undefined, because no batch has two samples to compare."
     return (
-        f"compared{within_batches(batch)}, {verdict} The pooled {metric.noun}, which also counts what tells "
-        f"batches apart, is {with_interval(pooled, metric.spec)}."
+        f"compared{within_batches(record.batch, record.labels)}, {verdict} The pooled {metric.noun}, which "
+        f"also counts what tells batches apart, is {with_interval(pooled, metric.spec)}."
     )
 
 
@@ -31,7 +32,7 @@ def headline_of(score: "ScoreRecord", held_out: bool, where: str = "") -> str:
     """What a scoring shows. Samples are called held-out only if they are known to be."""
     words, lead, key = wording(score.kind, score.labels), score.lead, score.kind.headline.key
     samples = counted(score.n_samples, "held-out sample" if held_out and not where else "sample")
-    text = f"On {samples}{where}, {verdict_of(score.kind, lead, lead.p_value, score.batch)}"
+    text = f"On {samples}{where}, {verdict_of(score, lead, lead.p_value)}"
     if not held_out:
         text += " It could not be checked that the model had never seen them."
     shifted = _is_shifted(score)
@@ -57,7 +58,7 @@ def in_brief(score: "ScoreRecord", cohort: str, primary: str) -> str:
     whose = f", for {score.primary}," * (score.primary != primary)
     text = (
         f"In {cohort} ({counted(score.n_samples, 'sample')}){whose} the {metric.noun} was "
-        f"{with_interval(lead[metric.key], metric.spec)}{' within batches' * bool(lead.pooled)}"
+        f"{words.beside_chance(lead[metric.key])}{' within batches' * bool(lead.pooled)}"
     )
     if side < 0:
         text += ", which is worse than chance"
@@ -139,8 +140,8 @@ def further_within_batches(score: "ScoreRecord") -> str:
         if key not in in_tables and not math.isnan(lead[key].estimate)
     )
     return (
-        f"Samples were compared only with others of the same {score.batch}, so knowing the batch earns "
-        f"nothing.{''.join(further)}"
+        f"Samples were compared only with others of the same {score.labels.column(str(score.batch))}, so "
+        f"knowing the batch earns nothing.{''.join(further)}"
     )
 
 

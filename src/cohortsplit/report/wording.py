@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 
+from cohortsplit.data.labels import Labels
 from cohortsplit.models.catalogue import family
 from cohortsplit.outcomes.cutoffs import CutoffRule
 from cohortsplit.outcomes.kind import OutcomeKind
@@ -38,16 +39,25 @@ def figure(metric: Metric, result: Measured) -> str:
     return f"{metric.noun} {with_interval(result[metric.key], metric.spec)}{within}"
 
 
-def within_batches(batch: str | None) -> str:
+def within_batches(batch: str | None, labels: Labels | None = None) -> str:
     """`` within batches (plate)``, or nothing without a batch column."""
-    return f" within batches ({batch})" if batch else ""
+    return f" within batches ({(labels or Labels()).column(batch)})" if batch else ""
 
 
 def p_value(value: float) -> str:
     """``p = 0.031``."""
     if math.isnan(value):
         return "no p-value"
-    return "p < 0.001" if value < 0.0005 else f"p = {value:.2g}"
+    if value < 0.001:
+        return "p < 0.001"
+    return f"p = {value:{apart('.2g', [value], 0.05)}}"
+
+
+def apart(spec: str, values: Iterable[float], mark: float) -> str:
+    """The format, with as many more digits as keep the values from rounding to a mark that decides."""
+    others, digits = [value for value in values if value != mark], int(spec[-2])
+    finer = (f"{spec[:-2]}{n}{spec[-1]}" for n in range(digits, min(digits + 5, 10)))
+    return next((one for one in finer if all(float(format(v, one)) != mark for v in others)), spec)
 
 
 def times(count: int) -> str:

@@ -50,9 +50,9 @@ def plot_calibration_curve(
     spread.stairs(positive, edges, fill=True, color=RED)
     spread.stairs(-negative, edges, fill=True, color=GREY)
     spread.axhline(0, color=INK, linewidth=0.5)
-    spread.set_yticks([-tallest / 2, tallest / 2], sides)
+    spread.set_yticks([-tallest / 2, tallest / 2], [literal(side, 12) for side in sides])
     spread.tick_params(axis="y", length=0)
-    spread.set(ylim=(-tallest, tallest), xlabel=labels[0])
+    spread.set(ylim=(-tallest, tallest), xlabel=literal(labels[0], 52))
     return figure
 
 

@@ -235,7 +235,7 @@ class Correlation(ContinuousMetric):
 
 @dataclass(frozen=True)
 class CalibrationSlope(ContinuousMetric):
-    """Of the outcome on the prediction. Under 1 the predictions are too extreme, and over 1 too timid."""
+    """Of the outcome on the prediction. Under 1 the predictions are too extreme, and over 1 too alike."""
 
     ranks: ClassVar[bool] = True
 

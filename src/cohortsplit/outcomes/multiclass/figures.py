@@ -1,6 +1,6 @@
 """The confusion matrix as a picture."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.colors import to_rgba
@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from cohortsplit.plots.style import BLUE, GREY, INK, RED, literal, new_figure
 
 
-def plot_confusion(confusion: Mapping[str, Mapping[str, int]]) -> Figure:
+def plot_confusion(confusion: Mapping[str, Mapping[str, int]], labels: Sequence[str] = ()) -> Figure:
     """Counts by true and called class. A cell is shaded by its share of its row: blue if right, else red."""
-    names = [literal(name, 16) for name in confusion]
+    names = [literal(name, 22) for name in labels or confusion]
     counts, size = np.array([list(row.values()) for row in confusion.values()]), len(names)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     colours = np.where(np.eye(size, dtype=bool)[..., None], to_rgba(BLUE), to_rgba(RED))

@@ -1,16 +1,17 @@
 """Words that suit any kind of outcome. A subclass says more."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
 from cohortsplit.data.labels import Labels
 from cohortsplit.errors import counted
 from cohortsplit.outcomes.kind import OutcomeKind
+from cohortsplit.outcomes.metric import Metric
 from cohortsplit.outcomes.scored import Measured, Scored
 from cohortsplit.report.blocks import Block, Lines
-from cohortsplit.report.wording import p_value, with_interval
+from cohortsplit.report.wording import apart, p_value, with_interval
 from cohortsplit.results import Estimate
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ Cite = Callable[[str], str]
 
 @dataclass(frozen=True)
 class Wording(Generic[Kind, Result]):
-    """``grades`` holds the least headline figure for each grade, best first. The last is the weak one."""
+    """One kind of outcome's sentences, tables and figures, with the sheet's names as ``labels`` has them."""
 
     model: ClassVar[str] = "model"
     achievement: ClassVar[str] = "predicted the outcome"
@@ -52,11 +53,20 @@ class Wording(Generic[Kind, Result]):
         return self.kind.description
 
     @property
-    def grades(self) -> tuple[tuple[float, str], ...]:
-        """By default the way from chance to the best possible figure is graded as an AUC's is."""
+    def weak_under(self) -> float:
+        """Under this headline figure a model is weak. By default it is graded as an AUC of 0.65 is."""
         chance, best = self.kind.headline.chance or 0.0, self.kind.headline.bounds[1]
-        steps = ((0.8, "very well"), (0.6, "well"), (0.4, "moderately well"), (0.0, "only weakly"))
-        return tuple((round(chance + share * (best - chance), 10), words) for share, words in steps)
+        return round(chance + 0.3 * (best - chance), 10)
+
+    @property
+    def leading(self) -> Sequence[Metric]:
+        """The metrics of the summary's tiles."""
+        return self.kind.leading
+
+    @property
+    def table_labels(self) -> Labels:
+        """The labels, and the kind's own for levels whose codes say nothing."""
+        return self.labels
 
     @property
     def columns_to_send(self) -> str:
@@ -95,10 +105,10 @@ class Wording(Generic[Kind, Result]):
         return (int(estimate.estimate > chance) - int(estimate.estimate < chance)) * (p <= 0.05)
 
     def is_weak(self, estimate: Estimate, p: float = math.nan) -> bool:
-        return self.against_chance(estimate, p) < 1 or estimate.estimate < self.grades[-2][0]
+        return self.against_chance(estimate, p) < 1 or not self._shown(estimate.low) >= self.weak_under
 
     def verdict(self, estimate: Estimate, p: float = math.nan) -> str:
-        """What the headline figure shows, as the end of a sentence."""
+        """What the headline figure shows, as the end of a sentence. The estimate itself gets no grade."""
         metric, side = self.kind.headline, self.against_chance(estimate, p)
         if math.isnan(estimate.estimate):
             return f"the {metric.noun} is undefined, because {self.undefined_because}."
@@ -109,15 +119,26 @@ class Wording(Generic[Kind, Result]):
             return f"the {self.model} did worse than chance: {figure}."
         if side == 0:
             return f"the evidence is weak, and the {self.model} was not shown to beat chance: {figure}."
-        (moderate, _), (chance, weak) = self.grades[-2:]
-        grade = next((words for least, words in self.grades if estimate.estimate >= least), weak)
-        unsure = not estimate.low >= round(chance + 0.75 * (moderate - chance), 10) and grade != weak
-        doubt = f", though a weak {self.model} cannot be ruled out" if unsure else ""
-        return f"the {self.model} {self.achievement} {grade}{doubt}: {figure}."
+        doubt = ""
+        if self._shown(estimate.high) < self.weak_under:
+            doubt = ", but only weakly"
+        elif self.is_weak(estimate, p):
+            doubt = ", though perhaps only weakly"
+        return f"the {self.model} {self.achievement} better than chance{doubt}: {figure}."
+
+    def _shown(self, limit: float) -> float:
+        """Two intervals that read the same get the same verdict."""
+        return float(format(limit, self.kind.headline.spec))
 
     def headline_figure(self, estimate: Estimate) -> str:
+        return f"{self.kind.headline.noun} {self.beside_chance(estimate)}"
+
+    def beside_chance(self, estimate: Estimate) -> str:
+        """The headline figure with its interval, in enough digits to show on which side of chance it ends."""
         metric = self.kind.headline
-        return f"{metric.noun} {with_interval(estimate, metric.spec)}"
+        return with_interval(
+            estimate, apart(metric.spec, [estimate.low, estimate.high], metric.chance or 0.0)
+        )
 
     def cutoff_fails(self, lead: Result) -> str:
         """How the calls go wrong although the ranking holds, if they plainly do. The end of a sentence."""
@@ -130,6 +151,10 @@ class Wording(Generic[Kind, Result]):
     def calls_hold(self, lead: Result) -> bool:
         """Whether its calls, or its predicted values, are shown to be better than chance too."""
         return self.ranks(lead)
+
+    def direction(self, mark: str) -> str:
+        """One of `OutcomeKind.directions`, as it is shown."""
+        return mark
 
     def cohort_facts(self, check: "CheckRecord") -> str:
         """What follows the cohort's size and its classes."""
@@ -177,7 +202,7 @@ class Wording(Generic[Kind, Result]):
 
     def worked(self, formula: "Formula") -> str:
         """The end of the sentence on one sample's sums."""
-        return f"It is called {formula.called}."
+        return f"It is called {self.labels.of_class(str(formula.called))}."
 
     def gene_blocks(self, train: "TrainRecord") -> Iterator[Block]:
         """What else there is to show of the primary model's genes."""

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cohortsplit.errors import counted
-from cohortsplit.outcomes.binary.figures import plot_decision_curves, plot_roc
+from cohortsplit.outcomes.binary.figures import plot_calibration_curve, plot_decision_curves, plot_roc
 from cohortsplit.outcomes.binary.kind import TwoClasses
 from cohortsplit.outcomes.binary.score import AtPrevalence, Score
 from cohortsplit.report.blocks import Block, Details, Lines, Picture, Table
@@ -48,8 +48,16 @@ class TwoClassWording(Wording[TwoClasses, Score]):
     reading_directions = "Up means that more of the gene goes with the positive class."
 
     @property
+    def _positive(self) -> str:
+        return self.labels.of_class(self.kind.positive)
+
+    @property
+    def _negative(self) -> str:
+        return self.labels.of_class(self.kind.negative)
+
+    @property
     def title(self) -> str:
-        return f"{self.kind.positive} against {self.kind.negative}"
+        return f"{self._positive} against {self._negative}"
 
     @property
     def columns_to_send(self) -> str:
@@ -60,15 +68,15 @@ class TwoClassWording(Wording[TwoClasses, Score]):
 
     @property
     def predictions(self) -> str:
-        return f"the probability of ‘{self.kind.positive}’"
+        return f"the probability of ‘{self._positive}’"
 
     @property
     def counted_in_subgroups(self) -> str:
-        return f"Of which ‘{self.kind.positive}’"
+        return f"Of which ‘{self._positive}’"
 
     @property
     def definition(self) -> str:
-        return f"‘{self.kind.positive}’ against ‘{self.kind.negative}’"
+        return f"‘{self._positive}’ against ‘{self._negative}’"
 
     @property
     def default_call(self) -> str:
@@ -79,9 +87,10 @@ class TwoClassWording(Wording[TwoClasses, Score]):
         return super().unequal_classes(train) + midway * ("ccp" in train.classifiers)
 
     def cutoff_fails(self, lead: Score) -> str:
-        for share, name in ((lead.sensitivity, self.kind.positive), (lead.specificity, self.kind.negative)):
+        for share, name in ((lead.sensitivity, self._positive), (lead.specificity, self._negative)):
             if share.high < 0.5:
-                return f"only {share.estimate:.0%} of ‘{name}’ samples were called right."
+                some = f"only {share.estimate:.0%}" if share.estimate > 0.005 else "under 1%"
+                return f"{some if share.estimate else 'none'} of the ‘{name}’ samples were called right."
         return ""
 
     def calls_hold(self, lead: Score) -> bool:
@@ -106,7 +115,7 @@ class TwoClassWording(Wording[TwoClasses, Score]):
     def test_intro(self, score: "ScoreRecord", samples: str) -> str:
         return (
             f"{samples} has {counted(score.n_samples, 'sample')}, of which {score.n_positive:,} are "
-            f"‘{self.kind.positive}’."
+            f"‘{self._positive}’."
         )
 
     def reading_the_table(self, score: "ScoreRecord") -> str:
@@ -125,7 +134,8 @@ class TwoClassWording(Wording[TwoClasses, Score]):
         yield from self.test_lines(score, lead)
         yield Picture(
             "roc",
-            "ROC curves. Each marker is the cut that its classifier uses, and the diagonal is chance.",
+            f"ROC curves for ‘{self._positive}’. Each marker is the cut that its classifier uses, and the "
+            "diagonal is chance.",
             partial(
                 plot_roc, results, {name: one.roc for name, one in results.items()}, primary=score.primary
             ),
@@ -133,6 +143,7 @@ class TwoClassWording(Wording[TwoClasses, Score]):
         figures = calibration_figures(
             lead.calibration_slope, lead.observed_expected, lead.calibration_intercept
         )
+        axes = f"Predicted probability of ‘{self._positive}’", "Observed share"
         verdict = calibration_verdict(
             score.primary, self.risk_level(lead), lead.calibration_slope, lead.observed_expected
         )
@@ -141,7 +152,14 @@ class TwoClassWording(Wording[TwoClasses, Score]):
             f"{verdict} {figures} "
             f"Its Brier score is {lead.brier:.3f} (lower is better); knowing only the class shares gives "
             f"{lead.brier_of_prevalence:.3f}.",
-            lead.plot_calibration,
+            partial(
+                plot_calibration_curve,
+                lead.calibration_curve,
+                sides=(self._negative, self._positive),
+                labels=axes,
+            )
+            if lead.calibration_curve
+            else lead.plot_calibration,
         )
         shown = (score.primary, CLINICAL, COMBINED)
         if curves := {
@@ -164,12 +182,13 @@ class TwoClassWording(Wording[TwoClasses, Score]):
 
     def formula(self, formula: "Formula", cutoff: float | None) -> str:
         return (
-            f"The probability of ‘{self.kind.positive}’ is 1 / (1 + exp(−sum)), and a sample is called so "
+            f"The probability of ‘{self._positive}’ is 1 / (1 + exp(−sum)), and a sample is called so "
             f"above {cutoff:.4g}."
         )
 
     def worked(self, formula: "Formula") -> str:
-        return f"Its probability is {formula.probability[0]:.3f}, so it is called ‘{formula.called}’."
+        called = self.labels.of_class(str(formula.called))
+        return f"Its probability is {formula.probability[0]:.3f}, so it is called ‘{called}’."
 
     def test_methods(self, score: "ScoreRecord", cite: Cite) -> Iterator[str]:
         yield (
@@ -189,7 +208,7 @@ class TwoClassWording(Wording[TwoClasses, Score]):
             )
 
     def _confusion_table(self, name: str, lead: Score) -> Table:
-        counts, (negative, positive) = lead.confusion, self.kind.calls
+        counts, negative, positive = lead.confusion, self._negative, self._positive
         header = ("True class", f"Called {positive}", f"Called {negative}")
         rows: list[list[str | int]] = [[positive, counts.tp, counts.fn], [negative, counts.fp, counts.tn]]
         return Table("confusion", f"The confusion matrix of {name}.", header, rows)

@@ -14,7 +14,7 @@ from cohortsplit.records.scoring import ScoreRecord
 from cohortsplit.records.training import TrainRecord
 from cohortsplit.report.blocks import Block, Lines, Picture
 from cohortsplit.report.outcomes.base import Cite, Wording
-from cohortsplit.report.outcomes.risks import CANNOT_TELL
+from cohortsplit.report.outcomes.risks import CANNOT_TELL, wrong_spread
 from cohortsplit.report.wording import side_of_zero, with_interval
 from cohortsplit.results import Estimate
 
@@ -42,9 +42,9 @@ class ContinuousWording(Wording[Continuous, ContinuousScore]):
     reading_directions = "Up means that more of the gene goes with a higher outcome."
 
     @property
-    def grades(self) -> tuple[tuple[float, str], ...]:
-        """At these the errors are a half, 0.7 and 0.87 of those of predicting the mean."""
-        return (0.75, "very well"), (0.5, "well"), (0.25, "moderately well"), (0.0, "only weakly")
+    def weak_under(self) -> float:
+        """Its errors are then nine tenths of those of predicting the mean."""
+        return 0.2
 
     @property
     def columns_to_send(self) -> str:
@@ -112,10 +112,7 @@ class ContinuousWording(Wording[Continuous, ContinuousScore]):
                 f"{abs(lead.bias.estimate):{self.kind.spec}} on average."
             )
         if slope.low > 0 and (slope.high < 1 or slope.low > 1):
-            sentences.append(
-                f"{'They are also' if side else 'Its predictions are'} too "
-                f"{'extreme' if slope.high < 1 else 'timid'} (calibration slope {slope.estimate:.2f})."
-            )
+            sentences.append(f"{'They are also' if side else 'Its predictions are'} {wrong_spread(slope)}.")
         return " ".join(sentences)
 
     def _calibration(self, lead: ContinuousScore) -> str:
@@ -141,13 +138,17 @@ class ContinuousWording(Wording[Continuous, ContinuousScore]):
         self, score: ScoreRecord, lead: ContinuousScore, results: Mapping[str, ContinuousScore]
     ) -> Iterator[Block]:
         caption = f"Observed against predicted, for {score.primary}. {self._calibration(lead)} {_GROUPS}"
-        yield Picture("predicted-observed", caption, partial(plot_agreement, lead.agreement))
+        yield Picture(
+            "predicted-observed", caption, partial(plot_agreement, lead.agreement, self.labels.outcome)
+        )
         caption = (
             f"Residuals of {score.primary}, in the same groups. A trend or a bend shows a pattern that the "
             "model missed. If the bars lengthen to one side, its prediction intervals are too narrow there. "
             f"{self._coverage(lead)}"
         )
-        yield Picture("residuals", caption.strip(), partial(plot_residuals, lead.agreement))
+        yield Picture(
+            "residuals", caption.strip(), partial(plot_residuals, lead.agreement, self.labels.outcome)
+        )
 
     def calibration(self, lead: ContinuousScore) -> Mapping[str, Estimate]:
         return {"Predicted − observed": lead.bias, "Calibration slope": lead.calibration_slope}
@@ -158,7 +159,7 @@ class ContinuousWording(Wording[Continuous, ContinuousScore]):
                 "cross-validated-agreement",
                 f"Observed against cross-validated predictions of {train.primary}, each from a model that "
                 f"never saw that patient. {_GROUPS}",
-                partial(plot_agreement, details.agreement),
+                partial(plot_agreement, details.agreement, self.labels.outcome),
             )
 
     def formula(self, formula: Formula, cutoff: float | None) -> str:
@@ -167,8 +168,8 @@ class ContinuousWording(Wording[Continuous, ContinuousScore]):
 
     def outcome_methods(self, cite: Cite) -> Iterator[str]:
         yield (
-            "The outcome was continuous. R² was one minus the squared error over that of predicting "
-            f"{self._mean}."
+            f"The outcome, {self.labels.outcome}, was continuous. R² was one minus the squared error over "
+            f"that of predicting {self._mean}."
         )
 
     def test_methods(self, score: ScoreRecord, cite: Cite) -> Iterator[str]:

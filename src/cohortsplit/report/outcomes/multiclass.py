@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
+from cohortsplit.data.labels import Labels
 from cohortsplit.errors import counted, name_some
 from cohortsplit.outcomes.binary.figures import plot_calibration_curve
+from cohortsplit.outcomes.multiclass.figures import plot_confusion
 from cohortsplit.outcomes.multiclass.kind import SeveralClasses
 from cohortsplit.outcomes.multiclass.score import ClassesScore
 from cohortsplit.report.blocks import UNDEFINED, Block, Cell, Details, Interval, Lines, Number, Picture, Table
@@ -43,6 +45,13 @@ class SeveralClassWording(Wording[SeveralClasses, ClassesScore]):
     undefined_because = "only one class is present"
     reading_directions = "The direction names the class that the gene sets apart most."
 
+    def _named(self, name: str) -> str:
+        return self.labels.of_class(name)
+
+    def direction(self, mark: str) -> str:
+        way, _, name = mark.partition(" in ")
+        return f"{way} in {self._named(name)}" if name else mark
+
     @property
     def title(self) -> str:
         return f"{len(self.kind.class_names)} classes"
@@ -57,7 +66,7 @@ class SeveralClassWording(Wording[SeveralClasses, ClassesScore]):
 
     @property
     def definition(self) -> str:
-        return f"the classes {listed(f'‘{name}’' for name in self.kind.class_names)}"
+        return f"the classes {listed(f'‘{self._named(name)}’' for name in self.kind.class_names)}"
 
     @property
     def default_call(self) -> str:
@@ -80,8 +89,8 @@ class SeveralClassWording(Wording[SeveralClasses, ClassesScore]):
         if right == lead.n_samples:
             return text
         return (
-            f"{text} It did worst on ‘{name}’, of which it found {lead.confusion[name][name]:,} of "
-            f"{worst.n_samples:,}."
+            f"{text} It did worst on ‘{self._named(name)}’, of which it found {lead.confusion[name][name]:,} "
+            f"of {worst.n_samples:,}."
         )
 
     def ranks(self, lead: ClassesScore) -> bool:
@@ -101,8 +110,8 @@ class SeveralClassWording(Wording[SeveralClasses, ClassesScore]):
         name, most = max(lead.per_class.items(), key=lambda item: item[1].expected - item[1].observed.high)
         if most.expected > most.observed.high:
             sentences.append(
-                f"It overstates ‘{name}’, whose mean probability is {most.expected:.0%} among samples of "
-                f"which {most.observed.estimate:.0%} are of it."
+                f"It overstates ‘{self._named(name)}’, whose mean probability is {most.expected:.0%} among "
+                f"samples of which {most.observed.estimate:.0%} are of it."
             )
         return " ".join(sentences)
 
@@ -121,7 +130,7 @@ class SeveralClassWording(Wording[SeveralClasses, ClassesScore]):
 
     def test_lines(self, score: "ScoreRecord", lead: ClassesScore) -> Lines:
         rows: list[list[Cell]] = [
-            [name, one.n_samples, *map(Interval, (one.sensitivity, one.ppv, one.auc))]
+            [self._named(name), one.n_samples, *map(Interval, (one.sensitivity, one.ppv, one.auc))]
             for name, one in lead.per_class.items()
         ]
         caption = (
@@ -129,16 +138,17 @@ class SeveralClassWording(Wording[SeveralClasses, ClassesScore]):
             "found, and PPV the share of its calls that are right."
         )
         yield Table("per-class", caption, ("Class", "Samples", "Sensitivity", "PPV", "AUC"), rows)
-        yield _commonest_confusions(lead)
+        yield _commonest_confusions(lead, self.labels)
 
     def test_blocks(
         self, score: "ScoreRecord", lead: ClassesScore, results: Mapping[str, ClassesScore]
     ) -> Iterator[Block]:
         caption = f"The confusion matrix of {score.primary}. Right calls are blue, and wrong ones red."
-        yield Picture("confusion", caption, lead.plot)
+        names = list(map(self._named, lead.confusion))
+        yield Picture("confusion", caption, partial(plot_confusion, lead.confusion, names))
         yield from self.test_lines(score, lead)
-        rows: list[list[Cell]] = [[name, *row.values()] for name, row in lead.confusion.items()]
-        header = ("True class", *(f"Called {name}" for name in lead.confusion))
+        rows: list[list[Cell]] = [[self._named(name), *row.values()] for name, row in lead.confusion.items()]
+        header = ("True class", *(f"Called {name}" for name in names))
         yield Table("confusion", "The confusion matrix as a table.", header, rows, folded=True)
         right, agrees = _share_right(lead), "On average, a call’s probability is how often it is right."
         is_near = lead.confidence - _NEAR <= right.low and right.high <= lead.confidence + _NEAR
@@ -152,7 +162,7 @@ class SeveralClassWording(Wording[SeveralClasses, ClassesScore]):
             plot_calibration_curve, lead.calibration_curve, sides=("Wrong", "Right"), labels=labels
         )
         shares: list[list[Cell]] = [
-            [name, Number(one.expected, ".0%"), Interval(one.observed, ".0%")]
+            [self._named(name), Number(one.expected, ".0%"), Interval(one.observed, ".0%")]
             for name, one in lead.per_class.items()
         ]
         by_class = Table(
@@ -174,7 +184,7 @@ class SeveralClassWording(Wording[SeveralClasses, ClassesScore]):
         marks = list(zip(train.lead.selected_features, directions, strict=True))
         rows: list[list[Cell]] = [
             [
-                name,
+                self._named(name),
                 *(
                     name_some((gene for gene, mark in marks if mark == f"{way} in {name}"), _N_MARKERS)
                     or UNDEFINED
@@ -188,17 +198,18 @@ class SeveralClassWording(Wording[SeveralClasses, ClassesScore]):
 
     def formula(self, formula: "Formula", cutoff: float | None) -> str:
         if len(formula.sums) == 1:
-            return f"The probability of ‘{self.kind.class_names[-1]}’ is 1 / (1 + exp(−sum))."
+            return f"The probability of ‘{self._named(self.kind.class_names[-1])}’ is 1 / (1 + exp(−sum))."
         return (
             "Each class has its own sum. Its probability is exp(its sum) over the total of exp(sum) for all "
             f"classes, and the likeliest class is called. {_EQUAL_PRIORS}"
         )
 
     def worked(self, formula: "Formula") -> str:
-        return f"It is called ‘{formula.called}’, with a probability of {formula.probability.max():.3f}."
+        called = self._named(str(formula.called))
+        return f"It is called ‘{called}’, with a probability of {formula.probability.max():.3f}."
 
     def outcome_methods(self, cite: Cite) -> Iterator[str]:
-        yield f"The outcome had the classes {listed(self.kind.class_names)}."
+        yield f"The outcome had the classes {listed(map(self._named, self.kind.class_names))}."
 
     def test_methods(self, score: "ScoreRecord", cite: Cite) -> Iterator[str]:
         yield (
@@ -213,7 +224,7 @@ def _share_right(lead: ClassesScore) -> Estimate:
     return (lead.pooled or lead)["accuracy"]
 
 
-def _commonest_confusions(lead: ClassesScore) -> str:
+def _commonest_confusions(lead: ClassesScore, labels: Labels) -> str:
     wrong = [
         (count, true, called)
         for true, row in lead.confusion.items()
@@ -223,7 +234,8 @@ def _commonest_confusions(lead: ClassesScore) -> str:
     if not wrong:
         return "No sample was taken for another class."
     each = [
-        f"{count:,} of {lead.per_class[true].n_samples:,} ‘{true}’ called ‘{called}’"
+        f"{count:,} of {lead.per_class[true].n_samples:,} ‘{labels.of_class(true)}’ "
+        f"called ‘{labels.of_class(called)}’"
         for count, true, called in sorted(wrong, key=lambda one: -one[0])[:_N_CONFUSIONS]
     ]
     which = "only" if len(wrong) <= _N_CONFUSIONS else "commonest"

@@ -30,11 +30,14 @@ def too_high_or_low(expected: float, observed: float, side: int, slope: Estimate
             else f"Its risks may be too {way}: {figures}, though chance could explain that."
         )
     if slope.estimate > 0 and (slope.high < 1 or slope.low > 1):
-        way = "too extreme" if slope.high < 1 else "too timid"
-        sentences.append(
-            f"{'They are also' if side else 'Its risks are'} {way} (calibration slope {slope.estimate:.2f})."
-        )
+        sentences.append(f"{'They are also' if side else 'Its risks are'} {wrong_spread(slope)}.")
     return " ".join(sentences)
+
+
+def wrong_spread(slope: Estimate) -> str:
+    """What a calibration slope that differs from 1 says of the predictions."""
+    way = "too extreme" if slope.high < 1 else "too close to their average"
+    return f"{way} (calibration slope {slope.estimate:.2f})"
 
 
 def calibration_verdict(name: str, faults: str, slope: Estimate, ratio: Estimate) -> str:

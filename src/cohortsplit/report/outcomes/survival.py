@@ -1,15 +1,19 @@
 """The report's words and figures for survival."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from cohortsplit.data.labels import Labels
 from cohortsplit.errors import counted
+from cohortsplit.outcomes.metric import Metric
 from cohortsplit.outcomes.scored import Measured
 from cohortsplit.outcomes.survival import figures as plots
 from cohortsplit.outcomes.survival.kind import CrossValidatedCurves, Survival
 from cohortsplit.outcomes.survival.score import SurvivalScore
+from cohortsplit.outcomes.survival.units import unit_of
 from cohortsplit.report.blocks import Block, Cell, Details, Interval, Lines, Picture, Table
 from cohortsplit.report.outcomes.base import Cite, Wording
 from cohortsplit.report.outcomes.risks import (
@@ -53,17 +57,44 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
     reading_directions = "Up means that more of the gene goes with an earlier event."
 
     @property
+    def _time(self) -> str:
+        return self.labels.column(self.kind.time)
+
+    @property
+    def _timed(self) -> Survival:
+        """The kind, with the unit of time that a label states."""
+        return replace(self.kind, time=self._time) if unit_of(self._time) else self.kind
+
+    @property
+    def _axis(self) -> str:
+        unit = unit_of(self._time)
+        return f"Time ({unit}s)" if unit and self._time == self.kind.time else self._time
+
+    @property
     def _by(self) -> str:
-        return f"by {self.kind.spelled(self.kind.at)}"
+        return f"by {self._timed.spelled(self.kind.at)}"
 
     @property
     def title(self) -> str:
-        return "time to the event"
+        event = self.labels.of_class(self.kind.positive)
+        return "time to the event" + f" ‘{event}’" * (event != self.kind.positive)
 
     @property
-    def grades(self) -> tuple[tuple[float, str], ...]:
+    def weak_under(self) -> float:
         """Even a perfect model cannot order events that are close in time, so C runs lower than an AUC."""
-        return (0.85, "very well"), (0.75, "well"), (0.65, "moderately well"), (0.5, "only weakly")
+        return 0.6
+
+    @property
+    def leading(self) -> Sequence[Metric]:
+        return self._timed.leading
+
+    @property
+    def table_labels(self) -> Labels:
+        roles = {self.kind.positive: "event", self.kind.negative: "censored"}
+        own = (
+            f"{self.labels.outcome_column}.{k}={k} ({role})" for k, role in roles.items() if k[:1].isdigit()
+        )
+        return replace(self.labels, entries=(*own, *self.labels.entries))
 
     @property
     def columns_to_send(self) -> str:
@@ -82,7 +113,7 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
 
     @property
     def definition(self) -> str:
-        return f"an event, timed by ‘{self.kind.time}’, with risks {self._by} (the horizon)"
+        return f"an event, timed by ‘{self._time}’, with risks {self._by} (the horizon)"
 
     @property
     def default_call(self) -> str:
@@ -94,10 +125,11 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
     def cohort_facts(self, check: "CheckRecord") -> str:
         facts = check.result.facts
         median = facts["median_follow_up"]
-        length = "is not reached" if math.isnan(median) else f"is {self.kind.spelled(round(median, 2))}"
+        length = "is not reached" if math.isnan(median) else f"is {self._timed.spelled(round(median, 2))}"
+        n_events = int(facts["n_events"])
         return (
-            f"That is {counted(int(facts['n_events']), 'event')}. The median follow-up, by the reverse "
-            f"Kaplan-Meier curve, {length}."
+            f"There {'was' if n_events == 1 else 'were'} {counted(n_events, 'event')}. The median follow-up, "
+            f"by the reverse Kaplan-Meier curve, {length}."
         )
 
     def cutoff_fails(self, lead: SurvivalScore) -> str:
@@ -175,7 +207,7 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
     def test_blocks(
         self, score: "ScoreRecord", lead: SurvivalScore, results: Mapping[str, SurvivalScore]
     ) -> Iterator[Block]:
-        axis: dict[str, Any] = {"horizon": lead.horizon, "time_label": self.kind.time}
+        axis: dict[str, Any] = {"horizon": lead.horizon, "time_label": self._axis}
         by_group = "" if "all" in lead.curves else f" by the risk groups of {score.primary}"
         caption = f"Kaplan-Meier curves{by_group}. A tick is a patient who left follow-up."
         yield Picture("kaplan-meier", caption, partial(plots.plot_kaplan_meier, lead.curves, **axis))
@@ -187,7 +219,10 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
             if math.isnan(drift)
             else f" Its effect {steady} (test of proportional hazards, {p_value(drift)})."
         )
-        yield Picture("auc-over-time", caption, partial(plots.plot_auc_over_time, lead.auc_over_time, **axis))
+        picture = Picture(
+            "auc-over-time", caption, partial(plots.plot_auc_over_time, lead.auc_over_time, **axis)
+        )
+        yield picture if drift < 0.05 else Details("Does it hold over time? The AUC at each time", [picture])
         if lead.calibration and lead.net_benefit:
             figures = lead.calibration_slope, lead.observed_expected
             verdict = calibration_verdict(
@@ -226,9 +261,7 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
                 f"Cross-validated Kaplan-Meier curves of {train.primary}. Each patient’s group comes from a "
                 "model that never saw them. The folds share training samples, so the bands are somewhat too "
                 "narrow, and a log-rank test of these curves would not be valid.",
-                partial(
-                    plots.plot_kaplan_meier, details.curves, horizon=self.kind.at, time_label=self.kind.time
-                ),
+                partial(plots.plot_kaplan_meier, details.curves, horizon=self.kind.at, time_label=self._axis),
             )
 
     def reached(self, result: Measured) -> Mapping[str, Estimate]:
@@ -250,7 +283,7 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
 
     def outcome_methods(self, cite: Cite) -> Iterator[str]:
         yield (
-            f"The outcome was the time ({self.kind.time}) to the event, and absolute risks were of the event "
+            f"The outcome was the time ({self._time}) to the event, and absolute risks were of the event "
             f"{self._by}. Competing events were treated as censoring."
         )
 

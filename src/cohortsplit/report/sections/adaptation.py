@@ -60,7 +60,7 @@ def _mix(record: AdaptRecord) -> str:
     if not (own.mix_is_known and names):
         return ""
     shares = [
-        f"{share:.0%} ‘{name}’ ({trained:.0%} in training)"
+        f"{share:.0%} ‘{record.labels.of_class(name)}’ ({trained:.0%} in training)"
         for name, share, trained in zip(names, own.mix, own.training_mix, strict=True)
     ]
     shown = listed(shares[1:] if len(shares) == 2 else shares)

@@ -1,12 +1,14 @@
 """Which ones were held out, and how alike the two sides are."""
 
 from collections import Counter
+from dataclasses import replace
 from datetime import date, timedelta
 
 from cohortsplit.errors import counted
 from cohortsplit.records.splitting import SealRecord
 from cohortsplit.report.blocks import Block, Cell, Number, Picture, Section, Table
 from cohortsplit.report.contents import Contents
+from cohortsplit.report.outcomes import wording
 from cohortsplit.splitting.cautions import is_like_id
 from cohortsplit.splitting.imbalance import Summary
 from cohortsplit.splitting.result import Balance
@@ -20,7 +22,7 @@ _WHAT_BALANCE_DOES = (
 def balance(contents: Contents) -> Section | None:
     if not contents.split:
         return None
-    split, drawn = contents.split.result, not contents.split.nothing_was_drawn
+    split, drawn = labelled_split(contents), not contents.split.nothing_was_drawn
     blocks: list[Block] = [
         sizes(split) + (_WHAT_BALANCE_DOES if drawn else " Nothing was drawn, so nothing was balanced."),
         *balance_tables(split),
@@ -39,6 +41,36 @@ def balance(contents: Contents) -> Section | None:
     if seal := contents.seal:
         blocks.append(handoff(seal))
     return Section("balance", "Which ones were held out", blocks)
+
+
+def labelled_split(contents: Contents) -> Balance:
+    """The split, with its columns and levels as the report calls them."""
+    assert contents.split
+    split, kind = contents.split.result, contents.kind or (contents.check and contents.check.kind)
+    labels = wording(kind, contents.labels).table_labels if kind else contents.labels
+    column, level, held = labels.column, labels.level, split.held_out
+    times = {
+        f"{split.time} ({split.outcome} = {row.level})": (
+            f"{column(split.time)} ({column(split.outcome)} = {level(split.outcome, row.level)})"
+        )
+        for row in split.levels
+        if split.time and row.column == split.outcome
+    }
+    return replace(
+        split,
+        outcome=column(split.outcome),
+        time=split.time and column(split.time),
+        types={column(name): one for name, one in split.types.items()},
+        cuts={column(name): cut for name, cut in split.cuts.items()},
+        levels=tuple(
+            replace(r, column=column(r.column), level=level(r.column, r.level)) for r in split.levels
+        ),
+        continuous=tuple(replace(r, column=times.get(r.column, column(r.column))) for r in split.continuous),
+        held_out=held
+        and replace(
+            held, column=column(held.column), levels=tuple(level(held.column, one) for one in held.levels)
+        ),
+    )
 
 
 def sizes(split: Balance) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from cohortsplit.checks.characteristics import FEWEST_TO_A_LEVEL
 from cohortsplit.checks.patients import names_patients
+from cohortsplit.data.labels import Labels
 from cohortsplit.errors import counted, name_some
 from cohortsplit.report.blocks import Block, Cell, Lines, Number, Section, Table
 from cohortsplit.report.contents import Contents
@@ -47,11 +48,9 @@ def what_was_read(check: "CheckRecord") -> str:
     """The cohort's size and outcomes, in a sentence or two."""
     text = f"Read {amount_read(check.result)}."
     if check.result.classes and (check.kind is None or wording(check.kind).counts_strata):
-        counts = (
-            f"{count:,} ‘{level}’" if level[:1].isdigit() else f"{count:,} {level}"
-            for level, count in check.result.classes.items()
-        )
-        text += f" By {check.outcome}: {listed(counts)}."
+        labels = wording(check.kind, check.labels).table_labels if check.kind else check.labels
+        counts = (f"{count:,} ‘{labels.of_class(level)}’" for level, count in check.result.classes.items())
+        text += f" By {labels.outcome}: {listed(counts)}."
     return f"{text} {wording(check.kind, check.labels).cohort_facts(check)}".strip() if check.kind else text
 
 
@@ -75,8 +74,9 @@ def exclusions(excluded: Mapping[str, str]) -> Lines:
 
 def columns_table(check: "CheckRecord", *, shared: bool = False) -> Table | None:
     """The sheet's columns with their types and levels. A ``shared`` table has no id and no extreme value."""
+    labels, describe = check.labels, _common_values if shared else _values
     rows: list[list[Cell]] = [
-        [column.name, column.kind, column.n_missing, (_common_values if shared else _values)(column)]
+        [_with_name(column.name, labels), column.kind, column.n_missing, describe(column, labels)]
         for column in check.result.columns
     ]
     header = ("Column", "Type", "Missing", "Values")
@@ -84,19 +84,26 @@ def columns_table(check: "CheckRecord", *, shared: bool = False) -> Table | None
     return Table("columns", "The sample sheet’s columns.", header, rows, folded=folded) if rows else None
 
 
-def _common_values(column: "ColumnSummary") -> str:
+def _with_name(name: str, labels: Labels) -> str:
+    """Here the reader finds which column a label stands for."""
+    return name if (label := labels.column(name)) == name else f"{label} ({name})"
+
+
+def _common_values(column: "ColumnSummary", labels: Labels) -> str:
     if not column.levels:
         return ""
     listed_all = column.n_levels == len(column.levels) and not names_patients(column.name)
     common = sum(column.levels.values()) >= FEWEST_TO_A_LEVEL * column.n_levels
-    return _values(column) if listed_all and common else counted(column.n_levels, "level")
+    return _values(column, labels) if listed_all and common else counted(column.n_levels, "level")
 
 
-def _values(column: "ColumnSummary") -> str:
+def _values(column: "ColumnSummary", labels: Labels) -> str:
     if not column.levels:
         low, high = (end if isinstance(end, str) else Number(end, ".6g") for end in (column.low, column.high))
         return "" if column.low is None else f"{low} to {high}"
-    shown = ", ".join(f"{_clipped(level)} ({count:,})" for level, count in column.levels.items())
+    shown = ", ".join(
+        f"{_clipped(labels.level(column.name, level))} ({count:,})" for level, count in column.levels.items()
+    )
     more = column.n_levels - len(column.levels)
     return f"{shown} and {more:,} more" if more > 0 else shown
 

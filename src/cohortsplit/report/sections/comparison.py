@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from cohortsplit.data.labels import Labels
 from cohortsplit.errors import counted
 from cohortsplit.report.blocks import Block, Cell, Heading, Interval, Number, Picture, Section, Table
 from cohortsplit.report.contents import Contents
@@ -21,8 +22,8 @@ def comparison(contents: Contents) -> Section | None:
         return None
     record = contents.compare.result
     blocks: list[Block] = [
-        f"{experiment(record)} Predicted performance is nested cross-validation on the training set, and "
-        "actual performance is the final model’s on the test set."
+        f"{experiment(record, contents.labels)} Predicted performance is nested cross-validation on the "
+        "training set, and actual performance is the final model’s on the test set."
     ]
     if record.over_pairs:
         caption = "What balancing changed, averaged over the classifiers and the pairs of splits."
@@ -34,7 +35,7 @@ def comparison(contents: Contents) -> Section | None:
         ]
     caption = "Predicted (bars) and actual (stems) performance of each classifier on each split."
     blocks += [
-        _counts_table(record),
+        _counts_table(record, contents.labels),
         Picture("comparison", caption, record.plot),
         wilcoxon_table(record),
         _performance_table(record),
@@ -42,7 +43,7 @@ def comparison(contents: Contents) -> Section | None:
     return Section("comparison", "Random against balanced splitting", blocks)
 
 
-def experiment(record: "Comparison") -> str:
+def experiment(record: "Comparison", labels: Labels | None = None) -> str:
     """What was compared."""
     left_out = (
         f"Undersampling left out {counted(len(record.excluded), 'sample')}. " if record.excluded else ""
@@ -51,7 +52,7 @@ def experiment(record: "Comparison") -> str:
         f"The same {record.n_samples:,} samples were split at random and balanced, into "
         f"{record.n_train:,} for training and {record.n_test:,} for testing "
         f"({counted(record.n_pairs, 'pair')} of splits), and run through {listed(record.classifiers)}."
-        + f" Every figure is{within_batches(record.batch)}."
+        + f" Every figure is{within_batches(record.batch, labels)}."
         * bool(record.batch)
     )
 
@@ -100,12 +101,12 @@ def wilcoxon_table(record: "Comparison") -> Table:
     return Table("comparison-wilcoxon", caption, ("Metric", "Mean difference", "Wilcoxon p"), rows)
 
 
-def _counts_table(record: "Comparison") -> Table:
+def _counts_table(record: "Comparison", labels: Labels) -> Table:
     sides = {"train": "training", "test": "test", "difference": "difference"}
     rows: list[list[Cell]] = [
         [
-            row.column,
-            row.level,
+            labels.column(row.column),
+            labels.level(row.column, row.level),
             *(
                 Number(getattr(counts, side), ".4g")
                 for counts in (row.random, row.balanced)

@@ -45,7 +45,8 @@ def cross_validation(contents: Contents) -> Section | None:
         ),
         Picture(
             "cross-validation-and-test" if test else "cross-validation",
-            f"{caption}{within_batches(train.batch)}, with 95% intervals. The dotted line is chance.",
+            f"{caption}{within_batches(train.batch, train.labels)}, with 95% intervals. The dotted line is "
+            "chance.",
             partial(plot_cv_and_test, cv_results(train), test, kind.leading, primary=train.primary),
         ),
         *locked_cutoff(train),
@@ -77,7 +78,7 @@ def cv_table(train: TrainRecord, *, brief: bool = False) -> Table:
     """A ``brief`` one has only the leading metrics."""
     caption, metrics = "Cross-validated performance, with 95% intervals.", train.kind.metrics
     shown = train.kind.leading if brief else metrics
-    return metrics_table("cross-validation", caption, cv_results(train), train.primary, shown)
+    return metrics_table("cross-validation", caption, cv_results(train), train, shown)
 
 
 def locked_cutoff(train: TrainRecord) -> Lines:
@@ -106,6 +107,6 @@ def against_chance(permutation: PermutationResult, train: TrainRecord) -> str:
     allowing = f", allowing for the choice among {count} classifiers" if count > 1 else ""
     return (
         f"Against {counted(permutation.n_permutations, 'permutation')} of the labels"
-        f"{within_batches(train.batch)}, the cross-validated {train.kind.headline.noun} "
+        f"{within_batches(train.batch, train.labels)}, the cross-validated {train.kind.headline.noun} "
         f"({permutation.observed:.2f} in this test’s own folds) has {p_value(permutation.p_value)}{allowing}."
     )

@@ -39,7 +39,7 @@ def genes(contents: Contents) -> Section | None:
         Table(
             "panels",
             "What each final model uses, and the median number that a cross-validation fold chose.",
-            ("Classifier", "Selects", "Final model", "Median fold", "Also tuned"),
+            (wording(train.kind).model.capitalize(), "Selects", "Final model", "Median fold", "Also tuned"),
             rows,
             lead=list(entries).index(primary),
         ),
@@ -112,7 +112,8 @@ def _features_table(name: str, train: TrainRecord) -> Table:
     entry, unit = train.classifiers[name], _unit(name, train)
     frequency, selected = entry.cv.selection_frequency, entry.selected_features
     rank = {feature: i for i, feature in enumerate(selected, start=1)}
-    directions = dict(zip(selected, entry.directions, strict=True)) if entry.directions else {}
+    shown = wording(train.kind, train.labels).direction
+    directions = dict(zip(selected, map(shown, entry.directions), strict=True)) if entry.directions else {}
     rows: list[list[Cell]] = [
         [
             *(feature, Number(rank.get(feature), ",d"), Number(frequency.get(feature, 0.0), ".0%")),

@@ -71,7 +71,7 @@ def looks_section(contents: Contents) -> Section | None:
         "Look",
         "Time (UTC)",
         "Source",
-        "Classifier",
+        "Model",
         "Samples",
         *(titles.get(key, key) for key in keys),
     )

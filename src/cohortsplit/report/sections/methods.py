@@ -12,6 +12,7 @@ from cohortsplit.report.blocks import Bullets, Section
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.outcomes import wording
 from cohortsplit.report.outcomes.base import Cite
+from cohortsplit.report.sections.balance import labelled_split
 from cohortsplit.report.sections.scoring import paired_test
 from cohortsplit.report.wording import aim_of, listed, times, within_batches
 
@@ -82,7 +83,7 @@ def _simulation(contents: Contents, cite: Cite) -> Iterator[str]:
 
 def _outcome(contents: Contents, cite: Cite) -> Iterator[str]:
     if contents.kind:
-        yield from wording(contents.kind).outcome_methods(cite)
+        yield from wording(contents.kind, contents.labels).outcome_methods(cite)
 
 
 def _transforms(contents: Contents, cite: Cite) -> Iterator[str]:
@@ -134,7 +135,7 @@ def _plan(contents: Contents, cite: Cite) -> Iterator[str]:
 def _split(contents: Contents, cite: Cite) -> Iterator[str]:
     if not (record := contents.split):
         return
-    split, settings = record.result, record.provenance.settings
+    split, settings = labelled_split(contents), record.provenance.settings
     columns = listed([split.outcome, *filter(None, [split.time]), *split.types])
     if settings["undersample"] or settings["per_class"]:
         yield f"Classes of equal size were drawn at random, {split.n_samples:,} samples in all."
@@ -209,14 +210,14 @@ def _training(contents: Contents, cite: Cite) -> Iterator[str]:
         )
     if train.lead.sites:
         yield (
-            f"Each level of {train.site} was also left out in turn, "
+            f"Each level of {train.labels.column(str(train.site))} was also left out in turn, "
             f"and the results {_pooled(contents, cite)}."
         )
     if permutation := train.permutation:
         yield (
             f"The cross-validated {metric} was tested against "
             f"{counted(permutation.n_permutations, 'permutation')} of the labels"
-            f"{within_batches(train.batch)}."
+            f"{within_batches(train.batch, train.labels)}."
         )
 
 
@@ -236,7 +237,8 @@ def _scoring(contents: Contents, cite: Cite) -> Iterator[str]:
     if score.clinical:
         yield (
             f"The primary {words.model} was compared with a {family(score.kind).baseline.title} on "
-            f"{listed(score.clinical.columns)}, fitted on the training set, by the {paired_test(score)}."
+            f"{listed(map(score.labels.column, score.clinical.columns))}, fitted on the training set, by the "
+            f"{paired_test(score)}."
         )
     if added := score.added_value:
         yield (
@@ -261,8 +263,8 @@ def _batches(contents: Contents, cite: Cite) -> Iterator[str]:
     records = (contents.train, contents.score, *contents.validations)
     if (kind := contents.kind) and (columns := sorted({one.batch for one in records if one and one.batch})):
         yield (
-            f"Unless marked as pooled, performance was measured within batches ({listed(columns)}): "
-            f"{wording(kind).batch_methods}"
+            "Unless marked as pooled, performance was measured within batches "
+            f"({listed(map(contents.labels.column, columns))}): {wording(kind).batch_methods}"
         )
 
 

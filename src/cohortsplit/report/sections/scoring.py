@@ -8,7 +8,7 @@ from cohortsplit.errors import counted
 from cohortsplit.models.catalogue import family
 from cohortsplit.outcomes.scored import Scored
 from cohortsplit.records.scoring import AddedValue, AgainstClinical, PredictRecord, ScoreRecord
-from cohortsplit.report.blocks import Block, Cell, Heading, Interval, Lines, Section, Table
+from cohortsplit.report.blocks import Block, Cell, Details, Heading, Interval, Lines, Section, Table
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.outcomes import wording
 from cohortsplit.report.tables import CLINICAL, COMBINED, as_pooled, metrics_table
@@ -55,7 +55,7 @@ def predicted(record: PredictRecord) -> str:
 
 def score_lines(score: ScoreRecord, where: str = "") -> Lines:
     """The terminal's summary of a scoring."""
-    yield metrics_table("", "", scored_models(score), score.primary, score.kind.leading)
+    yield metrics_table("", "", scored_models(score), score, score.kind.leading)
     if score.batch:
         yield further_within_batches(score)
     else:
@@ -81,9 +81,7 @@ def score_blocks(score: ScoreRecord, samples: str) -> Iterator[Block]:
             "would flatter."
         )
     yield " ".join(filter(None, sentences))
-    yield metrics_table(
-        "test", "Test performance, with 95% intervals.", results, score.primary, score.kind.metrics
-    )
+    yield metrics_table("test", "Test performance, with 95% intervals.", results, score, score.kind.metrics)
     yield from filter(None, [cutoff_reached(score)])
     yield from as_pooled(words.test_blocks(score, score.lead.pooled or score.lead, results), score.batch)
     if score.clinical:
@@ -100,7 +98,7 @@ def score_blocks(score: ScoreRecord, samples: str) -> Iterator[Block]:
             folded=True,
         )
     if score.subgroups:
-        yield from (Heading("By clinical subgroup"), _subgroups_table(score))
+        yield Details("Does it hold for everyone? By clinical subgroup", [_subgroups_table(score)])
 
 
 def paired_test(score: ScoreRecord) -> str:
@@ -115,14 +113,15 @@ def _seen(score: ScoreRecord) -> dict[str, str]:
 
 def _against_clinical(score: ScoreRecord, clinical: AgainstClinical) -> str:
     words, metric, comparison = wording(score.kind, score.labels), score.kind.headline, clinical.comparison
+    columns = listed(map(score.labels.column, clinical.columns))
     if math.isnan(comparison.difference.estimate):
-        return f"The {metric.noun} is undefined, so there is no comparison with {listed(clinical.columns)}."
+        return f"The {metric.noun} is undefined, so there is no comparison with {columns}."
     return (
-        f"A {family(score.kind).baseline.title} on {listed(clinical.columns)} has a test {metric.noun} of "
-        f"{with_interval(clinical.test[metric.key])}{within_batches(score.batch)}. The primary "
+        f"A {family(score.kind).baseline.title} on {listed(map(score.labels.column, clinical.columns))} has "
+        f"a test {metric.noun} of "
+        f"{with_interval(clinical.test[metric.key])}{within_batches(score.batch, score.labels)}. The primary "
         f"{words.model}’s differs from it by {with_interval(comparison.difference, '+.2f')} "
-        f"({paired_test(score)}, "
-        f"{p_value(comparison.p_value)})."
+        f"({paired_test(score)}, {p_value(comparison.p_value)})."
     )
 
 
@@ -146,7 +145,7 @@ def _added_value_table(score: ScoreRecord, clinical: AgainstClinical, added: Add
     header = ("Model", metric.title, "Gain on clinical")
     return Table(
         "added-value",
-        f"What the genes add{within_batches(score.batch)}, with 95% intervals. {caption}",
+        f"What the genes add{within_batches(score.batch, score.labels)}, with 95% intervals. {caption}",
         header,
         rows,
     )
@@ -157,7 +156,7 @@ def _subgroups_table(score: ScoreRecord) -> Table:
     counted_title = [words.counted_in_subgroups] if words.counted_in_subgroups else []
     rows: list[list[Cell]] = [
         [
-            *(row.column, row.level, row.n_samples),
+            *(score.labels.column(row.column), score.labels.level(row.column, row.level), row.n_samples),
             *(row.n_positive or 0 for _ in counted_title),
             *(Interval(row.estimates[metric.key]) for metric in metrics),
         ]
@@ -165,7 +164,7 @@ def _subgroups_table(score: ScoreRecord) -> Table:
     ]
     header = ("Variable", "Subgroup", "Samples", *counted_title, *(metric.title for metric in metrics))
     caption = (
-        f"The primary {words.model} by clinical subgroup{within_batches(score.batch)}. Subgroups are "
-        "small, so most differences between them are noise."
+        f"The primary {words.model} by clinical subgroup{within_batches(score.batch, score.labels)}. "
+        "Subgroups are small, so most differences between them are noise."
     )
     return Table("subgroups", caption, header, rows)

@@ -54,9 +54,14 @@ def validation(contents: Contents) -> Section:
     sets = {"Training set": [found for one in cohorts for found in one.training_characteristics]}
     sets |= {one.name: one.characteristics for one in cohorts}
     patients = characteristics_table(
-        "validation-characteristics", "The cohorts’ patients, side by side.", sets
+        "validation-characteristics",
+        "The cohorts’ patients, side by side.",
+        sets,
+        wording(cohorts[0].kind, contents.labels).table_labels,
     )
-    blocks += [_genes_table(cohorts), *filter(None, [patients])]
+    blocks.append(
+        Details("The cohorts’ genes and patients", [_genes_table(cohorts), *filter(None, [patients])])
+    )
     for one in cohorts:
         own = changed(list(score_blocks(one, one.name)), partial(_renamed, prefix_of(one, contents)))
         notes = [Bullets([note.shared for note in one.notes])] if one.notes else []
@@ -97,7 +102,8 @@ def comparable(cohorts: Sequence[ValidationRecord]) -> list[ValidationRecord]:
 def sites(contents: Contents) -> Section | None:
     if not (train := contents.train) or not train.lead.sites:
         return None
-    metric, metrics, own, unit = train.kind.headline, train.kind.leading, train.lead.sites, _unit(train)
+    metric, metrics, unit = train.kind.headline, train.kind.leading, _unit(train)
+    own = {train.labels.level(str(train.site), site): one for site, one in train.lead.sites.items()}
     rows: list[list[Cell]] = [
         [site, one.n_samples, *(Interval(one.estimates[m.key]) for m in metrics)] for site, one in own.items()
     ]
@@ -107,14 +113,15 @@ def sites(contents: Contents) -> Section | None:
         if (summary := entry.sites_pooled.get(metric.key))
     ]
     blocks: list[Block] = [
-        f"Each level of {train.site} was left out in turn, and predicted by models that were selected, tuned "
-        f"and fitted on the other {unit}s alone."
+        f"Each level of {_site(train)} was left out in turn, and predicted by models that were selected, "
+        f"tuned and fitted on the other {unit}s alone."
         + " Its genes were first centred on the training means, without its labels, so its calls and risks "
         "are not those of a model that is used as it is." * train.sites_centred,
         Table(
             "sites",
-            f"{train.primary} at each {unit}{within_batches(train.batch) * (train.batch != train.site)}, "
-            "with 95% intervals.",
+            f"{train.primary} at each "
+            f"{unit}{within_batches(train.batch, train.labels) * (train.batch != train.site)}, with 95% "
+            "intervals.",
             (unit.capitalize(), "Samples", *(m.title for m in metrics)),
             rows,
         ),
@@ -128,7 +135,12 @@ def sites(contents: Contents) -> Section | None:
         Table(
             "sites-pooled",
             f"Every model’s {metric.noun} over the {unit}s.",
-            ("Classifier", "Mean (95% CI)", f"At a new {unit} (95% range)", f"Variance between {unit}s"),
+            (
+                wording(train.kind).model.capitalize(),
+                "Mean (95% CI)",
+                f"At a new {unit} (95% range)",
+                f"Variance between {unit}s",
+            ),
             pooled,
             folded=True,
         ),
@@ -140,14 +152,6 @@ def elsewhere(contents: Contents) -> str:
     """For the summary: the other cohorts, and the sites."""
     sentences = []
     if cohorts := contents.validations:
-        metric = cohorts[0].kind.headline
-        primary = contents.train.primary if contents.train else cohorts[0].primary
-        each = (
-            f"{with_interval(one.lead[one.kind.headline.key])}{within_batches(one.batch)} in {one.name}"
-            + f" (but for {one.primary})" * (one.primary != primary)
-            for one in cohorts
-        )
-        sentences.append(f"The primary model’s {metric.noun} was {listed(each)}.")
         sentences += [carried_over(one, one.name) for one in cohorts]
         if aligned := [one.name for one in cohorts if one.align != "none"]:
             sentences.append(
@@ -162,9 +166,13 @@ def elsewhere(contents: Contents) -> str:
 def across_sites(train: TrainRecord) -> str:
     """The primary model's headline metric over the sites."""
     return (
-        f"Each {train.site} was left out in turn{_CENTRED * train.sites_centred}. "
+        f"Each {_site(train)} was left out in turn{_CENTRED * train.sites_centred}. "
         f"{spread(_over_sites(train), train.kind.headline, _unit(train))}"
     )
+
+
+def _site(train: TrainRecord) -> str:
+    return train.labels.column(str(train.site))
 
 
 def _unit(train: TrainRecord) -> str:
