@@ -15,6 +15,7 @@ from cohortsplit.options.values import (
     joined,
     listed,
     number,
+    pairs,
     path,
     paths,
     share,
@@ -279,6 +280,9 @@ class Settings:
         choice="simulate plan recruit split seal train refit compare adapt")
     accept: tuple[str, ...] = Option("Study", f"{_READERS} predict")(
         listed(word), "Go past these stops, or turn off these mends, by their codes. The report says so.", ())
+    label: tuple[str, ...] = Option("Study", f"{_READERS} demo export")(
+        pairs, "What the report calls a column, as COLUMN=TEXT, or a level, as COLUMN.LEVEL=TEXT. Repeat it. "
+        "A change only redraws.", ())
     simulated: bool = Option()(switch, "", False)
     # fmt: on
 

@@ -121,6 +121,11 @@ def texts(value: Any) -> tuple[str, ...]:
     return tuple(text for item in items(value) if (text := str(item).strip()))
 
 
+def pairs(value: Any) -> tuple[str, ...]:
+    """``NAME=TEXT`` once or several times, or a dict."""
+    return texts([f"{name}={text}" for name, text in value.items()] if isinstance(value, Mapping) else value)
+
+
 def listed(convert: Callable[[Any], Any]) -> Callable[[Any], tuple[Any, ...]]:
     """Accept ``"a,b"``, ``["a", "b"]`` and mixtures of the two."""
 

@@ -59,6 +59,7 @@ def read_cohorts(
         excluded={sample: excluded[sample] for sample in sorted(excluded, key=natural_key)},
         batch=COHORT,
         cohorts=tuple(parts),
+        column_labels=first.column_labels,
     )
     if emptied := [name for name in parts if name not in set(frame[COHORT])]:
         raise InputError(

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cohortsplit.data.cohort import Cohort, natural_key
+from cohortsplit.data.labels import as_entries
 from cohortsplit.errors import InputError
 from cohortsplit.outcomes.declaration import Declaration
 from cohortsplit.readers.files import Input
@@ -130,8 +131,10 @@ def read_cohort(
     if profiles:
         take_design_columns(profiles, (outcome, group), time)
     joined = Joined.of(given, profiles, id_column, group, match_ids)
+    labels = joined.records.labels
     if patients is not None:
-        joined.add_patients(read_records(load(patients, "<patients>"), Request()))
+        joined.add_patients(theirs := read_records(load(patients, "<patients>"), Request()))
+        labels = theirs.labels | labels
     joined.choose_types(sample_type)
     records, text, key, group = joined.records, joined.kept(), joined.id_column, joined.group
     outcome = None if outcome is None else find_column(text, outcome, option="--outcome")
@@ -155,6 +158,7 @@ def read_cohort(
         kind=found.kind,
         group=group,
         id_column=key,
+        column_labels=as_entries(labels),
         excluded={sample: excluded[sample] for sample in sorted(excluded, key=natural_key)},
         notes=(
             *records.notes,

@@ -6,6 +6,7 @@ from importlib.resources import files
 from cohortsplit.report.blocks import Cell, Table
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.outcomes import wording
+from cohortsplit.report.sections.balance import labelled_split
 from cohortsplit.report.sections.cross_validation import locked_cutoff
 
 AUTHORS = "Only the authors can say."
@@ -68,13 +69,13 @@ def _what_it_has(contents: Contents) -> dict[str, object]:
 def _own_words(contents: Contents) -> dict[str, str]:
     train, record = contents.train, contents.train or contents.score
     assert record
-    words = wording(record.kind)
+    words = wording(record.kind, record.labels)
     found = {
-        "outcome": f"The column ‘{record.provenance.settings['outcome']}’: {words.definition}.",
+        "outcome": f"The column ‘{record.labels.outcome}’: {words.definition}.",
         "predictions": words.predictions,
-        "batch": _batch(contents) or "",
+        "batch": record.labels.column(_batch(contents) or ""),
     }
-    if contents.split and (held_out := contents.split.result.held_out):
+    if contents.split and (held_out := labelled_split(contents).held_out):
         found |= {"column": held_out.column, "levels": " or ".join(held_out.levels)}
     if train:
         call = next(locked_cutoff(train), words.default_call)

@@ -13,6 +13,7 @@ from cohortsplit.parallel import count_workers, one_blas_thread
 from cohortsplit.readers.files import Input
 from cohortsplit.study.demo import demo_inputs
 from cohortsplit.study.execution import execute, redraw, run_all
+from cohortsplit.study.labelling import with_labels
 from cohortsplit.study.repeating import repetition
 from cohortsplit.study.stages import stage_named
 from cohortsplit.study.store import settings_file
@@ -76,8 +77,9 @@ class Study:
 
     def demo(self, *, force: bool = False, kind: str | None = None, **options: Any) -> dict[str, Stored]:
         """Write a simulated cohort to ``inputs/``, and run the study on it."""
+        label = options.pop("label", None)
         with self._opened(options) as work:
-            return run_all(demo_inputs(work, kind, force=force), force=force)
+            return run_all(with_labels(demo_inputs(work, kind, force=force), label), force=force)
 
     def check(self, *, force: bool = False, **options: Any) -> Stored:
         """Say what was read, and what endangers the study."""
@@ -145,9 +147,11 @@ class Study:
         """
         from cohortsplit.study.stages.validate import Validate
 
+        label = options.pop("label", None)
         with self._opened({"estimator": options.pop("estimator", None)}, remember_estimators=False) as study:
             given = as_files(self.folder, {k: v for k, v in options.items() if v is not None})
             stage = Validate.asked(study, name, given)
+            stage = replace(stage, study=with_labels(stage.study, label, stage.view(stage.study)))
             record = execute(stage.study, stage, force=force)
             redraw(stage.study)
             return record
@@ -173,11 +177,11 @@ class Study:
         """Compare random with balanced splitting. It reads all labels, so it is logged as a look."""
         return self._stage("compare", options, force)
 
-    def report(self) -> Path:
+    def report(self, *, label: Any = None) -> Path:
         """Draw ``report.html`` again from what the folder holds, and return its path."""
         if not (self.folder / settings_file.NAME).is_file():
             raise InputError(f"{self.folder} holds no study.\nName a study's folder with --out.")
-        with self._opened({}) as work:
+        with self._opened({"label": label}) as work:
             return redraw(work)
 
     def _stage(
@@ -199,6 +203,7 @@ class Study:
     @contextmanager
     def _opened(self, options: Mapping[str, Any], *, remember_estimators: bool = True) -> Iterator[Workspace]:
         given = {name: value for name, value in options.items() if value is not None}
+        label = given.pop("label", None)
         estimators: dict[str, Any] = {}
         if "estimator" in given:
             from cohortsplit.study.fitting.estimators import load_estimators
@@ -226,7 +231,9 @@ class Study:
             asked = replace(work.changed(**given), pins=unasked)
             if self._config is not None and _share_a_cohort(work, asked):
                 asked = replace(asked, repeats=self._config.parent)
-            yield asked
+            if self._config is not None:  # A file that was typed is checked as the option is.
+                asked = with_labels(asked.changed(label=""), asked.settings.label)
+            yield with_labels(asked, label)
 
 
 def _is_given(value: Any) -> bool:

@@ -10,6 +10,7 @@ from cohortsplit.options.settings import COHORT_FILES, OPTIONS
 from cohortsplit.records import RECORDS
 from cohortsplit.records.base import Record
 from cohortsplit.report.contents import Contents, InputFile
+from cohortsplit.study.labelling import labelled, labels_of
 from cohortsplit.study.stages import stage_named
 from cohortsplit.study.stages.stage import Stage
 from cohortsplit.study.store.provenance import status
@@ -35,7 +36,11 @@ def gather_contents(work: Workspace) -> Contents:
         for stage, state in found.items()
         if state.stale and not (state.record and stage.is_draft(state.record))
     }
-    contents = Contents(**records, looks=work.looks(), simulated=work.settings.simulated)
+    validations = records.pop("validations", [])
+    labels = labels_of(work, [*records.values(), *validations])
+    records = {stage: labelled(record, labels) for stage, record in records.items()}
+    records["validations"] = [labelled(record, labels) for record in validations]
+    contents = Contents(**records, labels=labels, looks=work.looks(), simulated=work.settings.simulated)
     contents.alarms = [*_out_of_date(stale), *_unanswered(work, contents)]
     contents.inputs = _inputs(work, contents.records.values())
     for one in contents.validations:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,7 @@ from cohortsplit.records.base import Record
 from cohortsplit.report import draw_report
 from cohortsplit.results import plain
 from cohortsplit.study.contents import gather_contents
+from cohortsplit.study.labelling import is_relabelled, labelled, labels_of, with_the_sheets
 from cohortsplit.study.repeating import recipe, stage_key
 from cohortsplit.study.stages import stage_named
 from cohortsplit.study.stages.stage import Stage
@@ -31,6 +33,9 @@ def execute(work: Workspace, stage: Stage[Any], *, force: bool) -> Stored:
     """Run one stage, unless the folder already holds the very result that is asked for."""
     _place(work, stage)
     finished = None if force or stage.needs_no_force(work) else _finished(work, stage)
+    if finished is None and not force and is_relabelled(work):  # New labels alone must not cost a look.
+        with suppress(_FinishedError):
+            finished = _finished(work, stage)
     return _make(work, stage, latest=work) if finished is None else _done(work, stage, finished, kept=True)
 
 
@@ -68,11 +73,23 @@ def run_all(work: Workspace, stages: Sequence[Stage[Any]] = (), *, force: bool) 
 
 def redraw(work: Workspace) -> Path:
     """Draw the report from what the folder holds now."""
+    _store_labels(work)
     contents, path = gather_contents(work), work.folder / PAGE
     files = draw_report(contents)
     report_place(work.folder).write(files)
     observer.get().report_drawn(path, contents.alarms)
     return path
+
+
+def _store_labels(work: Workspace) -> None:
+    """Labels can change with no stage made. The other settings then stay as they are stored."""
+    if is_relabelled(work):
+        stored = work.under(settings_file.read_settings(work.folder / settings_file.NAME))
+        settings = replace(stored.settings, label=work.settings.label)
+        text = settings_file.settings_text(
+            settings, stored.pins, stored.validations, recipe(stored), work.folder
+        )
+        write_together(work.folder, {**settings_file.users_copy(work.folder), settings_file.NAME: text})
 
 
 def _place(work: Workspace, stage: Stage[Any]) -> Place:
@@ -113,7 +130,7 @@ def _finished(work: Workspace, stage: Stage[Any]) -> Record | None:
 
 
 def _done(work: Workspace, stage: Stage[Any], record: Record, *, kept: bool) -> Stored:
-    observer.get().stage_done(stage, record, kept=kept)
+    observer.get().stage_done(stage, labelled(record, labels_of(work, [record])), kept=kept)
     return json.loads((work.folder / stage.file).read_bytes())
 
 
@@ -124,7 +141,7 @@ def _make(study: Workspace, stage: Stage[Any], *, latest: Workspace) -> Stored:
     work = replace(work, expected=asked.inputs)
     dangers, product = stage.answered(work), stage.make(work)
     warnings = tuple(dict.fromkeys((*dangers, *product.record.warnings)))
-    stamp = provenance.stamp(asked, stage, product)
+    stamp = with_the_sheets(provenance.stamp(asked, stage, product), work)
     content = json_file(replace(product.record, warnings=warnings, provenance=stamp).to_dict())
     record = read_record(content, work.folder / stage.file, stage.record_type)
     text = partial(

@@ -228,8 +228,8 @@ def _follow_up_cautions(times: Times, horizon: float, patients: Ints) -> list[No
         notices.append(Notice("horizon_past_follow_up", message))
     elif beyond < _FEW_AT_HORIZON or before < _FEW_AT_HORIZON <= n_events:
         message = (
-            f"By the horizon, {horizon:g}, {counted(before, 'test patient')} had the event and {beyond:,} "
-            "remained in follow-up, so the figures at the horizon are unsteady."
+            f"The figures at the horizon ({horizon:g}) are unsteady: {counted(before, 'test patient')} had "
+            f"the event by then, and {beyond:,} remained in follow-up."
         )
         notices.append(Notice("few_at_horizon", message))
     return notices

@@ -20,6 +20,7 @@ from cohortsplit.readers.text.names import names_ids
 from cohortsplit.readers.text.numbers import parse_numbers
 from cohortsplit.readers.text.values import Place, not_numbers
 
+COLUMN_LABELS = "column_names_to_labels"
 # Refuses a table of so many rows and columns, before it is read.
 SizeCheck = Callable[[str, int, int], None]
 
@@ -70,8 +71,11 @@ def frame_matrix(name: str, frame: pd.DataFrame, request: Request) -> Profiles:
 
 
 def frame_records(name: str, frame: pd.DataFrame) -> Records:
+    """A reader leaves the columns' labels in ``attrs``, under pyreadstat's name for them."""
     check_sheet_size(name, *frame.shape)
-    return Records(name, frame_as_text(with_index(name, frame)))
+    found = frame.attrs.get(COLUMN_LABELS, {})
+    labels = {as_text(key): " ".join(text.split()) for key, text in found.items() if isinstance(text, str)}
+    return Records(name, frame_as_text(with_index(name, frame)), labels=labels)
 
 
 def with_index(name: str, frame: pd.DataFrame) -> pd.DataFrame:

@@ -10,7 +10,13 @@ from numpy.typing import NDArray
 from cohortsplit.errors import InputError, Notice
 from cohortsplit.readers import limits
 from cohortsplit.readers.files import Source, damage_reported
-from cohortsplit.readers.formats.frames import SizeCheck, check_sheet_size, frame_matrix, frame_records
+from cohortsplit.readers.formats.frames import (
+    COLUMN_LABELS,
+    SizeCheck,
+    check_sheet_size,
+    frame_matrix,
+    frame_records,
+)
 from cohortsplit.readers.formats.r_objects import RValue, parse
 from cohortsplit.readers.matrix.profiles import Profiles
 from cohortsplit.readers.request import Request
@@ -179,6 +185,8 @@ def _frame(name: str, value: RValue, check: SizeCheck, notes: list[Notice]) -> p
     vectors = [(key, vector) for key, vector in vectors if vector is not None]
     index = pd.RangeIndex(n_rows) if names is None else pd.Index(list(map(as_text, names)), dtype=object)
     frame = pd.DataFrame({j: vector for j, (_, vector) in enumerate(vectors)}, index)
+    labels = {key: item.slot("label").strings() for key, item in pairs}  # haven's
+    frame.attrs[COLUMN_LABELS] = {key: texts[0] for key, texts in labels.items() if texts}
     return frame.set_axis([key for key, _ in vectors], axis=1)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cohortsplit.readers import limits
 from cohortsplit.readers.files import Source, damage_reported, missing_extra
-from cohortsplit.readers.formats.frames import SizeCheck
+from cohortsplit.readers.formats.frames import COLUMN_LABELS, SizeCheck
 from cohortsplit.readers.formats.value_labels import with_labels
 
 _CELLS_AT_A_TIME = 1_000_000
@@ -47,7 +47,9 @@ def _read_stata(source: Source, check: SizeCheck, *, labelled: bool) -> pd.DataF
         while (piece := _next_piece(reader, max(1, _CELLS_AT_A_TIME // max(1, n_columns)))) is not None:
             pieces.append(piece)
             check(source.name, sum(map(len, pieces)), n_columns)
-        return pd.concat(pieces, ignore_index=True) if pieces else pd.DataFrame()
+        frame = pd.concat(pieces, ignore_index=True) if pieces else pd.DataFrame()
+        frame.attrs[COLUMN_LABELS] = reader.variable_labels()
+        return frame
 
 
 def _next_piece(reader: "pd.io.stata.StataReader", n_rows: int) -> pd.DataFrame | None:
@@ -73,4 +75,5 @@ def _read_stat(source: Source, check: SizeCheck, function: str) -> pd.DataFrame:
         check(source.name, *frame.shape)
     for name, labels in about.variable_value_labels.items():
         frame[name] = pd.Series(with_labels(frame[name], labels), dtype=object)
+    frame.attrs[COLUMN_LABELS] = about.column_names_to_labels
     return frame

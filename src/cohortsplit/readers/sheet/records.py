@@ -59,6 +59,7 @@ class Records:
     notes: list[Notice] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
     id_column: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)  # what the file calls its columns, by name
 
     def __post_init__(self) -> None:
         limits.check_count(self.name, len(self.frame), limits.MAX_SAMPLES, "rows")

@@ -19,11 +19,14 @@ def manuscript(contents: Contents) -> Section | None:
     flow = Picture("flow", caption, partial(plot_flow, flow_of_samples(contents)))
     blocks: list[Block] = [Details("Flow diagram", [flow])]
     if score := contents.score:
+        words = wording(score.kind, score.labels)
         sets = {
             f"Training set (n = {score.n_train or 0:,})": score.training_characteristics,
             f"Test set (n = {score.n_samples:,})": score.characteristics,
         }
-        if table := characteristics_table("characteristics", "Characteristics of the samples, by set.", sets):
+        if table := characteristics_table(
+            "characteristics", "Characteristics of the samples, by set.", sets, words.table_labels
+        ):
             blocks.append(Details("Patient characteristics", [table]))
     blocks.append(Details("TRIPOD+AI checklist", [checklist(contents)]))
     return Section("manuscript", "For the manuscript", blocks)
@@ -77,4 +80,4 @@ def flow_of_samples(contents: Contents) -> list[Box]:
 
 def _counted(contents: Contents, n_positive: int | None) -> Iterator[str]:
     if contents.kind and n_positive is not None:
-        yield f"{wording(contents.kind).counted_in_subgroups}: {n_positive:,}"
+        yield f"{wording(contents.kind, contents.labels).counted_in_subgroups}: {n_positive:,}"

@@ -37,7 +37,11 @@ def plan(contents: Contents) -> Section | None:
         "plan-scaling",
         "The samples by multidimensional scaling. Clusters that cut across the outcome can mean a batch "
         "effect or a hidden subtype.",
-        partial(plot_scaling, record.to_dict(), stored.legend or stored.kind.calls),
+        partial(
+            plot_scaling,
+            record.to_dict(),
+            [stored.labels.of_class(name) for name in stored.legend or stored.kind.calls],
+        ),
     )
     blocks += [Details("How the size was chosen", [choice(record), *_curve_blocks("plan", record)]), scaling]
     return Section("plan", "How many to hold out", blocks)

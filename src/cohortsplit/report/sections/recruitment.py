@@ -1,5 +1,6 @@
 """How many to recruit, from a pilot."""
 
+from cohortsplit.data.labels import Labels
 from cohortsplit.planning.recruitment import Recruitment
 from cohortsplit.report.blocks import Block, Cell, Heading, Number, Picture, Section, Table
 from cohortsplit.report.contents import Contents
@@ -24,7 +25,7 @@ def recruitment(contents: Contents) -> Section | None:
             result.plot,
         ),
         forecast_table(result),
-        _test_set(result),
+        _test_set(result, record.labels),
         Heading("A paragraph for the application"),
         result.paragraph,
     ]
@@ -45,8 +46,8 @@ def forecast_table(result: Recruitment) -> Table:
     )
 
 
-def _test_set(result: Recruitment) -> str:
-    counts = "; ".join(f"{name}: {count:,}" for name, count in result.test_counts.items())
+def _test_set(result: Recruitment, labels: Labels) -> str:
+    counts = "; ".join(f"{labels.of_class(name)}: {count:,}" for name, count in result.test_counts.items())
     return (
         f"A 95% interval of ±{result.half_width:g} takes {result.n_test:,} test samples (on average, "
         f"{counts}), if the {result.noun} is {result.expected:{result.spec}}. Half that width takes about "
