@@ -83,6 +83,13 @@ class HowToScore(ABC):
         """The predictions as columns of a regression, such as log odds."""
         return predicted.score.reshape(len(predicted.score), -1)
 
+    def linear_score(self, predicted: Predicted) -> Floats:
+        """A kind's one score on the scale of its regression: the score itself, unless it is a probability."""
+        is_probability = (
+            predicted.probability is not None and (predicted.score == predicted.probability).all()
+        )
+        return self.link(predicted)[:, 0] if is_probability else predicted.score
+
     def from_link(self, link: Floats) -> Predicted:
         """The reverse of `link`, as far as the headline metric needs."""
         return Predicted(link[:, 0])

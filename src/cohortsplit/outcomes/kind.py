@@ -20,6 +20,7 @@ class OutcomeKind(HowToRead, HowToPredict, HowToScore):
 
     name: ClassVar[str]
     options: ClassVar[tuple[str, ...]] = ()  # those of `PARTICULAR` that have a meaning for it
+    has_one_score: ClassVar[bool] = True  # for each sample
 
     @property
     def description(self) -> str:
@@ -32,6 +33,14 @@ class OutcomeKind(HowToRead, HowToPredict, HowToScore):
     def for_sharing(self) -> Self:
         """The same kind with no one patient's value in it, as a shared model stores it."""
         return self
+
+    def require_one_score(self, flag: str) -> None:
+        """Refuse an option that needs the samples to be ranked on one score."""
+        if not self.has_one_score:
+            raise InputError(
+                f"{flag} needs one score for each sample, and a model of {self.title} has one for each.\n"
+                f"Give {flag} '', or study one class: --positive LEVEL --negative rest in place of --classes."
+            )
 
     def refuse_others(self, given: Mapping[str, Any]) -> None:
         """Refuse the options that only other kinds of outcome take."""

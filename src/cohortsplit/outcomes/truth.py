@@ -89,12 +89,12 @@ class Truth:
             return headline.over_folds(self.target, folds)
         return self.cross_validated(headline, [folds]).estimate
 
-    def compared(self, first: Predicted, second: Predicted) -> Difference:
-        """The first model's headline figure minus the second's."""
-        headline, patients = self.kind.headline, self.patients
-        if (batches := self._batches_for(headline)) is None:
-            return headline.compared(self.target, first, second, patients)
-        ours, theirs = (headline.within(self.target, one, patients, batches) for one in (first, second))
+    def compared(self, first: Predicted, second: Predicted, metric: Metric | None = None) -> Difference:
+        """The first model's figure minus the second's, by default in the headline metric."""
+        metric, patients = metric or self.kind.headline, self.patients
+        if (batches := self._batches_for(metric)) is None:
+            return metric.compared(self.target, first, second, patients)
+        ours, theirs = (metric.within(self.target, one, patients, batches) for one in (first, second))
         return Difference.of(*ours.minus(theirs, patients))
 
     def added_value_p(self, clinical: Floats, link: Floats) -> float:

@@ -9,6 +9,7 @@ from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.metric import Difference
 from cohortsplit.outcomes.scored import Scored
 from cohortsplit.records.base import Flat, Record, inline
+from cohortsplit.records.rivals import Rival
 from cohortsplit.results import Estimate
 
 Covers = Literal["test_set", "new_matrix", "own_matrix", "training_set"]
@@ -79,6 +80,7 @@ class PredictRecord(Record):
     training_check: TrainingCheck | None = None
     transfer: dict[str, Transfer] = field(default_factory=dict)
     cutoffs: dict[str, LockedCutoff] = field(default_factory=dict)
+    signatures: list[str] = field(default_factory=list)  # those that have rows beside the classifiers'
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -140,6 +142,7 @@ class ScoreRecord(Record):
     cutoff: LockedCutoff | None = None
     characteristics: list[Characteristic] = field(default_factory=list)
     training_characteristics: list[Characteristic] = field(default_factory=list)
+    comparisons: dict[str, Rival] = field(default_factory=dict)
 
     @property
     def is_held_out(self) -> bool:

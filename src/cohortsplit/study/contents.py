@@ -97,7 +97,7 @@ def _inputs(work: Workspace, records: Iterable[Record]) -> list[InputFile]:
         if role not in ("models", "original_models", "predictions")
         and (value := hashes.get(role))
         and len(paths := work.paths(role)) == len(value.split())
-        and (len(paths) == 1 or role in COHORT_FILES)
+        and (len(paths) == 1 or role in (*COHORT_FILES, "signature"))
         for path, own in zip(paths, value.split(), strict=True)
         if role == "gene_map" or path != work.settings.gene_map
     ]

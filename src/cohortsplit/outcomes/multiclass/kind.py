@@ -36,6 +36,7 @@ class SeveralClasses(OutcomeKind):
     """``absent`` are the classes that no scored sample has. A study's estimators see classes as numbers."""
 
     name: ClassVar[str] = "several_classes"
+    has_one_score: ClassVar[bool] = False
     title: ClassVar[str] = "several classes"
     recalibration: ClassVar[type[LogOdds]] = LogOdds
     score_type: ClassVar[type[ClassesScore]] = ClassesScore

@@ -1,12 +1,13 @@
 """Judge predictions against a cohort's outcomes: what `score` and `validate` share."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from cohortsplit.arrays import Floats
 from cohortsplit.checks.characteristics import characteristics
 from cohortsplit.data.cohort import Cohort, labelled_sheet, natural_key
 from cohortsplit.errors import InputError, Notice, name_some
@@ -19,6 +20,8 @@ from cohortsplit.records.looks import Look
 from cohortsplit.records.scoring import ScoreRecord, Subgroup
 from cohortsplit.splitting import column_kind
 from cohortsplit.study.fitting.clinical import against_clinical, out_of_fold_scores
+from cohortsplit.study.scoring.rivals import against_rivals, as_models
+from cohortsplit.study.scoring.signatures import Published
 from cohortsplit.study.store.looks import fingerprint
 from cohortsplit.study.workspace import Workspace, column_like
 
@@ -36,13 +39,16 @@ class Judged:
     primary: str
     as_trained: Predicted | None = None  # the primary's, if `predicted` is in other terms than in training
     accept: Collection[str] = ()
+    rivals: Mapping[str, Published] = field(default_factory=dict)
+    ranking: Floats | None = None  # the primary's, which keeps its order where probabilities round to 1
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "truth", self.truth.within(self.cohort.batches))
 
     def fields(self, prevalence: float | None) -> dict[str, Any]:
         """What every record of a scoring has."""
-        groups = self.cohort.groups
+        groups, models = self.cohort.groups, {**self.predicted, **as_models(self.rivals)}
+        ours = self.predicted[self.primary]
         return {
             "kind": self.truth.kind,
             "primary": self.primary,
@@ -51,8 +57,15 @@ class Judged:
             "n_patients": None if groups is None else groups.nunique(),
             "batch": self.cohort.batch,
             "test_set": fingerprint(self.cohort.samples.index),
-            "classifiers": {name: self._score(one, prevalence) for name, one in self.predicted.items()},
+            "classifiers": {name: self._score(one, prevalence) for name, one in models.items()},
+            "comparisons": against_rivals(self.truth, ours, self.linear, self.rivals) if self.rivals else {},
         }
+
+    @property
+    def linear(self) -> Floats:
+        """The primary model's score, as a regression takes it."""
+        ours = self.predicted[self.primary]
+        return self.truth.kind.linear_score(ours) if self.ranking is None else self.ranking
 
     def _score(self, predicted: Predicted, prevalence: float | None) -> Scored:
         vouched, mends = self.truth.kind.vouched_for(predicted)

@@ -13,12 +13,14 @@ from cohortsplit.outcomes.kinds import truth_of
 from cohortsplit.readers import read_sheet
 from cohortsplit.records.scoring import LockedCutoff, ScoreRecord, TrainingCheck
 from cohortsplit.report.blocks import Lines
+from cohortsplit.report.sections import rivals
 from cohortsplit.report.sections.scoring import score_lines
 from cohortsplit.report.wording import times
 from cohortsplit.study.scoring.judging import Judged, look_at, received, side_by_side
 from cohortsplit.study.scoring.keys import already_released, read_keys
 from cohortsplit.study.scoring.origins import Origin, check_submissions, origin_of
 from cohortsplit.study.scoring.seen import together, unseen_ids
+from cohortsplit.study.scoring.signatures import apply_signatures, check_signatures, unfit_scale
 from cohortsplit.study.scoring.submissions import Submission, choose_primary, read_submissions
 from cohortsplit.study.scoring.unsealing import unsealed
 from cohortsplit.study.sides import Sides, checked_sides, read_assignment
@@ -34,7 +36,7 @@ class Score(Stage[ScoreRecord]):
 
     def make(self, work: Workspace) -> Product[ScoreRecord]:
         settings, paths, keys = work.settings, work.paths("predictions"), read_keys(work.folder)
-        submissions = _read_predictions(work)
+        submissions = _without_signatures(work, _read_predictions(work))
         primary = choose_primary(submissions, settings.primary)
         changed, labelled = _primary_changed(work, submissions, primary), _with_id_column(work)
         declared, whole = labelled.kind(), labelled.cohort()
@@ -71,8 +73,12 @@ class Score(Stage[ScoreRecord]):
         asked = LockedCutoff(str(rule), math.nan) if rows[primary].asked_for_cutoff else None
 
         stated = ["horizon_assumed"] * bool(sealed)  # A hand-off states its horizon.
-        judged = Judged(test, truth, predicted, primary, accept=(*settings.accept, *stated))
-        fields, training = judged.fields(settings.prevalence), whole.subset(sides.train)
+        training, signatures = whole.subset(sides.train), check_signatures(labelled)
+        published, unfair = apply_signatures(
+            labelled, signatures, truth.kind, training if sides.train else None, test
+        )
+        judged = Judged(test, truth, predicted, primary, accept=(*settings.accept, *stated), rivals=published)
+        fields = judged.fields(settings.prevalence)
         trained_in = origin.work if origin and "train" in origin.record.provenance.follows else None
         clinical, doubts = (
             judged.against_clinical(labelled, training, test.samples, trained_in)
@@ -91,7 +97,7 @@ class Score(Stage[ScoreRecord]):
             training_check=replace(found, seen={s: found.seen[s] for s in sides.test if s in found.seen}),
             transfer=origin.record.transfer.get(lead) if origin else None,
             excluded=dict(test.excluded),
-            notes=test.notes,
+            notes=(*test.notes, *(note for one in signatures.values() for note in one.notes)),
             warnings=(
                 *cautions,
                 *rows[primary].warnings,
@@ -100,6 +106,7 @@ class Score(Stage[ScoreRecord]):
                 *fields["classifiers"][primary].warnings,
                 *released,
                 *doubts,
+                *unfair,
                 *changed,
             ),
         )
@@ -112,13 +119,18 @@ class Score(Stage[ScoreRecord]):
     def dangers(self, work: Workspace) -> Sequence[Notice]:
         if not work.paths("expression"):  # Else `run` may be about to make them.
             _require_predictions(work)
-        return super().dangers(_with_id_column(work))
+        work = _with_id_column(work)
+        return [*super().dangers(work), *unfit_scale(work, work.cohort())]
+
+    def rehearse(self, work: Workspace) -> None:
+        check_signatures(work)
 
     def unused(self, settings: Settings) -> Iterable[str]:
-        return ["expression"] if settings.samples else []
+        return ["expression"] if settings.samples and not settings.signature else []
 
     def summary(self, record: ScoreRecord) -> Lines:
         yield from score_lines(record)
+        yield from rivals.verdicts(record, "the test set")
         if record.look > 1:
             yield f"The test set has now been looked at {times(record.look)}."
 
@@ -150,6 +162,19 @@ def _read_predictions(work: Workspace) -> list[Submission]:
                 "`cohortsplit split`."
             )
     return work.read(lambda: read_submissions(paths), "predictions")
+
+
+def _without_signatures(work: Workspace, submissions: list[Submission]) -> list[Submission]:
+    """The rows that `predict` wrote for signatures give way to those that this scoring is asked for."""
+    origins = {path: origin_of(path, work) for path in work.paths("predictions")}
+    written = {path: origin.record.signatures if origin else [] for path, origin in origins.items()}
+    kept = [one for one in submissions if one.name.rpartition("/")[2] not in written[one.path]]
+    if clash := [one.name for one in kept if one.name in work.settings.signature_names]:
+        raise InputError(
+            f"The predictions hold a classifier called {clash[0]}, as a signature is.\n"
+            "Give the signature another name, or remove those rows."
+        )
+    return kept
 
 
 def _with_id_column(work: Workspace) -> Workspace:

@@ -19,6 +19,7 @@ from cohortsplit.records.looks import Look
 from cohortsplit.records.scoring import TrainingCheck
 from cohortsplit.records.validating import ValidationRecord
 from cohortsplit.report.blocks import Lines
+from cohortsplit.report.sections import rivals
 from cohortsplit.report.sections.cohort import exclusions
 from cohortsplit.report.sections.scoring import score_lines
 from cohortsplit.report.sections.validation import gene_overlap
@@ -30,6 +31,7 @@ from cohortsplit.study.predicting.batches import without_unknown_batches
 from cohortsplit.study.scoring.judging import Judged, look_at, other_levels, received, side_by_side
 from cohortsplit.study.scoring.own_samples import among_test_samples, own_samples, without_test_samples
 from cohortsplit.study.scoring.seen import check_against_training, unseen_ids
+from cohortsplit.study.scoring.signatures import in_another_cohort, unfit_scale, with_signatures
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.store.looks import fingerprint
 from cohortsplit.study.store.provenance import status
@@ -114,6 +116,7 @@ class Validate(Stage[ValidationRecord]):
             *work.audit(cohort).dangers,
             *lead.kind.unlike_training(cohort),
             *(() if asked_anew else other_levels(cohort, lead.kind, own_samples(self.study)[0])),
+            *(unfit_scale(work, cohort) if work.settings.models else ()),
         ]
 
     def make(self, work: Workspace) -> Product[ValidationRecord]:
@@ -132,11 +135,15 @@ class Validate(Stage[ValidationRecord]):
         rows = X.index.get_indexer(test.samples.index)
         predicted = {name: one.take(rows) for name, one in applied.predicted.items()}
         truth = truth_of(test.samples, test.y, test.groups, test.kind)
+        own = own_samples(self.study)[0]
+        published, unfair = in_another_cohort(work, self.study, kind, own, replace(whole, samples=sheet))
         judged = Judged(
-            test, truth, predicted, lead.name, frozen.predicted[lead.name].take(rows), settings.accept
+            *(test, truth, predicted, lead.name, frozen.predicted[lead.name].take(rows), settings.accept),
+            rivals={name: one.take(rows) for name, one in published.items()},
+            ranking=applied.ranking[lead.name][rows],
         )
 
-        own, fields = own_samples(self.study)[0], judged.fields(settings.prevalence)
+        fields = judged.fields(settings.prevalence)
         fields["test_set"] = _cohort_fingerprint(whole.X.loc[test.samples.index])
         study = self.study.changed(**settings.pick(("clinical", *COVARIATES)))
         clinical, doubts = _against_clinical(study, judged, own, is_own=not settings.models)
@@ -157,12 +164,18 @@ class Validate(Stage[ValidationRecord]):
             n_shared_genes=int(lead.trained_on.features.isin(X.columns).sum()),
             excluded=dict(test.excluded),
             notes=(*whole.notes, *notes, *renamed, *applied.notes, *test.notes),
-            warnings=(*test.warnings, *written.warnings, *doubts, *fields["classifiers"][lead.name].warnings),
+            warnings=(
+                *test.warnings,
+                *written.warnings,
+                *doubts,
+                *unfair,
+                *fields["classifiers"][lead.name].warnings,
+            ),
         )
         look = look_at(record, self.name, cohort=self.cohort, align=settings.align)
         return Product(
             record,
-            {f"{FOLDER}/{self.cohort}/predictions.csv": written.csv(found.seen)},
+            {f"{FOLDER}/{self.cohort}/predictions.csv": with_signatures(written, published).csv(found.seen)},
             follows=() if settings.models else ("train",),
             looks=[look, *looks],
         )
@@ -171,6 +184,7 @@ class Validate(Stage[ValidationRecord]):
         yield gene_overlap(record)
         yield from exclusions(record.excluded)
         yield from score_lines(record, f" of {record.name}")
+        yield from rivals.verdicts(record, record.name)
         yield carried_over(record, record.name)
         if record.look > 1:
             yield f"These samples have now been scored {times(record.look)}."
