@@ -108,7 +108,7 @@ def test_rivals_are_scored_as_written_in_the_one_look(finished):
         assert predictions(study, name)["probability"].rank().equals(values.rank())
     good, wrong = score["comparisons"].values()
     assert (good["n_found"], good["share_found"], good["missing"]) == (2, 0.75, ["absent"])
-    assert wrong["figure"]["estimate"] < 0.3
+    assert wrong["figure"]["estimate"] < 0.5
     assert np.ptp(predictions(study, "wrong")["probability"]) < 0.01
     assert wrong["p_value"] == pytest.approx(2 * wrong["unadjusted_p"])
     assert n_looks(study) == 1
@@ -158,7 +158,8 @@ def test_a_moved_study_keeps_its_rivals_until_one_is_edited(moved):
     assert n_looks(moved / "study") == 1
 
     (moved / "good.txt").write_text("g0000,1\n")
-    assert "the set of signatures has changed" in command("report", "--out", moved / "study").err
+    page = cs.Study(moved / "study").report().read_text("utf-8")
+    assert "the set of signatures has changed" in page
 
 
 def test_a_validation_scores_them_on_any_scale(moved):

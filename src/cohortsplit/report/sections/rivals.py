@@ -104,7 +104,9 @@ def headline(record: SignaturesRecord) -> tuple[str, bool, Metric]:
 
 
 def alone_lines(record: SignaturesRecord) -> Lines:
-    yield from (_alone_table(record), headline(record)[0], *_against_the_first(record))
+    yield _alone_table(record)
+    yield headline(record)[0]
+    yield from _against_the_first(record)
 
 
 def verdicts(score: "ScoreRecord", where: str) -> Iterator[str]:

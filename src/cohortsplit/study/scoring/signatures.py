@@ -93,7 +93,8 @@ def apply_signatures(
     if not signatures:
         return {}, []
     known, values = _prepared(work, training, new)
-    gene_map, applied, warnings = work.gene_map(values.columns), {}, []
+    gene_map, applied = work.gene_map(values.columns), {}
+    warnings: list[Notice] = []
     for name, signature in signatures.items():
         own = _own_genes(values, signature, gene_map)
         warnings += _genes_absent(name, signature, own.columns)
