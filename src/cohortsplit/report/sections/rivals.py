@@ -75,8 +75,8 @@ def alone(contents: Contents) -> Section:
             " ".join(_against_the_first(record)),
             Picture(
                 "signatures-forest",
-                f"Each signature’s {metric.noun}{within_batches(record.batch)}, with its 95% interval. The "
-                "dotted line is chance.",
+                f"Each signature’s {metric.noun}{within_batches(record.batch, record.labels)}, with its 95% "
+                "interval. The dotted line is chance.",
                 partial(
                     plot_rivals, figures, label=metric.title, null=metric.chance, text=partial(_text, ".2f")
                 ),
@@ -98,7 +98,7 @@ def headline(record: SignaturesRecord) -> tuple[str, bool, Metric]:
     text = (
         f"On {counted(record.n_samples, 'sample')}, the signature "
         f"{_named(record.primary, replace(lead, is_reversed=False))} {verdict}: {metric.noun} "
-        f"{with_interval(figure)}{within_batches(record.batch)}."
+        f"{with_interval(figure)}{within_batches(record.batch, record.labels)}."
     )
     return text, not figure.low > chance, metric
 
@@ -113,7 +113,7 @@ def verdicts(score: "ScoreRecord", where: str) -> Iterator[str]:
     """A sentence for each rival. The adjusted tests decide."""
     subject = f"In {where}, the primary {wording(score.kind).model}"
     for number, name in enumerate(score.comparisons):
-        yield _verdict("It" if number else subject, name, score.comparisons, score.kind, score.batch)
+        yield _verdict("It" if number else subject, name, score.comparisons, score)
 
 
 def summary(contents: Contents) -> str:
@@ -183,13 +183,14 @@ def _how(rival: Rival) -> str:
 
 
 def _verdict(
-    subject: str, name: str, found: Mapping[str, Rival], kind: OutcomeKind, batch: str | None
+    subject: str, name: str, found: Mapping[str, Rival], record: "ScoreRecord | SignaturesRecord"
 ) -> str:
     rival, adjusted = found[name], "adjusted " * (len(found) > 1)
     text = f"{subject} {_how(rival)} {_named(name, rival)}"
     if not math.isnan(rival.p_value):
         text += (
-            f": the difference in {_metric(kind, found).noun}{within_batches(batch)} was "
+            ": the difference in "
+            f"{_metric(record.kind, found).noun}{within_batches(record.batch, record.labels)} was "
             f"{with_interval(rival.difference, '+.2f')}, {adjusted}{p_value(rival.p_value)}"
         )
     if math.isnan(p := rival.added_value.p_value):
@@ -200,7 +201,7 @@ def _verdict(
 def _against_the_first(record: SignaturesRecord) -> Iterator[str]:
     others = {name: one for name, one in record.comparisons.items() if name != record.primary}
     for name in others:
-        yield _verdict(f"The signature {record.primary}", name, others, record.kind, record.batch)
+        yield _verdict(f"The signature {record.primary}", name, others, record)
 
 
 def _header(metric: str, ours: str) -> tuple[str, ...]:
@@ -227,7 +228,10 @@ def _alone_table(record: SignaturesRecord) -> Table:
         _metric(record.kind, record.comparisons),
         [*map(_row, *zip(*record.comparisons.items(), strict=True))],
     )
-    header, caption = _header(metric.title, record.primary), f"The signatures{within_batches(record.batch)}."
+    header, caption = (
+        _header(metric.title, record.primary),
+        f"The signatures{within_batches(record.batch, record.labels)}.",
+    )
     if len(rows) == 1:
         return Table("signatures", caption, header[:4], [rows[0][:4]])
     rows[0][4:] = Interval(None), Number(None), Number(None)
