@@ -37,6 +37,7 @@ nav:
       - Several classes: guides/several-classes.md
       - A continuous outcome: guides/continuous.md
       - A signature for the lab: guides/signature.md
+      - Against published signatures: guides/rivals.md
       - Validate in another cohort: guides/validate.md
       - Take a model to another lab: guides/another-lab.md
       - Use your own classifier: guides/own-classifier.md

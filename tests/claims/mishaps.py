@@ -92,7 +92,22 @@ def copy_a_sample(source, target):
     ))  # fmt: skip
 
 
+RIVAL = "score --signature old=old.csv"
 REFUSED = {
+    "a signature of other genes": [write("old.csv", "gene,weight\nESR1,1\nPGR,2\n"), RIVAL],
+    "a signature of hazard ratios": [write("old.csv", "gene,HR\ng0000,1.4\ng0001,0.8\n"), RIVAL],
+    "a signature without a name": ["score --signature old.csv"],
+    "a signature named as a model": [write("old.csv", "g0000,1\n"), "score --signature nsc=old.csv"],
+    "a signature for several classes": [
+        types,
+        write("old.csv", "g0000,1\n"),
+        f"run {CLASSES} --signature old=old.csv --out new",
+    ],
+    "nothing to train and no signature": [f"run {FRESH} --classifier none"],
+    "signatures alone with a baseline": [
+        write("old.csv", "g0000,1\n"),
+        f"run {FRESH} --classifier none --signature old=old.csv --clinical age",
+    ],
     "one cohort of several": [f"train --cohort a={SHEET},{MATRIX} {RELAPSE} --out new"],
     "cohorts beside a matrix": [f"train {TWO_COHORTS} --expression {MATRIX} --out new"],
     "cohorts with no gene in common": [
@@ -272,6 +287,8 @@ REFUSED = {
 
 # Each of these works, and must say the first item in what it prints or reports.
 SAID = {
+    "a signature that lacks genes": ["with 1 of its 2 genes", write("old.csv", "g0000,1\nPGR,2\n"), RIVAL],
+    "a signature upside down": ["not turned round", write("old.csv", "down: g0000, g0001\n"), RIVAL],
     "cohorts with the same ids": [
         "start with the cohort's name",
         f"check {TWO_COHORTS.replace('oslo/', 'in/')} --out new",

@@ -33,7 +33,7 @@ class Option:
 
     @property
     def is_file(self) -> bool:
-        return self.convert in (values.path, values.paths)
+        return self.convert in (values.path, values.paths, values.named_paths)
 
 
 def flag(name: str) -> str:

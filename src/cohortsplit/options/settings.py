@@ -9,11 +9,13 @@ from typing import Any
 from cohortsplit.errors import InputError
 from cohortsplit.options.option import Option, flag
 from cohortsplit.options.values import (
+    NamedPath,
     OneOf,
     Source,
     above_zero,
     joined,
     listed,
+    named_paths,
     number,
     pairs,
     path,
@@ -28,7 +30,7 @@ from cohortsplit.options.values import (
 )
 
 _READERS = "run check plan recruit split seal train score validate compare adapt"
-_MODELLED = "check plan recruit train refit compare"
+_MODELLED = "check plan recruit train refit compare signatures"
 _LABELLED = f"{_MODELLED} seal score validate adapt"
 
 _input = Option("Inputs", _READERS, basis=f"{_LABELLED} split")
@@ -83,7 +85,7 @@ class Settings:
         str, "The patient column. A patient's samples then stay together in every split and fold.")
     batch: str | None = _input(
         str, "The batch column, or 'none'. Its offsets are removed, and samples compared within its levels.",
-        basis="check plan recruit train score validate compare adapt", choice="split seal")
+        basis="check plan recruit train score validate compare adapt signatures", choice="split seal")
     id: str | None = _reading(
         str, "The sample id column. Default: the one that matches the matrix, else the first.",
         heading="Inputs", commands=_READERS)
@@ -187,7 +189,7 @@ class Settings:
         path, "A GMT file, for combiner and pathifier.", title="the file of gene sets")
     gene_map: Path | None = _pathways(
         path, "A table from the matrix's probes to gene symbols.", title="the gene map",
-        commands=f"{_pathways.commands} split seal validate", basis=f"{_pathways.basis} validate")
+        commands=f"{_pathways.commands} split seal validate", basis=f"{_pathways.basis} validate signatures")
     genes_in: tuple[Path, ...] = _models(
         paths, "Use only genes found in each of these lists, or other cohorts' matrices.", (),
         title="the --genes-in list", commands="run train", basis="train refit", choice="")
@@ -222,6 +224,13 @@ class Settings:
         str, "Where to call a sample positive: sensitivity=0.9, specificity=0.9, youden, or a probability. "
         "Default: 0.5, or for survival the median risk.",
         commands="run seal train", choice="seal train refit")
+    signature: tuple[NamedPath, ...] = _evaluation(
+        named_paths, "A published signature as a fixed rival: NAME=FILE, of genes with weights, or with up "
+        "and down. Repeat it for several. With --classifier none, they alone are scored.", (),
+        title="the set of signatures", commands="run train score validate",
+        basis="predict score validate signatures", choice="")
+    signature_names: tuple[str, ...] = _evaluation(
+        texts, "", (), commands="", basis="score validate signatures", choice="")
     site: str | None = _evaluation(
         str, "Also leave out each level of this column in turn.", commands="run train", choice="train")
     permutations: int = _evaluation(
@@ -299,6 +308,7 @@ class Settings:
         elif any(given.get(name) is not None for name in COHORT_FILES):
             new = replace(new, cohort=())
         new = replace(new, cohort_names=tuple(source.name for source in new.cohort))
+        new = replace(new, signature_names=tuple(one.name for one in new.signature))
         if given.get("transform") and new.transform == "none":  # To state it is to accept raw values.
             return replace(new, accept=tuple(dict.fromkeys((*new.accept, "looks_unlogged"))))
         return new

@@ -49,6 +49,27 @@ def as_triples(value: Any) -> Iterable[tuple[str, Any, Any]]:
         yield str(name), files[0] if len(files) == 2 else None, files[-1]
 
 
+class NamedPath(NamedTuple):
+    name: str
+    path: Path
+
+
+def named_paths(value: Any) -> tuple[NamedPath, ...]:
+    found = tuple(NamedPath(name, path(file)) for name, file in as_pairs(value))
+    if len({one.name.casefold() for one in found}) < len(found):
+        raise ValueError("each file another name")
+    return found
+
+
+def as_pairs(value: Any) -> Iterable[tuple[str, Any]]:
+    """From ``NAME=FILE``, or those two in a list, or a dict of the files by name."""
+    for item in value.items() if isinstance(value, Mapping) else filter(None, items(value)):
+        name, file = str(item).partition("=")[::2] if isinstance(item, str | Path) else item
+        if not (re.fullmatch(r"\w([\w .+-]{0,38}[\w+])?", str(name)) and file):
+            raise ValueError("NAME=FILE, with a short name of letters, digits and hyphens")
+        yield str(name), file
+
+
 def switch(value: Any) -> bool:
     if not isinstance(value, bool):
         raise ValueError("true or false")

@@ -13,5 +13,6 @@ RECORDS = {
     "predict": "predictions.json",
     "score": "score.json",
     "refit": "final-models.json",
+    "signatures": "signatures.json",
     "compare": "comparison.json",
 }

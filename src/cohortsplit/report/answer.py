@@ -14,6 +14,7 @@ from cohortsplit.report.caveats import Caveat, after_the_headline, before_the_he
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.design import how_many, which_ones
 from cohortsplit.report.outcomes import wording
+from cohortsplit.report.sections import rivals
 from cohortsplit.report.sections.cohort import amount_read
 from cohortsplit.report.sections.comparison import compared
 from cohortsplit.report.sections.looks import looked_again, looks
@@ -66,6 +67,7 @@ def summarise(contents: Contents) -> Answer:
     questions = (
         (f"How good the {wording(kind).model if kind else 'model'} is", _how_good),
         ("Against the baselines", _baselines),
+        ("Against other signatures", rivals.summary),
         ("In other cohorts and sites", _elsewhere),
         ("The model to take forward", _final_model),
         ("How many were held out", how_many),
@@ -116,6 +118,10 @@ def _result(contents: Contents) -> tuple[str, bool, list[Tile]]:
         lead, p = train.lead.cv, math.nan
         verdict = verdict_of(train, lead, p)
         headline = f"In cross-validation, with no test set scored, {verdict}"
+    elif alone := contents.signatures:
+        headline, weak, metric = rivals.headline(alone)
+        tile = Tile(metric.title, Interval(alone.comparisons[alone.primary].figure), metric.meaning)
+        return headline, weak, [tile]
     else:
         return _early_headline(contents), False, []
     assert kind is not None

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from cohortsplit.records.checking import CheckRecord
     from cohortsplit.records.comparing import ComparisonRecord
     from cohortsplit.records.planning import PlanRecord, RecruitRecord, SimulationRecord
+    from cohortsplit.records.rivals import SignaturesRecord
     from cohortsplit.records.scoring import PredictRecord, ScoreRecord
     from cohortsplit.records.splitting import SealRecord, SplitRecord
     from cohortsplit.records.training import RefitRecord, TrainRecord
@@ -52,6 +53,7 @@ class Contents:
     predict: "PredictRecord | None" = None
     score: "ScoreRecord | None" = None
     refit: "RefitRecord | None" = None
+    signatures: "SignaturesRecord | None" = None
     compare: "ComparisonRecord | None" = None
     validations: "Sequence[ValidationRecord]" = ()
 
@@ -69,9 +71,19 @@ class Contents:
     def kind(self) -> OutcomeKind | None:
         """The kind of outcome of the furthest result that has predictions or models."""
         return next(
-            (record.kind for record in (self.score, self.train, self.predict, *self.validations) if record),
+            (
+                record.kind
+                for record in (self.score, self.train, self.predict, *self.validations, self.signatures)
+                if record
+            ),
             None,
         )
+
+    @property
+    def scorings(self) -> "dict[str, ScoreRecord]":
+        """The test set's and every other cohort's, by what a sentence calls those samples."""
+        own = {"the test set": self.score} if self.score else {}
+        return own | {one.name: one for one in self.validations}
 
     def settings(self, stage: str) -> Mapping[str, Any]:
         """The settings that a stage was really run with."""

@@ -73,6 +73,8 @@ class Study:
             )
             if self._config and is_same and (repeated := repetition(work, self._config)):
                 return run_all(*repeated, force=force)
+            if work.settings.classifier == ("none",):
+                return run_all(work, [stage_named("check"), stage_named("signatures")], force=force)
             return run_all(work.changed(models="", predictions="", **_NO_NEW_MATRIX), force=force)
 
     def demo(self, *, force: bool = False, kind: str | None = None, **options: Any) -> dict[str, Stored]:
@@ -133,6 +135,8 @@ class Study:
 
     def score(self, *, force: bool = False, **options: Any) -> Stored:
         """Score predictions against the test labels. Every call is logged as a look, and needs no force."""
+        if self._has_only_signatures(options):
+            return self.run(force=force, classifier="none", **options)["signatures"]
 
         def choose_predictions(work: Workspace) -> Workspace:
             own = not _is_given(options.get("predictions")) and (work.folder / "predictions.csv").is_file()
@@ -147,6 +151,8 @@ class Study:
         """
         from cohortsplit.study.stages.validate import Validate
 
+        if self._has_only_signatures(options):
+            return self.run(force=force, classifier="none", **options)["signatures"]
         label = options.pop("label", None)
         with self._opened({"estimator": options.pop("estimator", None)}, remember_estimators=False) as study:
             given = as_files(self.folder, {k: v for k, v in options.items() if v is not None})
@@ -183,6 +189,13 @@ class Study:
             raise InputError(f"{self.folder} holds no study.\nName a study's folder with --out.")
         with self._opened({"label": label}) as work:
             return redraw(work)
+
+    def _has_only_signatures(self, options: Mapping[str, Any]) -> bool:
+        """Whether there is nothing else to score, and no test set to keep sealed."""
+        is_begun = any((self.folder / name).exists() for name in ("split.csv", "models", "predictions.csv"))
+        return bool(options.get("signature")) and not (
+            is_begun or options.get("models") or options.get("predictions")
+        )
 
     def _stage(
         self,

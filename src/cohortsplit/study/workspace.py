@@ -252,6 +252,8 @@ class Workspace:
             return [source.sheet for source in cohorts if source.sheet]
         if cohorts and role == "expression":  # The map decides what the joined matrix holds.
             return [*(source.matrix for source in cohorts), *self.paths("gene_map")]
+        if role == "signature":
+            return [one.path for one in named]
         if named:
             return list(named) if isinstance(named, tuple) else [named]
         own = self.folder / f"{role}.csv"

@@ -10,10 +10,12 @@ from cohortsplit.report.contents import Contents
 # In the page's order: the function, the stages without which it has nothing to show, the stages whose notes
 # it ends with, and the stages that fold it away, since they say more. A module is imported only if it is
 # needed, so a split's report loads no model.
-_RESULT, _TESTED = "train score validations compare", "score validations"
+_RESULT, _TESTED = "train score validations compare signatures", "score validations"
 _SECTIONS: dict[str, tuple[str, str, str]] = {
     # The evidence.
     "scoring:scored": ("score", "score", ""),
+    "rivals:rivals": ("scorings", "", ""),
+    "rivals:alone": ("signatures", "signatures", "train score validations"),
     "validation:validation": ("validations", "", ""),
     "validation:sites": ("train", "", ""),
     "adaptation:adaptation": ("adapt", "adapt", ""),

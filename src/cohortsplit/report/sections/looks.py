@@ -12,6 +12,7 @@ _READ_EVERY_LABEL = {
     "plan": "The plan, which reads every label, ran {} after the split.",
     "recruit": "The plan for recruitment, which reads every label, ran {} after the split.",
     "validate": "A validation scored samples of the test set {}.",
+    "signatures": "Published signatures were scored on all samples {}.",
     "train": "Models were cross-validated on all samples {} before the split.",
 }
 
@@ -50,7 +51,9 @@ def looks(contents: Contents) -> str:
 def looked_again(contents: Contents) -> bool:
     """Whether labels were read more often than for the results that are shown."""
     n_own = len(contents.test_looks)
-    return n_own > int(contents.score is not None) or len(contents.looks) - n_own > len(contents.validations)
+    return n_own > bool(contents.score or contents.signatures) or len(contents.looks) - n_own > len(
+        contents.validations
+    )
 
 
 def looks_section(contents: Contents) -> Section | None:

@@ -12,6 +12,7 @@ from cohortsplit.report.blocks import Bullets, Section
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.outcomes import wording
 from cohortsplit.report.outcomes.base import Cite
+from cohortsplit.report.sections import rivals
 from cohortsplit.report.sections.balance import labelled_split
 from cohortsplit.report.sections.scoring import paired_test
 from cohortsplit.report.wording import aim_of, listed, times, within_batches
@@ -48,6 +49,7 @@ def methods(contents: Contents) -> Section | None:
         _split,
         _training,
         _scoring,
+        rivals.methods,
         _batches,
         _validation,
         _comparison,
@@ -87,7 +89,9 @@ def _outcome(contents: Contents, cite: Cite) -> Iterator[str]:
 
 
 def _transforms(contents: Contents, cite: Cite) -> Iterator[str]:
-    stage = next((name for name in ("train", "plan", "compare") if name in contents.records), None)
+    stage = next(
+        (name for name in ("train", "signatures", "plan", "compare") if name in contents.records), None
+    )
     if stage is None:
         return
     steps = steps_of(contents, stage)

@@ -1,6 +1,7 @@
 """The saved models' predictions for the test samples, or for every sample of another matrix."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from cohortsplit.errors import counted, past_stops
 from cohortsplit.options.settings import Settings
@@ -17,7 +18,9 @@ from cohortsplit.study.predicting.applying import (
 )
 from cohortsplit.study.predicting.batches import with_own_batches, without_unknown_batches
 from cohortsplit.study.scoring.seen import check_against_training, seen_notice, unchecked_notices
+from cohortsplit.study.scoring.signatures import with_rivals_rows
 from cohortsplit.study.stages.stage import Product, Stage
+from cohortsplit.study.store.provenance import difference, status
 from cohortsplit.study.workspace import Workspace
 
 
@@ -47,6 +50,7 @@ class Predict(Stage[PredictRecord]):
         if not all(model.trained_on.fingerprints for model in models):
             warnings += unchecked_notices(found)
         primary = next((model.name for model in models if model.primary), None)
+        written = with_rivals_rows(applied, work) if matrix.covers == "test_set" else applied
         record = PredictRecord(
             kind=models[0].kind,
             outcome=models[0].trained_on.outcome,
@@ -59,14 +63,27 @@ class Predict(Stage[PredictRecord]):
             training_check=found,
             transfer=applied.transfer,
             cutoffs={model.name: model.locked for model in models if model.locked},
+            signatures=[name for name in written.predicted if name not in applied.predicted],
             notes=(*matrix.notes, *applied.notes),
             warnings=tuple(warnings),
         )
         follows = ("train",) if work.settings.models is None else ()
-        return Product(record, {"predictions.csv": applied.csv(found.seen)}, follows=follows)
+        return Product(record, {"predictions.csv": written.csv(found.seen)}, follows=follows)
 
     def unused(self, settings: Settings) -> Iterable[str]:
-        return ("expression", "split") if settings.new_expression else ()
+        return ("expression", "split", "signature") if settings.new_expression else ()
+
+    def outlives(self, inputs: Mapping[str, str | None]) -> Iterable[str]:
+        """`score` works the signatures' rows out afresh."""
+        return ["signature"]
+
+    def needs_no_force(self, work: Workspace) -> bool:
+        """Other signatures leave the models' own rows as they are."""
+        if (record := status(work, self).current) is None or not difference(work, self, record):
+            return False
+        inputs = {role: value for role, value in record.provenance.inputs.items() if role != "signature"}
+        without = replace(record, provenance=replace(record.provenance, inputs=inputs))
+        return not difference(work.changed(signature=""), self, without)
 
     def summary(self, record: PredictRecord) -> Lines:
         yield predicted(record)

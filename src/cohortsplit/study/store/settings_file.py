@@ -84,7 +84,8 @@ def settings_text(
         return relative.as_posix()
 
     latest = {name: value for name, value in vars(settings).items() if value != OPTIONS[name].default}
-    latest.pop("cohort_names", None)
+    for derived in ("cohort_names", "signature_names"):
+        latest.pop(derived, None)
     tables = {"stage": {stage: pinned for stage, pinned in pins.items() if pinned}, "validation": validations}
     content, below = (
         stored({"seed": settings.seed, **latest}),
@@ -129,6 +130,10 @@ def _located(given: Mapping[str, Any], starts: list[Path]) -> dict[str, Any]:
                     (own, *(file and _find(Path(file).expanduser(), starts) for file in files))
                     for own, *files in values.as_triples(value)
                 ]
+        elif value and name == "signature":
+            with suppress(ValueError, TypeError):
+                pairs = values.as_pairs(value)
+                located[name] = [(own, _find(Path(file).expanduser(), starts)) for own, file in pairs]
         elif value and name in OPTIONS and OPTIONS[name].is_file:
             found = [_find(Path(str(item)).expanduser(), starts) for item in values.items(value)]
             located[name] = found if OPTIONS[name].convert is values.paths else found[0]
