@@ -13,6 +13,19 @@ def follow(log_hazard, rng, longest=3.0):
     return Times(onset <= lost, np.minimum(onset, lost))
 
 
+def compete(log_hazard, other, rng, longest=3.0):
+    """The same, with a competing event whose log hazard is ``other``."""
+    first, ended = follow(log_hazard, rng, longest), rng.exponential(np.exp(-other))
+    competing = ended < first.time
+    return Times(first.event & ~competing, np.minimum(first.time, ended), competing=competing)
+
+
+def incidence(log_hazard, other, horizon):
+    """Each patient's true chance of the event by the horizon, under `compete`."""
+    both = np.exp(log_hazard) + np.exp(other)
+    return np.exp(log_hazard) / both * -np.expm1(-both * horizon)
+
+
 def cohort(n_samples=120, n_genes=60, effect=1.0, seed=0):
     """Genes on unlike scales. The first three rise with a hidden risk, and the next two fall with it."""
     rng = np.random.default_rng(seed)

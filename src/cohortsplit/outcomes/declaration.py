@@ -19,11 +19,7 @@ class Declaration:
     time: str | None = None
     horizon: float | None = None
     numeric: bool | None = None
-
-    @property
-    def columns(self) -> list[str]:
-        """The columns that hold the outcome, which no model may be offered."""
-        return [name for name in (self.outcome, self.time) if name is not None]
+    competing: Any = None
 
 
 class OutcomeSheet(Protocol):
@@ -43,6 +39,12 @@ class OutcomeSheet(Protocol):
 
     def find_levels(self, wanted: object, option: str) -> list[str]:
         """The levels that the user means by one name or a list, or an error that lists them all."""
+
+    def has_level(self, wanted: object) -> bool:
+        """Whether any of these names is a level."""
+
+    def other(self, column: str, option: str, named: object) -> "OutcomeSheet":
+        """The same rows by another column, less those with no value in it. ``named`` levels are values."""
 
     def text(self, column: str, option: str) -> pd.Series:
         """Another column's cells as the file has them, and NaN where one is missing."""

@@ -51,7 +51,7 @@ class HowToRead(ABC):
 
     @property
     def other_columns(self) -> dict[str, str]:
-        """The outcome's columns besides ``--outcome``, by their arguments of `balanced_split`."""
+        """The outcome's columns besides ``--outcome``, by the options that name them."""
         return {}
 
     def check(self, cohort: Cohort) -> Iterable[Notice]:

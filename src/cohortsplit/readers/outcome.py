@@ -40,7 +40,7 @@ def check_declaration(declaration: Declaration) -> None:
     given = {name for name, value in vars(declaration).items() if value is not None}
     if "outcome" not in given and "positive" in given:
         raise InputError("--positive names a level of the outcome.\nName its column with --outcome.")
-    if "outcome" not in given and (others := sorted(given & {"classes", "time", "numeric"})):
+    if "outcome" not in given and (others := sorted(given & {"classes", "time", "numeric", "competing"})):
         raise InputError(f"--{others[0]} describes the outcome.\nName its column with --outcome.")
     for name, title in (("classes", "several classes"), ("numeric", "a continuous outcome")):
         if name in given and (others := sorted(given & {"positive", "negative", "time", "classes"} - {name})):
@@ -54,6 +54,11 @@ def check_declaration(declaration: Declaration) -> None:
         raise InputError("--negative names only one of the two classes.\nName the other with --positive.")
     if "horizon" in given and "time" not in given:
         raise InputError("--horizon is a time of follow-up.\nName the column of those times with --time.")
+    if "competing" in given and "time" not in given:
+        raise InputError(
+            "--competing names events that end follow-up.\nName the column of those times with --time. To "
+            "drop the option where the study remembers it, give --competing ''."
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +86,13 @@ class _Sheet:
             found.append(level)
         return list(dict.fromkeys(found))
 
+    def has_level(self, wanted: object) -> bool:
+        return any(level_key(name) in self._spellings for name in _listed(wanted, self._spellings))
+
+    def other(self, column: str, option: str, named: object) -> "_Sheet":
+        column = find_column(self._cells, column, option=option)
+        return _tidied(self._cells, column, [named], replace(self._typist, notes=[]))[0]
+
     def text(self, column: str, option: str) -> pd.Series:
         cells = self._cells[find_column(self._cells, column, option=option)]
         return cells.mask(cells.map(lambda cell: is_missing(cell) or _is_unknown(cell)).astype(bool))
@@ -97,27 +109,36 @@ def read_outcome(
     """The rows that have an outcome, with its levels in one spelling, and what the declared kind read."""
     if column is None:
         return text, Reading()
-    labels = typist.levels(text[column])
-    excluded = dict.fromkeys(labels.index[labels.isna()], f"no value for '{column}'")
-    named = _named_levels(declaration, labels.dropna().unique())
-    unknown = [level for level in _without_answer(set(labels.dropna())) if level_key(level) not in named]
-    for sample, level in labels[labels.isin(unknown)].items():
-        excluded[sample] = f"no value for '{column}', which is '{level}'"
-    labels = labels.drop(list(excluded))
-    if labels.empty:
+    named = declaration.positive, declaration.negative, declaration.classes, declaration.competing
+    sheet, excluded, same = _tidied(text, column, named, typist)
+    if sheet.labels.empty:
         raise InputError(f"No sample has a value for '{column}'.\nFill it in, or name another --outcome.")
-    same = _coded_twice(set(labels)) or _said_twice(set(labels))
-    spellings = {level_key(level): same.get(level, level) for level in set(labels)}
-    labels = labels.map(lambda level: same.get(level, level))
-    levels, text = sorted(set(labels), key=natural_key), text.loc[labels.index].assign(**{column: labels})
-
     kind = declared_kind(declaration)
-    reading = kind.read(_Sheet(labels, levels, text, spellings, typist), declaration) if kind else Reading()
+    reading = kind.read(sheet, declaration) if kind else Reading()
     if same:
         merged = (f"'{short}' as '{full}'" for short, full in sorted(same.items()))
         message = f"In '{column}', spellings of one level were merged: {name_some(merged)}."
         reading.notes.append(Notice("levels_merged", message))
-    return text.drop(index=list(reading.excluded)), replace(reading, excluded=excluded | reading.excluded)
+    kept = sheet._cells.drop(index=list(reading.excluded))
+    return kept, replace(reading, excluded=excluded | reading.excluded)
+
+
+def _tidied(
+    text: pd.DataFrame, column: str, named: Iterable[Any], typist: Typist
+) -> tuple[_Sheet, dict[str, str], dict[str, str]]:
+    """The rows with a value in this column, why each other has none, and the spellings that were merged."""
+    labels = typist.levels(text[column])
+    excluded = dict.fromkeys(labels.index[labels.isna()], f"no value for '{column}'")
+    meant = _named_levels(named, labels.dropna().unique())
+    unknown = [level for level in _without_answer(set(labels.dropna())) if level_key(level) not in meant]
+    for sample, level in labels[labels.isin(unknown)].items():
+        excluded[sample] = f"no value for '{column}', which is '{level}'"
+    labels = labels.drop(list(excluded))
+    same = _coded_twice(set(labels)) or _said_twice(set(labels))
+    spellings = {level_key(level): same.get(level, level) for level in set(labels)}
+    labels = labels.map(lambda level: same.get(level, level))
+    levels, text = sorted(set(labels), key=natural_key), text.loc[labels.index].assign(**{column: labels})
+    return _Sheet(labels, levels, text, spellings, typist), excluded, same
 
 
 def _is_unknown(cell: str) -> bool:
@@ -140,10 +161,9 @@ def _said_twice(levels: set[str]) -> dict[str, str]:
     return {level: group[0] for group in groups for level in group[1:]}
 
 
-def _named_levels(declaration: Declaration, levels: Iterable[str]) -> set[str]:
+def _named_levels(named: Iterable[Any], levels: Iterable[str]) -> set[str]:
     """A level that the user names is meant, whatever it is called."""
     known = set(map(level_key, levels))
-    named = (declaration.positive, declaration.negative, declaration.classes)
     return {level_key(name) for wanted in named if wanted is not None for name in _listed(wanted, known)}
 
 

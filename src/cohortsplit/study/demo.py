@@ -49,6 +49,14 @@ def _deaths(rng: np.random.Generator) -> tuple[dict[str, Any], Floats]:
     return columns, np.outer(risk, np.ones(N_MARKED))
 
 
+def _relapses(rng: np.random.Generator) -> tuple[dict[str, Any], Floats]:
+    risk = rng.normal(size=N_SAMPLES)
+    relapse, death = 9 * rng.exponential(np.exp(-1.3 * risk)), rng.exponential(12, N_SAMPLES)
+    times = np.array([rng.uniform(3, 15, N_SAMPLES), relapse, death])
+    status = np.array(["alive", "relapsed", "died"])[times.argmin(axis=0)]
+    return {"status": status, "years": times.min(axis=0).round(2)}, np.outer(risk, np.ones(N_MARKED))
+
+
 def _responses(rng: np.random.Generator) -> tuple[dict[str, Any], Floats]:
     resistance = rng.normal(size=N_SAMPLES)
     log_ic50 = 1 + 1.5 * resistance + rng.normal(size=N_SAMPLES)
@@ -59,6 +67,11 @@ DEMOS = {
     "two-classes": _Demo("relapse", {"outcome": "relapse", "positive": "yes"}, _relapse),
     "several-classes": _Demo("four subtypes", {"outcome": "subtype", "classes": "all"}, _subtypes),
     "survival": _Demo("death and its time", {"outcome": "dead", "positive": "yes", "time": "years"}, _deaths),
+    "competing-risks": _Demo(
+        "relapse or death, and its time",
+        {"outcome": "status", "positive": "relapsed", "competing": "died", "time": "years"},
+        _relapses,
+    ),
     "continuous": _Demo("a drug response", {"outcome": "log_ic50", "numeric": True}, _responses),
 }
 

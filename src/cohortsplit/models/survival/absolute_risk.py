@@ -50,6 +50,7 @@ class AbsoluteRisk:
     The chance of no event by time t is ``exp(-exp(log_hazard_[k] + slope_ * score))``, where
     ``event_times_[k]`` is the last that is not after t. A score above ``cut_`` is of high risk.
     If ``pooled_``, those are round times instead, between which the hazard is constant.
+    After training with competing events, one less that chance is the event's cumulative incidence.
     """
 
     _saved_risk: ClassVar[Layout] = {

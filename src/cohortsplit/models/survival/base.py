@@ -42,7 +42,12 @@ class Training:
 
 
 class SurvivalModel(AbsoluteRisk, LinearModel):
-    """A linear model of the log hazard. A subclass's ``_fit`` calls ``_set_weights`` and fits the risk."""
+    """A linear model of the log hazard. A subclass's ``_fit`` calls ``_set_weights`` and fits the risk.
+
+    With competing events that is Fine and Gray's subdistribution hazard, so risks are cumulative incidences.
+    Whatever takes ``training.times`` whole allows for them. Code that reads its ``event`` and ``time`` must
+    read those of `cohortsplit.outcomes.survival.censoring.completed`.
+    """
 
     _saved: ClassVar[Layout] = {**LinearModel._saved, **AbsoluteRisk._saved_risk}
 
@@ -56,7 +61,8 @@ class SurvivalModel(AbsoluteRisk, LinearModel):
         X : array or DataFrame of shape (n_samples, n_genes)
             Expression on a log scale, with no missing values.
         y : DataFrame or structured array of n_samples rows
-            The columns ``event`` and ``time``, or two fields as scikit-survival makes them.
+            The columns ``event`` and ``time``, or two fields as scikit-survival makes them. A third
+            column, ``competing``, marks the samples whose follow-up ended in a competing event.
         groups : array or Series of shape (n_samples,), optional
             Each sample's patient. Inner folds keep a patient's samples together.
         """

@@ -25,7 +25,8 @@ class ForeignRisk(AbsoluteRisk, BaseEstimator):
     ----------
     estimator : estimator or pipeline
         Its ``predict`` is higher for a worse outlook, on any scale. Its ``fit`` gets ``y`` in the form that
-        was given here, except that scikit-survival's estimators always get their structured array.
+        was given here, except that scikit-survival's estimators always get their structured array. It is
+        not told of competing events: those samples are censored at an imputed, later end of follow-up.
     n_folds : int
     random_state : int, Generator or None
         Seeds the folds, and whatever in the estimator has no seed.

@@ -12,16 +12,18 @@ from cohortsplit.outcomes.declaration import Declaration, OutcomeSheet, Reading
 REST = "rest"
 
 
-def read_two_classes(
-    sheet: OutcomeSheet, declaration: Declaration, role: str = "negative"
-) -> tuple[str, str, Reading]:
-    """The positive class, the negative one, and ``y`` as 1 and 0. ``role`` is what the others count as."""
+def means_rest(negative: object, sheet: OutcomeSheet) -> bool:
+    """Whether ``--negative`` stands for every level that is not named otherwise."""
+    return str(negative).strip().lower() == REST and REST not in map(str.lower, sheet.levels)
+
+
+def read_two_classes(sheet: OutcomeSheet, declaration: Declaration) -> tuple[str, str, Reading]:
+    """The positive class, the negative one, and ``y`` as 1 and 0."""
     labels, reading, wanted = sheet.labels, Reading(), declaration.negative
     positives = sheet.find_levels(declaration.positive, "--positive")
     negatives = [level for level in sheet.levels if level not in positives]
     positive = " or ".join(positives)
-    is_rest = str(wanted).strip().lower() == REST and REST not in map(str.lower, sheet.levels)
-    if wanted is not None and not is_rest:
+    if wanted is not None and not means_rest(wanted, sheet):
         negatives = sheet.find_levels(wanted, "--negative")
         negative = " or ".join(negatives)
         if both := [level for level in negatives if level in positives]:
@@ -40,7 +42,7 @@ def read_two_classes(
     if wanted is None and len(negatives) > 1:
         message = (
             f"Besides '{positive}', '{labels.name}' has the levels {name_some(map(repr, negatives), 10)}, "
-            f"which may not all be {role}. Name those that are with --negative A,B, which leaves out the "
+            "which may not all be negative. Name those that are with --negative A,B, which leaves out the "
             "others, or give --negative rest. --positive takes a list too."
         )
         reading.warnings.append(Notice("levels_pooled", message, "stop"))

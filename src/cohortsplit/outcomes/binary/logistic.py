@@ -21,15 +21,24 @@ class LogisticFit:
 
 
 def fit_logistic(
-    y: Ints, design: Floats, *, offset: Floats | float = 0.0, firth: bool = False, n_free: int | None = None
+    y: Ints,
+    design: Floats,
+    *,
+    offset: Floats | float = 0.0,
+    firth: bool = False,
+    n_free: int | None = None,
+    copies: Floats | float = 1.0,
 ) -> LogisticFit:
-    """Newton's method with step halving. Coefficients after the first ``n_free`` are held at zero."""
+    """Newton's method with step halving. Coefficients after the first ``n_free`` are held at zero.
+
+    Each sample counts ``copies`` times.
+    """
 
     def at(coefficients: Floats) -> tuple[LogisticFit, Floats]:
         log_odds = offset + design @ coefficients
-        weights = expit(log_odds) * expit(-log_odds)
+        weights = copies * expit(log_odds) * expit(-log_odds)
         information = design.T * weights @ design + 1e-12 * np.eye(design.shape[1])
-        value = -np.logaddexp(0, (1 - 2 * y) * log_odds).sum()
+        value = -np.sum(copies * np.logaddexp(0, (1 - 2 * y) * log_odds))
         value += np.linalg.slogdet(information)[1] / 2 if firth else 0.0
         inverse = np.linalg.pinv(information, hermitian=True)
         return LogisticFit(coefficients, expit(log_odds), inverse, float(value)), weights
@@ -38,7 +47,7 @@ def fit_logistic(
     fit, weights = at(np.zeros(design.shape[1]))
     for _ in range(_MOST_STEPS):
         leverage = weights * np.sum(design @ fit.covariance * design, axis=1) if firth else 0.0
-        gradient = free.T @ (y - fit.probability + leverage * (0.5 - fit.probability))
+        gradient = free.T @ (copies * (y - fit.probability) + leverage * (0.5 - fit.probability))
         step = np.zeros(design.shape[1])
         step[:n_free] = np.linalg.lstsq(free.T * (weights * (1 + leverage)) @ free, gradient)[0]
         reach = np.abs(design @ step).max()

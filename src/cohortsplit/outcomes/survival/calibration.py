@@ -1,12 +1,18 @@
-"""Whether the probabilities of an event by the horizon are right, and whether acting on them does good."""
+"""Whether the probabilities of an event by the horizon are right, and whether acting on them does good.
+
+Where a score bears on a competing event too, even true risks are not proportional hazards, and Cox's model
+would call them too timid. So with competing events the slope and the curve are fitted at the horizon alone.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import expit, logit, ndtri
 
 from cohortsplit.arrays import Floats, Ints
+from cohortsplit.outcomes.binary.logistic import fit_logistic, patient_covariance
 from cohortsplit.outcomes.intervals import TAIL, UNDEFINED, patient_equivalents
+from cohortsplit.outcomes.survival.censoring import Censoring
 from cohortsplit.outcomes.survival.cox import fit_cox
 from cohortsplit.outcomes.survival.horizon import cases
 from cohortsplit.outcomes.survival.inference import cox_slope
@@ -42,11 +48,15 @@ def calibration_slope(times: Times, probability: Floats, horizon: float, patient
     """Cox's coefficient of log(-log(1 - p)) up to the horizon. Under 1, the risks are too extreme."""
     if not horizon <= times.time.max():
         return UNDEFINED
+    if times.n_competing:
+        log_odds = _log_odds(probability)[:, None]
+        found = _at_horizon(times, log_odds, horizon, patients, np.array([[0.0, 1.0]]))
+        return UNDEFINED if found is None else Estimate(*found[:, 0].tolist())
     return cox_slope(_until(times, horizon), _log_hazard(probability), patients)
 
 
 def observed_expected(times: Times, probability: Floats, horizon: float, patients: Ints) -> Estimate:
-    """The Kaplan-Meier risk over the mean predicted risk. Under 1, the risks are too high."""
+    """The observed risk over the mean predicted risk. Under 1, the risks are too high."""
     observed, expected = kaplan_meier(times, patients).risk_by(horizon), float(probability.mean())
     if not expected > 0:
         return UNDEFINED
@@ -55,14 +65,18 @@ def observed_expected(times: Times, probability: Floats, horizon: float, patient
 
 def calibration_curve(times: Times, probability: Floats, horizon: float, patients: Ints) -> CalibrationCurve:
     """A Cox model on a restricted cubic spline of log(-log(1 - p)). Empty if it cannot be fitted."""
-    early, values = _until(times, horizon), _log_hazard(probability)
-    n_events = len(np.unique(patients[early.event]))
+    early, link = _until(times, horizon), _log_odds if times.n_competing else _log_hazard
+    values, n_events = link(probability), len(np.unique(patients[early.event]))
     if n_events >= _FOR_A_CURVE and horizon <= times.time.max():
         knots = np.unique(np.quantile(values, [0.1, 0.5, 0.9])) if n_events >= _FOR_A_BEND else np.empty(0)
-        design = _spline(values, knots)
-        if (fit := fit_cox(early, design, ties="breslow")).finite:
-            predicted = np.unique(np.quantile(probability, np.arange(1, 50) / 50))
-            middle, variance = fit.log_cumulative_hazard(design, _spline(_log_hazard(predicted), knots))
+        predicted = np.unique(np.quantile(probability, np.arange(1, 50) / 50))
+        design, points = _spline(values, knots), _spline(link(predicted), knots)
+        if times.n_competing:
+            found = _at_horizon(times, design, horizon, patients, np.insert(points, 0, 1, axis=1))
+            if found is not None:
+                return CalibrationCurve(predicted, *expit(found))
+        elif (fit := fit_cox(early, design, ties="breslow")).finite:
+            middle, variance = fit.log_cumulative_hazard(design, points)
             reach = ndtri(1 - TAIL) * np.sqrt(variance * len(times) / patient_equivalents(patients))
             lines = np.minimum([middle, middle - reach, middle + reach], 10)
             return CalibrationCurve(predicted, *-np.expm1(-np.exp(lines)))
@@ -70,7 +84,7 @@ def calibration_curve(times: Times, probability: Floats, horizon: float, patient
 
 
 def net_benefit(times: Times, probability: Floats, horizon: float) -> NetBenefit:
-    """Vickers's decision curve, from the Kaplan-Meier risk of those treated. NaN where that is undefined."""
+    """Vickers's decision curve, from the observed risk of those treated. NaN where that is undefined."""
     thresholds = np.arange(1, 100) / 100
 
     def of_treating(rows: np.ndarray, threshold: Floats) -> Floats:
@@ -79,6 +93,27 @@ def net_benefit(times: Times, probability: Floats, horizon: float) -> NetBenefit
 
     model = np.array([of_treating(probability > threshold, threshold) for threshold in thresholds])
     return NetBenefit(thresholds, model, of_treating(np.ones(len(times), dtype=bool), thresholds))
+
+
+def _at_horizon(times: Times, columns: Floats, horizon: float, patients: Ints, sums: Floats) -> Floats | None:
+    """Logistic regression of the event by the horizon, weighted for censoring, with Firth's penalty.
+
+    Each row of ``sums`` weighs the intercept and the coefficients. Returns those sums, and their 95% limits.
+    """
+    weights = Censoring(times).weights(horizon)
+    known = weights > 0
+    y, weights, columns = cases(times, horizon)[known].astype(np.intp), weights[known], columns[known]
+    if not 0 < y.sum() < len(y) or not np.ptp(columns[:, 0]) > 1e-9:
+        return None
+    design, weights = np.insert(columns, 0, 1, axis=1), weights / weights.mean()
+    fit = fit_logistic(y, design, firth=True, copies=weights)
+    robust = patient_covariance(fit, y, weights[:, None] * design, patients[known])
+    variance = np.fmax(*(np.sum(sums @ one * sums, axis=1) for one in (fit.covariance, robust)))
+    return sums @ fit.coefficients + np.outer([0, -1, 1], ndtri(1 - TAIL) * np.sqrt(variance))
+
+
+def _log_odds(probability: Floats) -> Floats:
+    return logit(np.clip(probability, _EDGE, 1 - _EDGE))
 
 
 def _until(times: Times, horizon: float) -> Times:

@@ -1,25 +1,56 @@
 """Harrell's and Uno's C. A higher risk means an earlier event. ``patients`` numbers each sample's patient."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.outcomes.pairs import Pairs
+from cohortsplit.outcomes.pairs import Pairs, Ranking
 from cohortsplit.outcomes.survival.censoring import Censoring
 from cohortsplit.outcomes.survival.times import Times
 from cohortsplit.results import Estimate
 
 
+@dataclass(frozen=True, eq=False)
+class _WithMore(Pairs):
+    """These pairs and ``more``, which has none of them."""
+
+    more: Pairs
+
+    def totals(self, power: int = 1) -> tuple[Floats, Floats]:
+        early, late = np.add(self._own.totals(power), self.more.totals(power))
+        return early, late
+
+    def ranked_by(self, risk: Floats) -> Ranking:
+        as_early, as_late = self.totals()
+        right = self._own.ranked_by(risk).right + self.more.ranked_by(risk).right
+        return Ranking(right, as_early + as_late, as_early > 0, as_late > 0)
+
+    @property
+    def _own(self) -> Pairs:
+        return Pairs(self.stage, self.early, self.late)
+
+
+def _stages(times: Times) -> Ints:
+    return 2 * np.unique(times.time, return_inverse=True)[1] + ~times.event
+
+
 def harrell_pairs(times: Times) -> Pairs:
-    """Each event with everyone who outlived it. Two events at one time make no pair."""
-    stage = 2 * np.unique(times.time, return_inverse=True)[1] + ~times.event
+    """Each event with everyone who outlived it or had a competing event. Events at one time make no pair."""
+    stage = _stages(times)
+    stage[times.competed] = stage.max(initial=0) | 1
     return Pairs(stage, times.event.astype(float), np.ones(len(times)))
 
 
 def uno_pairs(times: Times, horizon: float) -> Pairs:
     """Harrell's pairs up to the horizon, weighted for censoring. None if follow-up ends before it."""
-    pairs = harrell_pairs(times)
+    stage, followed = _stages(times), Censoring(times).before(times.time)
     counts = times.event & (times.time <= horizon) & np.any(times.time >= horizon)
-    return Pairs(pairs.stage, counts / Censoring(times).before(times.time) ** 2, pairs.late)
+    outlived = stage, counts / followed**2, np.ones(len(times))
+    if not times.n_competing:
+        return Pairs(*outlived)
+    # An earlier competing event had to escape censoring only until its own time (Wolbers et al. 2014).
+    return _WithMore(*outlived, Pairs(stage.max() - stage, counts / followed, times.competed / followed))
 
 
 def harrell_c(times: Times, risk: Floats) -> float:

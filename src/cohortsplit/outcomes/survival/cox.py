@@ -1,4 +1,4 @@
-"""Cox regression on a few columns, by Newton's method."""
+"""Cox regression on a few columns, by Newton's method. With competing events it is Fine and Gray's."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,12 +8,42 @@ import numpy as np
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.outcomes.stratified import each_batch
+from cohortsplit.outcomes.survival.censoring import Censoring
 from cohortsplit.outcomes.survival.times import Times
 
 Ties: TypeAlias = Literal["efron", "breslow"]
 
 # Relative hazards are kept above e to this power of the largest, so that no risk set sums to 0.
 _FLOOR = -300.0
+
+
+class _Lingering:
+    """Samples stay at risk after a competing event, weighted by their chance of still being followed."""
+
+    def __init__(self, times: Times, at: Floats) -> None:
+        """``at`` holds the rising times of the risk sets."""
+        censoring, rows = Censoring(times), np.flatnonzero(times.competed)
+        self.rows = rows[np.argsort(times.time[rows], kind="stable")]
+        time = times.time[self.rows]
+        self._followed, self._own = censoring.before(at)[:, None], censoring.before(time)[:, None]
+        self._n_before, self._next = np.searchsorted(time, at, "left"), np.searchsorted(at, time, "right")
+
+    def over_risk_set(self, values: Floats) -> Floats:
+        return self._followed * _running_sums(values[self.rows] / self._own)[self._n_before]
+
+    def while_at_risk(self, values: Floats) -> Floats:
+        """For ``rows`` alone."""
+        return _running_sums((self._followed * values)[::-1])[::-1][self._next] / self._own
+
+    def log_totals(self, scores: Floats) -> Floats:
+        """The log of `over_risk_set` for ``exp(scores)``, which cannot overflow."""
+        sums = np.logaddexp.accumulate(np.r_[-np.inf, scores[self.rows] - np.log(self._own[:, 0])])
+        return np.log(self._followed[:, 0]) + sums[self._n_before]
+
+
+def _running_sums(values: Floats) -> Floats:
+    """The sums of the first 0, 1, 2 ... rows."""
+    return np.vstack([np.zeros(values.shape[1]), np.cumsum(values, axis=0)])
 
 
 class RiskSets:
@@ -33,19 +63,24 @@ class RiskSets:
         # Efron takes each of several tied events to have left the risk set by this share.
         place = np.arange(len(event_time)) - self._tie_starts[self._tie]
         self._left = place / self._tie_sizes[self._tie] if ties == "efron" and place.any() else None
+        self._lingering = _Lingering(times, event_time) if times.n_competing else None
 
     def over_risk_set(self, values: Floats) -> Floats:
         """From a row for each sample, the sum over each event's risk set."""
         sums = np.cumsum(values[self.order[::-1]], axis=0)[::-1][self.first]
         if self._left is not None:
             sums -= self._left[:, None] * self._over_tie(values[self.events])
+        if self._lingering:
+            sums += self._lingering.over_risk_set(values)
         return sums
 
     def while_at_risk(self, values: Floats) -> Floats:
         """From a row for each event, the sum over the events at which each sample was at risk."""
-        sums = np.vstack([np.zeros(values.shape[1]), np.cumsum(values, axis=0)])[self.passed]
+        sums = _running_sums(values)[self.passed]
         if self._left is not None:
             sums[self.events] -= self._over_tie(self._left[:, None] * values)
+        if self._lingering:
+            sums[self._lingering.rows] += self._lingering.while_at_risk(values)
         return sums
 
     def tie_means(self, values: Floats) -> Floats:
@@ -211,4 +246,12 @@ def baseline_hazard(times: Times, scores: Floats) -> tuple[Floats, Floats]:
     order = np.argsort(times.time, kind="stable")
     steps, events = np.unique(times.time[times.event], return_counts=True)
     log_totals = np.logaddexp.accumulate(scores[order][::-1])[::-1][np.searchsorted(times.time[order], steps)]
+    if times.n_competing:
+        log_totals = np.logaddexp(log_totals, _Lingering(times, steps).log_totals(scores))
     return steps, np.logaddexp.accumulate(np.log(events) - log_totals)
+
+
+def martingale_residuals(times: Times) -> Floats:
+    """Each sample's event less the Nelson-Aalen hazard that it was at risk of, in its own batch."""
+    sets = risk_sets(times, "breslow", times.batches)
+    return times.event - sets.while_at_risk(1 / sets.over_risk_set(np.ones((len(times), 1))))[:, 0]

@@ -21,7 +21,11 @@ _MOST_MARKS = 150
 def plot_kaplan_meier(
     curves: Mapping[str, Curve], *, horizon: float | None = None, time_label: str = "Time"
 ) -> Figure:
-    """Each group's curve and 95% band, above a table of the numbers at risk."""
+    """Each group's curve and 95% band, above a table of the numbers at risk.
+
+    With competing events the curves rise, as the cumulative incidence of the event and of those.
+    """
+    rising = any(curve.competing is not None for curve in curves.values())
     table_height = 0.25 * len(curves)
     figure = new_figure(3.9 + table_height, width=_WIDTH)
     axes, table = figure.subplots(2, sharex=True, height_ratios=(2.8, table_height))
@@ -35,19 +39,26 @@ def plot_kaplan_meier(
         time = np.r_[0, curve.time]
         survival, high = np.r_[1, curve.survival], np.r_[1, curve.high]
         low = np.r_[max(1 - curve.risk_by(-1).high, curve.low[0]), curve.low]
+        if rising:
+            survival, low, high = 1 - survival, 1 - high, 1 - low
+            axes.step(time, np.r_[0, curve.competing_risk], ":", where="post", color=colour, linewidth=1.2)
         axes.fill_between(time, low, high, step="post", color=colour, alpha=0.15, linewidth=0)
         label = f"{names[row]}: {curve.events.sum():,} of {curve.at_risk[0]:,}"
         axes.step(time, survival, dash, where="post", color=colour, linewidth=1.8, label=label)
         if np.count_nonzero(marked := curve.censored > 0) <= _MOST_MARKS:
-            axes.plot(curve.time[marked], curve.survival[marked], "|", color=colour, markersize=5, alpha=0.7)
+            axes.plot(curve.time[marked], survival[1:][marked], "|", color=colour, markersize=5, alpha=0.7)
         for tick, count in zip(
             ticks, np.r_[curve.at_risk, 0][np.searchsorted(curve.time, ticks)], strict=True
         ):
             table.text(tick, row, f"{count:,}", ha="center", va="center")
     _mark_horizon(tidy(axes), horizon, end)
-    axes.set(xlim=(-0.06 * end, 1.04 * end), ylim=(0, 1.03), xticks=ticks)
-    axes.set(xlabel=literal(time_label), ylabel="Free of the event (95% band)")
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    if rising:
+        axes.plot([], [], ":", color=INK, linewidth=1.2, label="Competing events")
+    top = min(max(axes.dataLim.y1, 0.1) * 1.05, 1.03) if rising else 1.03
+    axes.set(xlim=(-0.06 * end, 1.04 * end), ylim=(0, top), xticks=ticks, xlabel=literal(time_label))
+    axes.set_ylabel(f"{'Cumulative incidence' if rising else 'Free of the event'} (95% band)")
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.tick_params(labelbottom=True)
     table.set_title("Number at risk", loc="left", fontsize=10, pad=3)
     table.set_yticks(range(len(curves)), names)

@@ -1,7 +1,7 @@
 """The AUC and the Brier score at a horizon, weighted for censoring, and a cut-off on risks.
 
-A case had the event by the horizon, and a control was followed beyond it. The weights take censoring to be
-unrelated to risk. ``patients`` numbers each sample's patient.
+A case had the event by the horizon, and a control was followed beyond it or had a competing event. The
+weights take censoring to be unrelated to risk. ``patients`` numbers each sample's patient.
 """
 
 import math
@@ -14,6 +14,7 @@ from scipy.special import expit, logit, stdtrit
 from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.outcomes.intervals import TAIL, UNDEFINED, clopper_pearson, patient_equivalents, proportion
 from cohortsplit.outcomes.pairs import Pairs
+from cohortsplit.outcomes.stratified import weighted_share
 from cohortsplit.outcomes.survival.censoring import Censoring
 from cohortsplit.outcomes.survival.times import Times
 from cohortsplit.results import Estimate
@@ -71,7 +72,7 @@ def brier_at(times: Times, probability: Floats, horizon: float) -> float:
 
 
 def null_brier(times: Times, horizon: float) -> float:
-    """The Brier score of giving everyone these samples' own Kaplan-Meier risk."""
+    """The Brier score of giving everyone these samples' own observed risk."""
     risk = float(np.mean(Censoring(times).weights(horizon) * cases(times, horizon)))
     return risk * (1 - risk)
 
@@ -113,12 +114,11 @@ def around_brier(brier: float, error: float, times: Times, horizon: float, patie
 def called_rightly(times: Times, high: Flags, horizon: float, patients: Ints) -> tuple[Estimate, Estimate]:
     """Sensitivity and specificity at the horizon: the cases called high, and the controls called low."""
     case, weights = cases(times, horizon), Censoring(times).weights(horizon)
+    sensitivity = weighted_share(high, weights * case, patients).interval
+    if times.n_competing:
+        return sensitivity, weighted_share(~high, weights * ~case, patients).interval
     rows = ~case & (weights > 0)
-    specificity = proportion(~high[rows], patients[rows])  # Controls all weigh the same.
-    if not weights[case].sum() > 0:
-        return UNDEFINED, specificity
-    size = weights[case].sum() ** 2 / np.sum(np.bincount(patients[case], weights[case]) ** 2)
-    return clopper_pearson(float(np.average(high[case], weights=weights[case])), size), specificity
+    return sensitivity, proportion(~high[rows], patients[rows])  # Controls all weigh the same.
 
 
 def risk_cutoff(

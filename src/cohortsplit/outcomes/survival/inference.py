@@ -1,6 +1,7 @@
 """Hazard ratios and tests. ``patients`` numbers each sample's patient, and undefined results are NaN.
 
-Given ``batches``, they are stratified: each batch has its own baseline hazard.
+Given ``batches``, they are stratified: each batch has its own baseline hazard. With competing events,
+hazards are those of the subdistribution, so a ratio above 1 means a higher cumulative incidence.
 """
 
 import math
@@ -12,6 +13,7 @@ from scipy.special import chdtri, ndtr, ndtri, stdtr, stdtrit
 from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.outcomes.intervals import TAIL, UNDEFINED, patient_equivalents
 from cohortsplit.outcomes.survival.cox import Likelihood, fit_cox, risk_sets
+from cohortsplit.outcomes.survival.gray import gray_z
 from cohortsplit.outcomes.survival.kaplan_meier import kaplan_meier
 from cohortsplit.outcomes.survival.times import Times
 from cohortsplit.results import Estimate
@@ -62,10 +64,12 @@ def hazard_ratio(times: Times, high: Flags, patients: Ints, batches: Ints | None
 
 
 def log_rank_p(times: Times, high: Flags, patients: Ints, batches: Ints | None = None) -> float:
-    """The two-sided log-rank test of two groups."""
+    """The two-sided log-rank test of two groups, or with competing events Gray's test."""
     null = Likelihood(risk_sets(times, "efron", batches), high[:, None].astype(float), np.zeros(len(times)))
     if not null.information()[0, 0] > _NO_INFORMATION:
         return math.nan
+    if times.n_competing:
+        return _two_sided(gray_z(times, high, batches), null.residuals()[:, 0], times, patients)
     if batches is not None:  # Cox's score test, which differs from the log-rank test only where events tie.
         z = null.schoenfeld.sum() / math.sqrt(null.information()[0, 0])
         return _two_sided(z, null.residuals()[:, 0], times, patients)

@@ -18,7 +18,7 @@ from cohortsplit.outcomes.how_to_predict import PredictionRows
 from cohortsplit.outcomes.how_to_score import FoldDetails
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.metric import Metric
-from cohortsplit.outcomes.survival.cox import baseline_hazard, fit_cox
+from cohortsplit.outcomes.survival.cox import fit_cox, martingale_residuals
 from cohortsplit.outcomes.survival.horizon import risk_cutoff
 from cohortsplit.outcomes.survival.inference import added_value_p
 from cohortsplit.outcomes.survival.kaplan_meier import Curve, median_follow_up
@@ -53,7 +53,9 @@ class CrossValidatedCurves(FoldDetails):
 class Survival(OutcomeKind):
     """``positive`` is the event's level, and ``time`` the column of follow-up times.
 
-    Nine in ten training times are under ``usual_time``, and none is over ``longest_time``.
+    Nine in ten training times are under ``usual_time``, and none is over ``longest_time``. ``competing`` is
+    the level of the events that rule this one out, in the outcome's column or else in ``competing_column``.
+    ``is_any_death`` if the sheet's names say that nothing could.
     """
 
     name: ClassVar[str] = "survival"
@@ -70,6 +72,9 @@ class Survival(OutcomeKind):
     horizon: float | None = None
     usual_time: float | None = None
     longest_time: float | None = None
+    competing: str | None = None
+    competing_column: str | None = None
+    is_any_death: bool = False
     _horizon_is_default: bool = field(default=False, compare=False)
 
     @property
@@ -84,7 +89,18 @@ class Survival(OutcomeKind):
 
     @property
     def description(self) -> str:
-        return f"the risk of the event by {self.spelled(self.at)}"
+        risk = "risk" if self.competing is None else "cumulative incidence"
+        return f"the {risk} of the event by {self.spelled(self.at)}"
+
+    @property
+    def ratio_name(self) -> str:
+        """What a regression's ratio is called."""
+        return "subdistribution " * (self.competing is not None) + "hazard ratio"
+
+    @property
+    def competing_label(self) -> str | None:
+        """The competing events as ``--competing`` names them."""
+        return f"{self.competing_column}={self.competing}" if self.competing_column else self.competing
 
     def for_sharing(self) -> Self:
         usual, longest = self.usual_time, self.longest_time
@@ -100,25 +116,29 @@ class Survival(OutcomeKind):
 
     @classmethod
     def read(cls, sheet: OutcomeSheet, declaration: Declaration) -> Reading:
-        event, censored, column, reading = read_follow_up(sheet, declaration)
-        reading.kind = cls(event, censored, column, declaration.horizon)
+        names, reading = read_follow_up(sheet, declaration)
+        reading.kind = cls(**names, horizon=declaration.horizon)
         return reading
 
     def label(self, y: pd.DataFrame) -> pd.Series:
-        return y["event"].map({True: self.positive, False: self.negative})
+        labels = y["event"].map({True: self.positive, False: self.negative})
+        return labels.mask(y["competing"], self.competing_label) if "competing" in y else labels
 
-    column = label
+    def column(self, y: pd.DataFrame) -> pd.Series:
+        return self.label(y[["event"]] if self.competing_column else y)
 
     @property
     def sides(self) -> tuple[str, str]:
         return self.negative, self.positive
 
     def declaration(self, outcome: str) -> Declaration:
-        return Declaration(outcome, self.positive, time=self.time, horizon=self.horizon)
+        return Declaration(
+            outcome, self.positive, time=self.time, horizon=self.horizon, competing=self.competing_label
+        )
 
     @property
     def other_columns(self) -> dict[str, str]:
-        return {"time": self.time}
+        return {"time": self.time} | ({"competing": self.competing_column} if self.competing_column else {})
 
     def check(self, cohort: Cohort) -> Iterable[Notice]:
         times, groups = as_times(cohort.y), cohort.groups
@@ -131,15 +151,21 @@ class Survival(OutcomeKind):
             )
 
     def as_numbers(self, y: pd.DataFrame) -> Floats:
-        return _excess_events(as_times(y))[:, None]
+        return martingale_residuals(as_times(y))[:, None]
 
     def facts(self, y: pd.DataFrame) -> dict[str, float]:
         times = as_times(y)
-        return {"n_events": times.n_events, "median_follow_up": median_follow_up(times)}
+        competing = {} if times.competing is None else {"n_competing": times.n_competing}
+        return {"n_events": times.n_events, **competing, "median_follow_up": median_follow_up(times)}
 
     @classmethod
     def recognise(cls, y: Any, scores: Any = None) -> Self | None:
-        return cls() if is_survival(y) else None
+        if not is_survival(y):
+            return None
+        has_competing = (
+            y.competing is not None if isinstance(y, Times) else "competing" in getattr(y, "columns", ())
+        )
+        return cls(competing="competing" if has_competing else None)
 
     def target(self, y: Any, n_samples: int, ids: pd.Index | None) -> FollowUp:
         return FollowUp(as_times(y, n_samples, ids), isinstance(y, np.ndarray))
@@ -292,7 +318,7 @@ class Survival(OutcomeKind):
 
     def directions(self, X: Floats, target: FollowUp) -> list[str]:
         """By the sign of Cox's score test."""
-        return np.where(_excess_events(target.times) @ X > 0, "up", "down").tolist()
+        return np.where(martingale_residuals(target.times) @ X > 0, "up", "down").tolist()
 
     def link(self, predicted: Predicted) -> Floats:
         """The log cumulative hazard, which unlike a risk score means the same in every fold."""
@@ -320,6 +346,16 @@ class Survival(OutcomeKind):
         kind._require_followed()
         return kind
 
+    def unlike_training(self, cohort: Cohort) -> Iterable[Notice]:
+        if self.competing is not None and isinstance(cohort.kind, Survival) and cohort.kind.competing is None:
+            yield Notice(
+                "no_competing_events",
+                f"The models' risks allow for competing events ({self.competing_label}), but none is named "
+                "here. If this sheet counts such patients as censored, its own risks are too high: name them "
+                "with --competing.",
+                "stop",
+            )
+
     def receive(self, cohort: Cohort, convert_time: str | None = None) -> Reading:
         reading, theirs = super().receive(cohort), cohort.kind
         assert isinstance(theirs, Survival) and isinstance(cohort.y, pd.DataFrame)
@@ -328,6 +364,8 @@ class Survival(OutcomeKind):
                 f"--horizon is {theirs.at:g}, but the predictions are risks by {self.at:g}.\nGive --horizon "
                 f"{self.at:g}, or train again with the other."
             )
+        if theirs.competing is not None:  # Otherwise the models' own name for them stays.
+            reading.kind = replace(self, competing=theirs.competing, competing_column=theirs.competing_column)
         if convert_time is None:
             require_same_unit(theirs.time, cohort.y["time"].quantile(0.9), self.time, self.usual_time or 0)
         elif (factor := conversion(convert_time)) != 1:
@@ -348,9 +386,3 @@ def _groups(calls: Any) -> Ints:
             "Give each sample's risk group as high or low, or leave it out."
         )
     return known.to_numpy(np.intp)
-
-
-def _excess_events(times: Times) -> Floats:
-    """Each sample's event less the Nelson-Aalen hazard that it lived through."""
-    steps, log_hazard = baseline_hazard(times, np.zeros(len(times)))
-    return times.event - np.r_[0, np.exp(log_hazard)][np.searchsorted(steps, times.time, "right")]

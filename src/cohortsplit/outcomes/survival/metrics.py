@@ -1,7 +1,7 @@
 """The survival outcome as a `Target`, and its metrics."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -18,6 +18,7 @@ from cohortsplit.outcomes.metric import Chance, Difference, Metric, Repeats
 from cohortsplit.outcomes.pairs import Pairs
 from cohortsplit.outcomes.stratified import Stratified, ranked_pairs
 from cohortsplit.outcomes.survival import concordance, cross_validated, horizon
+from cohortsplit.outcomes.survival.censoring import completed
 from cohortsplit.outcomes.survival.times import Times, event_strata
 from cohortsplit.outcomes.target import HeldOut, Predicted, Stratification, Target
 from cohortsplit.results import Estimate
@@ -39,8 +40,9 @@ class FollowUp(Target):
     @property
     def stratification(self) -> Stratification:
         """Censoring may be absent from a side, or from the cohort."""
-        codes = self.times.event.astype(np.intp)
-        return Stratification(codes, ("censored", "event"), informative=1, unit="events")
+        codes = self.times.event + 2 * self.times.competed.astype(np.intp)
+        names = ("censored", "event", "competing")[: 3 if self.times.n_competing else 2]
+        return Stratification(codes, names, informative=1, unit="events")
 
     def require_variation(self) -> None:
         if not concordance.harrell_pairs(self.times).totals()[0].any():
@@ -60,19 +62,24 @@ class FollowUp(Target):
         return self.times.structured() if self.structured else self.times
 
     def for_fit_within(self, batches: Ints | None) -> np.ndarray | Times:
-        return self.for_fit() if batches is None else Times(self.times.event, self.times.time, batches)
+        return self.for_fit() if batches is None else replace(self.times, batches=batches)
 
     def for_foreign_fit(self, estimator: Any, ids: pd.Index | None) -> np.ndarray | pd.DataFrame:
-        """The form that the caller gave, except that scikit-survival always gets its array."""
-        parts = estimator.get_params().values() if hasattr(estimator, "get_params") else ()
-        modules = (one.__module__ for part in (estimator, *parts) for one in type(part).__mro__)
+        """The form that the caller gave, except that scikit-survival always gets its array.
+
+        Only a model with risks of its own is told of competing events. Any other gets `completed` times.
+        """
+        parts = [estimator, *(estimator.get_params().values() if hasattr(estimator, "get_params") else ())]
+        if self.times.n_competing and any(hasattr(part, "risk_of") for part in parts):
+            return self.times.frame(ids)
+        modules = (one.__module__ for part in parts for one in type(part).__mro__)
         if self.structured or any(module.startswith("sksurv.") for module in modules):
-            return self.times.structured()
-        return pd.DataFrame({"event": self.times.event, "time": self.times.time}, ids)
+            return completed(self.times).structured()
+        return completed(self.times).frame(ids)
 
     @property
     def identities(self) -> Ints:
-        return 2 * np.unique(self.times.time, return_inverse=True)[1] + self.times.event
+        return 3 * np.unique(self.times.time, return_inverse=True)[1] + self.stratification.codes
 
     @property
     def n_positive(self) -> int:

@@ -57,7 +57,7 @@ class SurvivalScore(Scored):
     hazard_ratio, sensitivity, specificity : Estimate
         Of the high against the low risk group, the last two at the horizon. They need groups.
     observed_risk : Estimate
-        The Kaplan-Meier risk by the horizon, to set beside ``expected_risk``, the mean probability.
+        The risk by the horizon, to set beside ``expected_risk``, the mean probability.
     null_brier : float
         The Brier score of giving everyone the observed risk.
     p_value, log_rank_p, proportional_hazards_p : float
@@ -66,9 +66,14 @@ class SurvivalScore(Scored):
         Kaplan-Meier curves of ``"high"`` and ``"low"``, where they have samples, or without groups ``"all"``.
     auc_over_time : AucOverTime
     calibration, net_benefit : CalibrationCurve, NetBenefit, or None without probabilities
-    n_samples, n_events, n_patients : int
+    n_samples, n_events, n_competing, n_patients : int
     horizon, median_follow_up : float
     warnings : tuple of Notice
+
+    Notes
+    -----
+    With competing events, risks and curves are Aalen and Johansen's, the hazard ratio is Fine and Gray's,
+    and ``log_rank_p`` is Gray's test.
     """
 
     TITLES: ClassVar[Mapping[str, str]] = {
@@ -104,9 +109,10 @@ class SurvivalScore(Scored):
     log_rank_p: float = math.nan
     sensitivity: Estimate = UNDEFINED
     specificity: Estimate = UNDEFINED
+    n_competing: int = 0
 
     def plot(self) -> "Figure":
-        """The Kaplan-Meier curves, with bands and numbers at risk."""
+        """The groups' curves, with bands and numbers at risk."""
         from cohortsplit.outcomes.survival.figures import plot_kaplan_meier
 
         return plot_kaplan_meier(self.curves, horizon=self.horizon)
@@ -116,7 +122,9 @@ class SurvivalScore(Scored):
 
     def _heading(self) -> str:
         patients = "" if self.n_patients == self.n_samples else f" from {counted(self.n_patients, 'patient')}"
-        events = counted(self.n_events, "event")
+        events = counted(self.n_events, "event") + f", {self.n_competing:,} competing" * bool(
+            self.n_competing
+        )
         return f"Score on {counted(self.n_samples, 'sample')}{patients}, {events}, horizon {self.horizon:g}"
 
 
@@ -131,7 +139,8 @@ def score_risks(
 ) -> SurvivalScore:
     """Score checked predictions. Groups must come with them: none is ever cut on the test set."""
     # Sums in one fixed order make the result the same for any order of the rows.
-    order = np.lexsort([key for key in (high, probability, risk, times.event, times.time) if key is not None])
+    keys = high, probability, risk, times.competing, times.event, times.time
+    order = np.lexsort([key for key in keys if key is not None])
     times, risk, patients = times.take(order), risk[order], pd.factorize(patients[order])[0]
     high = None if high is None else high[order]
     if probability is not None and np.isnan(probability).any():  # The horizon is past training follow-up.
@@ -150,6 +159,7 @@ def score_risks(
         curves=group_curves(times, high, patients),
         n_samples=len(times),
         n_events=times.n_events,
+        n_competing=times.n_competing,
         n_patients=int(patients.max()) + 1,
         horizon=float(horizon),
         median_follow_up=median_follow_up(times),
@@ -163,7 +173,7 @@ def score_risks(
 
 
 def group_curves(times: Times, high: Flags | None, patients: Ints) -> dict[str, Curve]:
-    """The Kaplan-Meier curve of each risk group that has samples, or without groups that of all."""
+    """The curve of each risk group that has samples, or without groups that of all."""
     groups = {"all": np.ones(len(times), dtype=bool)} if high is None else {"low": ~high, "high": high}
     return {
         name: kaplan_meier(times.take(rows), patients[rows]) for name, rows in groups.items() if rows.any()

@@ -17,18 +17,21 @@ _ENOUGH = 0.25
 # Times that people plan by, the most usual first: five, three, ten, two and one years, in three units.
 _YEARS = (5, 3, 10, 2, 1)
 _ROUND = (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
+_COLUMNS = ("event", "time", "competing")
 
 
 @dataclass(frozen=True, eq=False)
 class Times:
     """Checked survival data. A sample censored at the time of another's event has outlived it.
 
-    A gene model that is given ``batches`` is stratified by them.
+    A gene model that is given ``batches`` is stratified by them. ``competing`` marks the samples whose
+    follow-up ended in another event, after which this one cannot happen. They are not censored.
     """
 
     event: Flags
     time: Floats
     batches: Ints | None = None
+    competing: Flags | None = None
 
     def __len__(self) -> int:
         return len(self.time)
@@ -37,9 +40,28 @@ class Times:
     def n_events(self) -> int:
         return int(np.count_nonzero(self.event))
 
+    @property
+    def competed(self) -> Flags:
+        """``competing``, whether or not any was declared."""
+        return np.zeros(len(self), dtype=bool) if self.competing is None else self.competing
+
+    @property
+    def n_competing(self) -> int:
+        return int(np.count_nonzero(self.competed))
+
+    @property
+    def censored(self) -> Flags:
+        return ~(self.event | self.competed)
+
     def take(self, rows: Any) -> "Times":
         """These rows, given as numbers or as flags."""
-        return Times(self.event[rows], self.time[rows], None if self.batches is None else self.batches[rows])
+        batches, competing = (None if one is None else one[rows] for one in (self.batches, self.competing))
+        return Times(self.event[rows], self.time[rows], batches, competing)
+
+    def frame(self, ids: pd.Index | None) -> pd.DataFrame:
+        """The data frame that `as_times` reads."""
+        competing = {} if self.competing is None else {"competing": self.competing}
+        return pd.DataFrame({"event": self.event, "time": self.time, **competing}, ids)
 
     def structured(self) -> np.ndarray:
         """The array that scikit-survival's estimators take as ``y``."""
@@ -56,27 +78,33 @@ def is_survival(y: Any) -> bool:
 
 
 def as_times(y: Any, n_samples: int | None = None, ids: pd.Index | None = None) -> Times:
-    """Check a data frame with ``event`` and ``time``, or a structured array, and put it in ``ids``' order."""
-    event, time = _columns(y := aligned(y, "y", ids))
+    """Check a data frame with ``event`` and ``time``, or a structured array, and put it in ``ids``' order.
+
+    A data frame may also have the column ``competing``. Where both are true, the event counts.
+    """
+    event, time, competing = _columns(y := aligned(y, "y", ids))
     if n_samples is not None and len(time) != n_samples:
         raise InputError(
             f"y has {counted(len(time), 'row')}, for {counted(n_samples, 'sample')}.\n"
             "Give one event and one time for each sample."
         )
     ids = y.index if isinstance(y, pd.DataFrame) else ids
-    return Times(_events(pd.Series(event), ids), _durations(pd.Series(time), ids))
+    event = _events(pd.Series(event), ids, "event", "a censored sample")
+    if competing is not None:
+        competing = _events(pd.Series(competing), ids, "competing event", "any other sample") & ~event
+    return Times(event, _durations(pd.Series(time), ids), competing=competing)
 
 
-def _columns(y: Any) -> tuple[Any, Any]:
+def _columns(y: Any) -> tuple[Any, Any, Any]:
     if isinstance(y, Times):
-        return y.event, y.time
-    if isinstance(y, pd.DataFrame) and is_survival(y) and y[["event", "time"]].shape[1] == 2:
-        return y["event"], y["time"]
+        return y.event, y.time, y.competing
+    if isinstance(y, pd.DataFrame) and is_survival(y) and y.columns[y.columns.isin(_COLUMNS)].is_unique:
+        return y["event"], y["time"], y.get("competing")
     if isinstance(y, np.ndarray) and y.ndim == 1 and (fields := y.dtype.names) and len(fields) == 2:
         if set(fields) == {"event", "time"}:
-            return y["event"], y["time"]
+            return y["event"], y["time"], None
         if y.dtype[0].kind == "b":
-            return y[fields[0]], y[fields[1]]
+            return y[fields[0]], y[fields[1]], None
     raise InputError(
         "y is not a survival outcome.\nGive a data frame with the columns 'event' and 'time', or a "
         "structured array of two fields: the event as a boolean, and then the time."
@@ -89,13 +117,16 @@ def _refuse(rows: Any, ids: pd.Index | None, problem: str, advice: str) -> None:
         raise InputError(f"{problem} for {share}: {name_rows(rows, ids)}.\n{advice}")
 
 
-def _events(event: pd.Series, ids: pd.Index | None) -> Flags:
-    _refuse(event.isna(), ids, "The event is missing", "Fill it in, or leave those samples out.")
+def _events(event: pd.Series, ids: pd.Index | None, name: str, otherwise: str) -> Flags:
+    _refuse(event.isna(), ids, f"The {name} is missing", "Fill it in, or leave those samples out.")
     if event.dtype != bool:
         event = event.astype(object)
         other = ~event.isin([0, 1])
-        problem = f"The event is {name_some(map(repr, event[other].unique()))}"
-        _refuse(other, ids, problem, "Give True or 1 for an event, and False or 0 for a censored sample.")
+        problem = f"The {name} is {name_some(map(repr, event[other].unique()))}"
+        advice = f"Give True or 1 for an event, and False or 0 for {otherwise}."
+        if name == "event" and event.nunique() > 2:
+            advice += " Mark competing events in a column 'competing'."
+        _refuse(other, ids, problem, advice)
     return event.to_numpy(dtype=bool)
 
 
