@@ -87,7 +87,7 @@ def test_observed_risks_are_aalen_johansens_and_every_model_is_near_them(whole):
     for model in (lead, score["clinical"]["test"], score["added_value"]["test"]):
         assert model["expected_risk"] == pytest.approx(observed, abs=0.05)
     assert says(report.section("test"), "subdistribution hazard ratio", "Gray’s test")
-    assert "Aalen-Johansen" in report.section("test")
+    assert "Aalen-Johansen curves" in report.section("summary")
     assert not any(words in report.section("test") for words in ("Kaplan", "log-rank", "as censoring"))
 
 
