@@ -55,4 +55,4 @@ def _ratio(top: Floats, bottom: Floats) -> Floats:
 
 def _for_ties(events: Ints, at_risk: Floats | Ints) -> Floats:
     """The hypergeometric factor, as in the log-rank test."""
-    return 1 - _ratio(np.maximum(events - 1.0, 0), at_risk - 1.0)
+    return 1 - _ratio(np.maximum(events - 1.0, 0), np.subtract(at_risk, 1, dtype=float))
