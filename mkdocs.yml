@@ -35,6 +35,7 @@ nav:
       - Start from a GEO file: guides/geo.md
       - Start from a download: guides/download.md
       - Several classes: guides/several-classes.md
+      - Competing risks: guides/competing-risks.md
       - A continuous outcome: guides/continuous.md
       - A signature for the lab: guides/signature.md
       - Against published signatures: guides/rivals.md

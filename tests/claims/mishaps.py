@@ -78,6 +78,15 @@ def times():
     files(Path("times"), *survival_cohort(70, 12))
 
 
+def causes():
+    """Every other censored patient has a third status."""
+    times()
+    edit(
+        "times/samples.csv",
+        lambda s: s.assign(dead=s["dead"].mask((s["dead"] == "1") & (s.index % 2 == 0), "3")),
+    )()
+
+
 def types():
     files(Path("types"), *subtype_cohort((24, 21, 18), 15, effect=5))
 
@@ -144,6 +153,17 @@ REFUSED = {
         times,
         f"run {SURVIVAL} --train 2/3 --classifier ccp {FOLDS} --out new",
         "score --convert-time months:years --force --out new",
+    ],
+    "a third status": [causes, f"split {SURVIVAL} --out new"],
+    "a third status, left out": [causes, f"split {SURVIVAL} --negative 1 --out new"],
+    "a competing event that nobody had": [times, f"split {SURVIVAL} --competing 3 --out new"],
+    "the event as its own competitor": [causes, f"split {SURVIVAL} --competing 2,3 --out new"],
+    "a competing column without its level": [times, f"split {SURVIVAL} --competing er --out new"],
+    "a competing event without times": [f"{TRAIN} --competing no"],
+    "another cohort without the competing events": [
+        causes,
+        f"train {SURVIVAL} --competing 3 --classifier ccp {FOLDS} --out new",
+        f"validate --name same {SURVIVAL} --competing= --negative rest --out new",
     ],
     "another outcome under the old times": [
         times,
@@ -436,6 +456,19 @@ SAID = {
         "trained to predict",
         edit("oslo/samples.csv", lambda s: s.rename(columns={"relapse": "died"})),
         f"validate {OSLO} --outcome died",
+    ],
+    "deaths among the censored": [
+        "--competing died=yes",
+        times,
+        edit("times/samples.csv", lambda s: s.assign(died=s["er"].map({"pos": "yes", "neg": "no"}))),
+        edit("times/samples.csv", lambda s: s.rename(columns={"dead": "relapse"})),
+        f"check {SURVIVAL} --outcome relapse --out new",
+    ],
+    "a competing column with gaps": [
+        "count as censored",
+        times,
+        edit("times/samples.csv", lambda s: s.assign(cause=s["er"].map({"pos": "stroke", "neg": ""}))),
+        f"check {SURVIVAL} --competing cause=stroke --out new",
     ],
     "a hand-off of times": ["risk_score", times, f"split {SURVIVAL} --out new", "seal --out new"],
     "a hand-off of classes": ["probability_", types, f"split {CLASSES} --out new", "seal --out new"],

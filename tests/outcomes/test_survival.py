@@ -104,7 +104,7 @@ def test_the_summary_tells_what_the_predictions_show(whole):
     assert whole.lead["observed_expected"]["estimate"] == pytest.approx(
         risk_by(whole.test, 60) / whole.rows["probability"].mean()
     )
-    assert "Competing events were treated as censoring" in whole.report.section("methods")
+    assert "ompeting" not in whole.report.section("methods")  # Nothing competes with death.
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,8 @@ _command(
     "Simulate a cohort of 200 patients and run a whole study on it.",
     "--out demo",
     kind=Option(
-        "Inputs", help="The outcome: two-classes (the default), several-classes, survival or continuous."
+        "Inputs",
+        help="The outcome: two-classes (default), several-classes, survival, competing-risks or continuous.",
     ),
 )
 _command(

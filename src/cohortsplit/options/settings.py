@@ -105,11 +105,14 @@ class Settings:
     positive: str | None = _outcome(
         joined, "Two classes: the positive level, or several as A,B. With --time: the event.")
     negative: str | None = _outcome(
-        joined, "If there are more levels: the negative ones, as A,B, or 'rest'. Others are left out.")
+        joined, "If there are more levels: the negative ones, as A,B, or 'rest'. Others are left out. "
+        "With --time: the censored ones.")
     classes: str | None = _outcome(joined, "Several classes: 'all', or the levels to keep, as A,B,C.")
     numeric: bool = _outcome(switch, "A continuous outcome, such as a drug response or an age.", False)
     time: str | None = _outcome(
         joined, "Survival: the column of follow-up times. Of several, as A,B, the first that is filled.")
+    competing: str | None = _outcome(
+        joined, "Survival: events that rule this one out, as levels of the outcome or as COLUMN=LEVEL.")
     horizon: float | None = _outcome(
         above_zero, "Survival: the time by which risks are given. Default: a round one that enough reach.",
         basis="train refit", choice="check seal score")

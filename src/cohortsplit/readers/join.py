@@ -45,6 +45,7 @@ def read_cohort(
     header_row: int | None = None,
     expression_header_row: int | None = None,
     numeric: bool = False,
+    competing: str | Sequence[str] | None = None,
 ) -> Cohort:
     """Read a sample sheet and an expression matrix, and join them by sample id.
 
@@ -97,6 +98,9 @@ def read_cohort(
         The line of the sheet's header and of the matrix's, counted from 1.
     numeric : bool
         Declares a continuous outcome. ``y`` then holds the column's numbers.
+    competing : str or sequence of str, optional
+        For survival, the events after which this one cannot happen: levels of the outcome, or another
+        column's as ``"COLUMN=LEVEL"``, where the event itself wins. ``y`` gains the column ``competing``.
 
     Returns
     -------
@@ -114,7 +118,7 @@ def read_cohort(
     >>> cohort.X["ESR1"].tolist(), cohort.y.tolist(), list(cohort.excluded)
     ([7.5, 9.25], [1, 0], ['P3'])
     """
-    declaration = Declaration(outcome, positive, negative, classes, time, horizon, numeric or None)
+    declaration = Declaration(outcome, positive, negative, classes, time, horizon, numeric or None, competing)
     check_declaration(declaration)
     if match_ids not in ("exact", "r", "patient"):
         raise InputError(f"--match-ids is '{match_ids}'.\nUse 'exact', 'r' or 'patient'.")

@@ -1,13 +1,10 @@
 """The blend and ridge regression, for time to an event."""
 
-import numpy as np
-
 from cohortsplit.arrays import Floats
 from cohortsplit.models.blend.estimator import BlendModel, RidgeModel
 from cohortsplit.models.survival.absolute_risk import cox_slopes
 from cohortsplit.models.survival.base import SurvivalModel, Training
-from cohortsplit.outcomes.survival.cox import risk_sets
-from cohortsplit.outcomes.survival.times import Times
+from cohortsplit.outcomes.survival.cox import martingale_residuals
 
 
 class CoxBlend(SurvivalModel, BlendModel):
@@ -69,8 +66,3 @@ class CoxRidge(RidgeModel, CoxBlend):
     >>> CoxRidge().fit(X, y).selected_features_[0]
     'x2'
     """
-
-
-def martingale_residuals(times: Times) -> Floats:
-    sets = risk_sets(times, "breslow", times.batches)
-    return times.event - sets.while_at_risk(1 / sets.over_risk_set(np.ones((len(times), 1))))[:, 0]

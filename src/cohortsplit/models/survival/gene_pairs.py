@@ -2,13 +2,11 @@
 
 from typing import Any, ClassVar
 
-import numpy as np
-
 from cohortsplit.arrays import Floats
 from cohortsplit.models.pairs import PairVotes
 from cohortsplit.models.survival.absolute_risk import LEAST_SLOPE, cox_slopes
 from cohortsplit.models.survival.base import SurvivalModel, Training
-from cohortsplit.outcomes.survival.cox import baseline_hazard
+from cohortsplit.outcomes.survival.cox import martingale_residuals
 from cohortsplit.saved_state import Layout
 
 
@@ -54,9 +52,7 @@ class CoxGenePairs(PairVotes, SurvivalModel):
 
     def _fit(self, X: Floats, training: Training) -> None:
         times = training.times
-        steps, log_hazard = baseline_hazard(times, np.zeros(len(times)))
-        expected = np.r_[0, np.exp(log_hazard)][np.searchsorted(steps, times.time, "right")]
-        rules, held_out = self._find_rules(X, (times.event - expected)[:, None], training.folds)
+        rules, held_out = self._find_rules(X, martingale_residuals(times)[:, None], training.folds)
         slope = LEAST_SLOPE if held_out is None else float(cox_slopes(times, held_out)[0][0])
         own = self._set_rules(X, rules, slope)
         self._fit_risk(times, own if held_out is None else slope * held_out[:, 0])

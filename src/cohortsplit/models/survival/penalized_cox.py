@@ -4,6 +4,7 @@ from cohortsplit.arrays import Floats
 from cohortsplit.models.linear import Cox
 from cohortsplit.models.linear.estimator import PenalizedModel
 from cohortsplit.models.survival.base import SurvivalModel, Training
+from cohortsplit.outcomes.survival.censoring import completed
 
 
 class PenalizedCox(SurvivalModel, PenalizedModel):
@@ -58,6 +59,6 @@ class PenalizedCox(SurvivalModel, PenalizedModel):
     """
 
     def _fit(self, X: Floats, training: Training) -> None:
-        times = training.times
+        times = completed(training.times)
         own, held_out = self._fit_net(X, Cox(times.time, times.event, strata=times.batches), training.folds)
-        self._fit_risk_and_slope(times, held_out, own)
+        self._fit_risk_and_slope(training.times, held_out, own)

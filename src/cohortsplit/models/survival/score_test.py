@@ -7,6 +7,7 @@ import numpy as np
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.jit import compiled
 from cohortsplit.outcomes.stratified import each_batch
+from cohortsplit.outcomes.survival.censoring import completed
 from cohortsplit.outcomes.survival.times import Times
 
 # Genes are taken in tiles that stay in the cache while every subset passes over them.
@@ -20,7 +21,7 @@ def score_tests(X: np.ndarray, times: Times, subsets: Sequence[Ints] | None = No
     risk. Ties are Breslow's. ``X`` is C-ordered, in single or double precision.
     """
     subsets = [np.arange(len(X))] if subsets is None else subsets
-    batches = times.batches
+    times, batches = completed(times), times.batches
     strata = (
         subsets if batches is None else [rows[part] for rows in subsets for part in each_batch(batches[rows])]
     )

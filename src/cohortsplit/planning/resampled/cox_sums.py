@@ -9,12 +9,14 @@ from scipy.special import ndtri
 
 from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.jit import aligned_zeros, compiled
+from cohortsplit.outcomes.survival.censoring import completed
 from cohortsplit.outcomes.survival.times import Times
 from cohortsplit.planning.resampled.running_sums import ROUNDING, TILE, add_genes, load_tile
 
 
 def cox_scores(X: Floats, times: Times, train: Flags, alpha: float) -> Floats:
     """Every sample's sum of z times value under each training set. The last axis of ``train`` is samples."""
+    times = completed(times)
     order = np.argsort(-times.time, kind="stable")
     members = np.ascontiguousarray(train.reshape(-1, len(X))[:, order])
     rows, terms, bounds = _risk_sets(members, order, times.event[order], times.time[order])

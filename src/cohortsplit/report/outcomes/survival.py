@@ -16,6 +16,7 @@ from cohortsplit.outcomes.survival.score import SurvivalScore
 from cohortsplit.outcomes.survival.units import unit_of
 from cohortsplit.report.blocks import Block, Cell, Details, Interval, Lines, Picture, Table
 from cohortsplit.report.outcomes.base import Cite, Wording
+from cohortsplit.report.outcomes.competing import Terms, terms
 from cohortsplit.report.outcomes.risks import (
     READING_NET_BENEFIT,
     VICKERS,
@@ -42,10 +43,6 @@ _UNO = (
 _GRAMBSCH = (
     "Grambsch PM, Therneau TM (1994). Proportional hazards tests and diagnostics based on weighted "
     "residuals. Biometrika 81:515-526."
-)
-_COMPETING = (
-    "Competing events, such as death from another cause, are treated as censoring, which overstates the "
-    "absolute risk if they are common."
 )
 
 
@@ -75,6 +72,10 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
         return f"by {self._timed.spelled(self.kind.at)}"
 
     @property
+    def _terms(self) -> Terms:
+        return terms(self.kind)
+
+    @property
     def title(self) -> str:
         event = self.labels.of_class(self.kind.positive)
         return "time to the event" + f" ‘{event}’" * (event != self.kind.positive)
@@ -91,6 +92,7 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
     @property
     def table_labels(self) -> Labels:
         roles = {self.kind.positive: "event", self.kind.negative: "censored"}
+        roles |= {self.kind.competing_label: "competing"} if self.kind.competing_label else {}
         own = (
             f"{self.labels.outcome_column}.{k}={k} ({role})" for k, role in roles.items() if k[:1].isdigit()
         )
@@ -99,13 +101,13 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
     @property
     def columns_to_send(self) -> str:
         return (
-            "the columns `sample_id,risk_score`, where higher is worse. You may add `probability` (of the "
-            f"event {self._by}) and `predicted` (`high` or `low`)"
+            "the columns `sample_id,risk_score`, where higher is worse. You may add `probability` (the "
+            f"{self._terms.risk} of the event {self._by}) and `predicted` (`high` or `low`)"
         )
 
     @property
     def predictions(self) -> str:
-        return f"the risk score, the risk of the event {self._by} and the risk group"
+        return f"the risk score, the {self._terms.risk} of the event {self._by} and the risk group"
 
     @property
     def counted_in_subgroups(self) -> str:
@@ -126,11 +128,11 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
         facts = check.result.facts
         median = facts["median_follow_up"]
         length = "is not reached" if math.isnan(median) else f"is {self._timed.spelled(round(median, 2))}"
-        n_events = int(facts["n_events"])
-        return (
-            f"There {'was' if n_events == 1 else 'were'} {counted(n_events, 'event')}. The median follow-up, "
-            f"by the reverse Kaplan-Meier curve, {length}."
-        )
+        events = counted(int(facts["n_events"]), "event")
+        if "n_competing" in facts:
+            events += f" and {counted(int(facts['n_competing']), 'competing event')}"
+        verb = "was" if facts["n_events"] == 1 else "were"
+        return f"There {verb} {events}. The median follow-up, by the reverse Kaplan-Meier curve, {length}."
 
     def cutoff_fails(self, lead: SurvivalScore) -> str:
         only = next(iter(lead.curves))
@@ -160,9 +162,9 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
         ratio = (
             ""
             if math.isnan(lead.hazard_ratio.estimate)
-            else f"hazard ratio {with_interval(lead.hazard_ratio)}, "
+            else f"{self.kind.ratio_name} {with_interval(lead.hazard_ratio)}, "
         )
-        test = f"{ratio}log-rank {p_value(lead.log_rank_p)}"
+        test = f"{ratio}{self._terms.test} {p_value(lead.log_rank_p)}"
         unsure = "" if lead.log_rank_p <= 0.05 else " Chance could explain that difference."
         if math.isnan(high + low):
             return f"High against low risk: {test}.{unsure}"
@@ -179,13 +181,15 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
 
     def test_intro(self, score: "ScoreRecord", samples: str) -> str:
         events = counted(score.n_positive or 0, "event")
+        if isinstance(lead := score.lead, SurvivalScore) and self.kind.competing is not None:
+            events += f" and {counted(lead.n_competing, 'competing event')}"
         return f"{samples} has {counted(score.n_samples, 'sample')}, with {events}."
 
     def reading_the_table(self, score: "ScoreRecord") -> str:
         return (
             "The C-index is the share of pairs of patients that are ranked in the order of their events. The "
             f"AUC, Uno’s C and the Brier score (lower is better) are for events {self._by}, and allow for "
-            f"censoring. {_COMPETING}"
+            f"censoring.{self._terms.reading_figures}"
         )
 
     def test_lines(self, score: "ScoreRecord", lead: SurvivalScore) -> Lines:
@@ -209,8 +213,9 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
     ) -> Iterator[Block]:
         axis: dict[str, Any] = {"horizon": lead.horizon, "time_label": self._axis}
         by_group = "" if "all" in lead.curves else f" by the risk groups of {score.primary}"
-        caption = f"Kaplan-Meier curves{by_group}. A tick is a patient who left follow-up."
-        yield Picture("kaplan-meier", caption, partial(plots.plot_kaplan_meier, lead.curves, **axis))
+        words = self._terms
+        caption = f"{words.curves}{by_group}. A tick is a patient who left follow-up.{words.reading_curves}"
+        yield Picture(words.picture, caption, partial(plots.plot_kaplan_meier, lead.curves, **axis))
         yield from self.test_lines(score, lead)
         drift = lead.proportional_hazards_p
         steady = "changes over time" if drift < 0.05 else "was not shown to change over time"
@@ -240,7 +245,7 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
 
     def calibration(self, lead: SurvivalScore) -> Mapping[str, Estimate]:
         return {
-            "Hazard ratio": lead.hazard_ratio,
+            self.kind.ratio_name.capitalize(): lead.hazard_ratio,
             "Observed / expected": lead.observed_expected,
             "Calibration slope": lead.calibration_slope,
         }
@@ -258,9 +263,9 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
         if isinstance(details := train.fold_details, CrossValidatedCurves):
             yield Picture(
                 "cross-validated-curves",
-                f"Cross-validated Kaplan-Meier curves of {train.primary}. Each patient’s group comes from a "
-                "model that never saw them. The folds share training samples, so the bands are somewhat too "
-                "narrow, and a log-rank test of these curves would not be valid.",
+                f"Cross-validated {self._terms.curves}, by the risk groups of {train.primary}. Each "
+                "patient’s group comes from a model that never saw them. The folds share training samples, "
+                "so the bands are somewhat too narrow, and a test of these curves would not be valid.",
                 partial(plots.plot_kaplan_meier, details.curves, horizon=self.kind.at, time_label=self._axis),
             )
 
@@ -284,8 +289,9 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
     def outcome_methods(self, cite: Cite) -> Iterator[str]:
         yield (
             f"The outcome was the time ({self._time}) to the event, and absolute risks were of the event "
-            f"{self._by}. Competing events were treated as censoring."
+            f"{self._by}."
         )
+        yield from self._terms.outcome_methods(cite)
 
     def test_methods(self, score: "ScoreRecord", cite: Cite) -> Iterator[str]:
         yield (
@@ -297,8 +303,8 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
         assert isinstance(lead, SurvivalScore)
         if "all" not in lead.curves:
             yield (
-                "Risk groups, cut before the test set was seen, were compared by Cox regression and the "
-                "log-rank test."
+                "Risk groups, cut before the test set was seen, were compared by "
+                f"{self._terms.group_methods(cite)}."
             )
         if lead.calibration:
             yield (

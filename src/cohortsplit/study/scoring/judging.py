@@ -141,7 +141,7 @@ def other_levels(cohort: Cohort, trained: OutcomeKind, training: Cohort | None) 
         *(trained.sides[0] or "").split(" or "),
         *(() if training is None else training.samples[training.outcome]),
     ]
-    others = cohort.samples[cohort.outcome][cohort.labels != cohort.positive]
+    others = cohort.samples[cohort.outcome][cohort.labels == cohort.negative]
     if new := sorted(set(others[~others.str.casefold().isin([level.casefold() for level in known])])):
         yield Notice(
             "levels_differ",

@@ -115,7 +115,8 @@ def _outcome(cohort: Cohort) -> dict[str, Any]:
     """The arguments that say what there is to balance of the outcome, besides its labels."""
     if (kind := cohort.kind) is None:
         return {}
-    return {"target": kind.target(cohort.y, len(cohort.samples), cohort.samples.index), **kind.other_columns}
+    target = kind.target(cohort.y, len(cohort.samples), cohort.samples.index)
+    return {"target": target, "time": kind.other_columns.get("time")}
 
 
 def _held_out(text: str | None, cohort: Cohort) -> tuple[str, list[str]] | None:

@@ -66,7 +66,10 @@ class Validate(Stage[ValidationRecord]):
         name = next((known for known in study.validations if known.casefold() == name.casefold()), name)
         earlier = {} if {"samples", "expression"} <= given.keys() else study.validations.get(name, {})
         if "classes" in given and "positive" not in given:
-            earlier = {**earlier, **dict.fromkeys(("positive", "negative", "time", "horizon"), "")}
+            earlier = {
+                **earlier,
+                **dict.fromkeys(("positive", "negative", "time", "horizon", "competing"), ""),
+            }
         elif {"outcome", "positive"} & given.keys():
             earlier = {**earlier, "negative": ""}
         own = {**earlier, **given}
