@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
+# The word before a notice, by its answer.
+LEADS = {None: "Warning", "mend": "Mended", "stop": "Stop", "accepted": "Accepted", "unanswered": "Danger"}
+
 
 class InputError(ValueError):
     """Bad input or an impossible request. The message names the cause and the next step."""

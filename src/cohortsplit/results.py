@@ -1,11 +1,14 @@
-"""What all results share: estimates with intervals, and their plain JSON form."""
+"""What all results share: estimates with intervals, their plain JSON form, and how a notebook shows them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
-from typing import Any
+from html import escape
+from typing import Any, TypeAlias
 
 import numpy as np
+
+from cohortsplit.errors import LEADS, Notice
 
 METRICS = {
     "auc": "AUC",
@@ -27,6 +30,41 @@ class Estimate:
 
     def __repr__(self) -> str:
         return f"{self.estimate:.3f} (95% CI {self.low:.3f} to {self.high:.3f})"
+
+
+Part: TypeAlias = str | Sequence[Sequence[str]]  # a paragraph, or the rows of a table with its header first
+_MOST_ROWS = 12
+
+
+class Shown:
+    """Shows itself in a notebook, from what it already holds."""
+
+    def _parts(self) -> Iterable[Part]:
+        """A title, and then a few paragraphs and tables."""
+        raise NotImplementedError
+
+    @staticmethod
+    def _cut(rows: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:
+        more = len(rows) - 1 - _MOST_ROWS
+        return rows if more <= 1 else [*rows[: 1 + _MOST_ROWS], [f"and {more:,} more"]]
+
+    def _repr_html_(self) -> str:
+        title, *parts = self._parts()
+        html = f"<p><strong>{escape(str(title))}</strong></p>"
+        for part in parts:
+            if isinstance(part, str):
+                html += f"<p>{escape(part)}</p>"
+                continue
+            header, *rows = ([escape(cell) for cell in row] for row in self._cut(part))
+            body = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in rows)
+            html += f"<table><thead><tr><th>{'</th><th>'.join(header)}</th></tr></thead>{body}</table>"
+        # Without these classes, Jupyter would set whatever stands between two dollar signs as a formula.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
+
+
+def in_brief(notices: Iterable[Notice]) -> Iterator[str]:
+    """Each notice's first line, which names no sample."""
+    return (f"{LEADS[one.answer]}: {one.shared} [{one.code}]" for one in notices)
 
 
 def plain(value: Any) -> Any:

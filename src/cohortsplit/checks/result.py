@@ -17,7 +17,7 @@ from cohortsplit.checks.values import constant_genes, gaps, transform_warning
 from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import InputError, Notice, counted, name_some
 from cohortsplit.outcomes.class_sizes import class_counts, class_warnings
-from cohortsplit.results import plain_fields
+from cohortsplit.results import Part, Shown, in_brief, plain_fields
 from cohortsplit.splitting.cautions import covariate_warnings
 from cohortsplit.splitting.columns import read_covariates
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CheckResult:
+class CheckResult(Shown):
     """What a cohort holds, and what may mislead a study of it.
 
     Attributes
@@ -65,6 +65,9 @@ class CheckResult:
     def to_frame(self) -> pd.DataFrame:
         """The warnings, one to a row."""
         return pd.DataFrame([(w.code, w.message) for w in self.warnings], columns=["code", "message"])
+
+    def _parts(self) -> list[Part]:
+        return [repr(self).partition("\n")[0], *in_brief(self.warnings)]
 
     def __repr__(self) -> str:
         size = f"{counted(self.n_samples, 'sample')} x {counted(self.n_features, 'feature')}"

@@ -9,11 +9,9 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from cohortsplit.cli.screen import complain, say, say_table
-from cohortsplit.errors import Notice
+from cohortsplit.errors import LEADS, Notice, counted
 from cohortsplit.parallel import Observer
 from cohortsplit.report.blocks import Table
-
-_LEADS = {None: "Warning", "mend": "Mended", "stop": "Stop", "accepted": "Accepted", "unanswered": "Danger"}
 
 
 class Terminal(Observer):
@@ -55,10 +53,16 @@ class Terminal(Observer):
         self._warn(alarms)
         say(f"Report: {path}", style="bold")
 
+    def exported(self, path: Path, n_figures: int, notices: Sequence[Notice]) -> None:
+        self._warn(notices)
+        say(
+            f"Manuscript: {path}, with {counted(n_figures, 'figure')} beside it as PDF and TIFF", style="bold"
+        )
+
     def _warn(self, notices: Sequence[Notice]) -> None:
         for notice in self._unsaid(notices):
             complain(
-                _line(_LEADS[notice.answer], notice), style="red" if notice.answer == "stop" else "yellow"
+                _line(LEADS[notice.answer], notice), style="red" if notice.answer == "stop" else "yellow"
             )
 
     def _unsaid(self, notices: Sequence[Notice]) -> Iterator[Notice]:

@@ -1,6 +1,6 @@
 """What the results of cross-validation and of a test set share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import astuple, dataclass
 from typing import Any, ClassVar
 
@@ -8,10 +8,10 @@ import pandas as pd
 
 from cohortsplit.errors import Notice
 from cohortsplit.outcomes.metric import Precision
-from cohortsplit.results import Estimate, plain_fields
+from cohortsplit.results import Estimate, Part, Shown, in_brief, plain_fields
 
 
-class Measured:
+class Measured(Shown):
     """A dataclass with an attribute for each metric, which is an `Estimate`.
 
     If the metrics are within batches, ``pooled`` gives them over all samples together, by key.
@@ -41,6 +41,12 @@ class Measured:
 
     def _shows(self, key: str) -> bool:
         return True
+
+    def _parts(self) -> Iterator[Part]:
+        yield self._heading()
+        rows = ([title, repr(self[key])] for key, title in self._titles.items() if self._shows(key))
+        yield [["Metric", "Within batches" if self.pooled else "Estimate"], *rows]
+        yield from in_brief(self.warnings)
 
     def __repr__(self) -> str:
         width = max(map(len, self._titles.values())) + 1

@@ -1,5 +1,6 @@
 """The look that all figures share."""
 
+import re
 from io import BytesIO
 
 from matplotlib.axes import Axes
@@ -15,6 +16,8 @@ DASHES = ("-", "--", "-.", ":")
 
 # Narrow enough that 10-point text stays legible when a phone shrinks the figure to its width.
 WIDTH = 5.6
+
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 class _ShownFigure(Figure):
@@ -40,9 +43,14 @@ def tidy(axes: Axes) -> Axes:
     return axes
 
 
+def printable(text: str) -> str:
+    """With control characters spelled out, as ``\\x07``: no font has them, and XML cannot hold them."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], re.sub(r"\r\n|[\r\t]", " ", text))
+
+
 def literal(text: object, limit: int = 40) -> str:
     """Users' text as Matplotlib must be given it to show it as typed, cut to ``limit`` characters."""
-    shown = str(text)
+    shown = printable(str(text))
     if len(shown) > limit:
         shown = shown[: limit - 1] + "…"
     # A legend leaves out labels that start with an underscore, so those get a space in front.

@@ -20,7 +20,8 @@ def checklist(contents: Contents) -> Table:
         [number, item.pop("asks"), _answer(item, has).format_map(words)] for number, item in items.items()
     ]
     caption = (
-        "TRIPOD+AI (Collins et al., 2024) by item, in short. Check the wording against the statement itself."
+        "TRIPOD+AI (Collins et al., 2024, BMJ 385:e078378) by item, in short. Check the wording against the "
+        "statement itself."
     )
     return Table("tripod-ai", caption, ("Item", "It asks for", "Where it is answered"), rows)
 

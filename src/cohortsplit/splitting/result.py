@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from cohortsplit.errors import InputError, Notice
-from cohortsplit.results import plain
+from cohortsplit.results import Part, Shown, in_brief, plain
 from cohortsplit.splitting.columns import Ints
 from cohortsplit.splitting.imbalance import ContinuousBalance, LevelBalance
 
@@ -23,7 +23,7 @@ class HeldOut:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Balance:
+class Balance(Shown):
     """How a split was drawn, and how alike its two sides are.
 
     Attributes
@@ -124,6 +124,16 @@ class Balance:
                 "This split has no continuous covariate to draw.\nUse plot() or balance_table()."
             )
         return plot_distributions(self.to_dict())
+
+    def _parts(self) -> list[Part]:
+        sizes = (
+            f"{self.n_train:,} for training, {self.n_test:,} for testing, {len(self.excluded):,} excluded."
+        )
+        rows = [
+            [str(row.column), str(row.level), f"{row.train:.5g}", f"{row.test:.5g}"]
+            for row in self.balance_table().itertuples()
+        ]
+        return ["Split", sizes, [["Column", "Level", "Training", "Test"], *rows], *in_brief(self.warnings)]
 
     def __repr__(self) -> str:
         distances = f", SMD {self.max_smd:.3f}, KS {self.max_ks:.3f}" if self.continuous else ""

@@ -1,6 +1,6 @@
 """The regression on the clinical columns and the primary model's score together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.target import Predicted
 from cohortsplit.preprocess.step import Sheet
 from cohortsplit.readers import find_column
+from cohortsplit.results import Part
 from cohortsplit.saved_state import State, restored, state_of
 from cohortsplit.study.fitting.estimators import COMBINED
 from cohortsplit.study.models.saved import SavedModel
@@ -87,6 +88,10 @@ class CombinedModel(SavedModel):
             locked = replace(genes.locked, value=regression.cutoff)
         parts = genes.kind, genes.steps, combined, locked, genes.trained_on
         return cls(COMBINED, False, *parts, genes.name, regression.columns)
+
+    def _parts(self) -> Iterator[Part]:
+        yield from super()._parts()
+        yield f"It adds to {self.builds_on} these columns of a sheet: {name_some(self.columns, 10)}."
 
     def __repr__(self) -> str:
         return f"CombinedModel({self.builds_on} and {', '.join(self.columns)})"

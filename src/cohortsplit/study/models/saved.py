@@ -1,7 +1,7 @@
 """A fitted model, applied to new samples whose genes are found by name."""
 
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +25,7 @@ from cohortsplit.preprocess.step import Sheet
 from cohortsplit.preprocess.transformer import Preprocessor
 from cohortsplit.records.scoring import Adaptation, LockedCutoff, Transfer
 from cohortsplit.resampling.alignment import patient_numbers, per_sample
+from cohortsplit.results import Part, Shown
 from cohortsplit.study.adapting.class_mix import TrainingClasses
 from cohortsplit.study.adapting.lab_steps import for_reference, transformed, with_imputing, with_logarithm
 from cohortsplit.study.adapting.reference import Original, Reference, cautions, require_enough, target_of
@@ -62,7 +63,7 @@ class Application:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SavedModel:
+class SavedModel(Shown):
     """Steps, a predictor and a cut-off in a row. It takes expression as it was read, and finds genes by name.
 
     Attributes
@@ -247,6 +248,21 @@ class SavedModel:
         rule = cutoff if cutoff is not None else self.locked.rule if self.locked else None
         parsed = None if rule is None else parse_cutoff(rule)
         return Original(self.predictor, self.kind, self.locked, parsed, genes, in_panel, known.classes)
+
+    def _parts(self) -> Iterator[Part]:
+        yield f"Saved model: {self.name}"
+        yield (
+            f"Outcome: {self.kind.description}. It was fitted on {counted(self.n_train, 'sample')}, and "
+            f"needs {counted(len(self.genes), 'gene')}."
+        )
+        if self.cutoff is not None:
+            yield f"Its cut-off is locked at {self.cutoff:.3g}."
+        if self.adaptation:
+            yield f"It was adapted to a lab’s {counted(self.adaptation.n_reference, 'reference patient')}."
+        if self.predictor.lacks:
+            yield self.predictor.lacks.partition("\n")[0]
+        elif len(self.panel):
+            yield f"Its panel: {name_some(self.panel, 10)}."
 
     def __repr__(self) -> str:
         return (
