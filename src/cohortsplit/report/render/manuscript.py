@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from cohortsplit.errors import Notice, name_some
-from cohortsplit.report.answer import summarise
 from cohortsplit.report.blocks import (
     Block,
     Bullets,
@@ -19,10 +18,10 @@ from cohortsplit.report.blocks import (
     unfolded,
 )
 from cohortsplit.report.contents import Contents
+from cohortsplit.report.outline import outline
 from cohortsplit.report.page import FOLDER as REPORT_FILES
 from cohortsplit.report.render.artwork import artwork
 from cohortsplit.report.render.word import WordFile
-from cohortsplit.report.sections import sections
 
 DOCUMENT = "manuscript.docx"
 _CHECKLIST = "tripod-ai"
@@ -38,7 +37,8 @@ class _Part:
 
 def draw_manuscript(contents: Contents) -> tuple[dict[str, bytes], list[Notice]]:
     """The Word file and each figure's files, by name, and what is amiss with them."""
-    answer, pages = summarise(contents), _Pages()
+    report, pages = outline(contents), _Pages()
+    answer = report.answer
     word = WordFile(answer.title)
     word.heading("Summary", 1)
     for caveat in answer.before:
@@ -51,7 +51,8 @@ def draw_manuscript(contents: Contents) -> tuple[dict[str, bytes], list[Notice]]
         word.paragraph(text, lead=f"{question}.")
     for notice in answer.warnings:
         word.paragraph(notice.shared, lead="Warning.")
-    for part in _parts(list(sections(contents))):
+    pages.write(word, [answer.picture] if answer.picture else [])
+    for part in _parts(report.sections):
         if shown := [section for section in part.sections if section.blocks]:
             word.heading(part.title, 1, new_page=part.new_page)
         for section in shown:

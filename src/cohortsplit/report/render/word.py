@@ -10,7 +10,7 @@ from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import OxmlElement, parse_xml
 from docx.oxml.ns import nsdecls, qn
-from docx.shared import Mm, Pt, RGBColor
+from docx.shared import Emu, Mm, Pt, RGBColor
 from docx.text.paragraph import Paragraph
 from rich.cells import cell_len
 
@@ -80,7 +80,7 @@ class WordFile:
         paragraph.alignment, paragraph.paragraph_format.keep_with_next = WD_ALIGN_PARAGRAPH.CENTER, True
         shape = paragraph.add_run().add_picture(BytesIO(png))
         scale = min(1, Mm(_ROOM) / shape.width, Mm(_TALLEST) / shape.height)
-        shape.width, shape.height = round(shape.width * scale), round(shape.height * scale)
+        shape.width, shape.height = Emu(round(shape.width * scale)), Emu(round(shape.height * scale))
         paragraph._p.xpath(".//wp:docPr")[0].set("descr", printable(caption))
         self._caption("Figure", number, caption).paragraph_format.space_after = Pt(14)
 
