@@ -6,7 +6,9 @@ from cohortsplit.errors import InputError
 from cohortsplit.parallel import observer
 from cohortsplit.report.render.manuscript import DOCUMENT, draw_manuscript
 from cohortsplit.study.contents import gather_contents
-from cohortsplit.study.store.ownership import MANUSCRIPT, manuscript_place
+from cohortsplit.study.execution import redraw
+from cohortsplit.study.labelling import is_relabelled
+from cohortsplit.study.store.ownership import MANUSCRIPT, PAGE, manuscript_place
 from cohortsplit.study.workspace import Workspace
 
 
@@ -18,6 +20,8 @@ def export(work: Workspace) -> Path:
     if not (contents.records or contents.validations):
         why = "".join(f" {alarm.shared}" for alarm in contents.alarms)
         raise InputError(f"{work.folder} holds no result to export.{why}\nRun the study first.")
+    if is_relabelled(work) or not (work.folder / PAGE).is_file():
+        redraw(work)  # It stores the labels, and writes the long tables that the manuscript refers to.
     files, notices = draw_manuscript(contents)
     # Asked again, since Word may have saved the file while the figures were drawn.
     manuscript_place(work.folder).write({f"{MANUSCRIPT}/{name}": content for name, content in files.items()})
