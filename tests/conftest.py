@@ -1,8 +1,12 @@
+import io
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from PIL import Image
+
+from cohortsplit.report.render.artwork import Artwork
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
@@ -13,6 +17,9 @@ def without_figures():
     """Drawing takes most of a small command's time, and the report's own tests cover it."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("cohortsplit.report.page.svg_file", lambda picture: "<svg></svg>")
+        Image.new("RGB", (1, 1)).save(dot := io.BytesIO(), "png")
+        blank = Artwork(b"", b"", dot.getvalue(), "")
+        patch.setattr("cohortsplit.report.render.manuscript.artwork", lambda picture: blank)
         yield
 
 

@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -18,7 +19,7 @@ import joblib
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from cohortsplit.errors import InputError
+from cohortsplit.errors import CohortWarning, InputError
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -44,6 +45,11 @@ class Observer:
 
     def report_drawn(self, path: Path, alarms: Sequence[Any]) -> None:
         """Take the report's path, and the notices that stand above its answer."""
+
+    def exported(self, path: Path, n_figures: int, notices: Sequence[Any]) -> None:
+        """Take the manuscript's path, and what is amiss with it. No record keeps that, so it is warned of."""
+        for notice in notices:
+            warnings.warn(notice.message, CohortWarning, stacklevel=4)
 
 
 observer: ContextVar[Observer] = ContextVar("observer", default=Observer())  # noqa: B039 (stateless)

@@ -76,6 +76,7 @@ def test_it_goes_through_every_command(name, tmp_path, monkeypatch):
         do(stage)
     do("validate", "--name", "other", *other)
     do("train", "--all-samples")
+    do("export")
     do("predict", "--models", study / "final-models", *other[2:], out="new")
     do("adapt", "--models", study / "final-models", *other[2:], out="lab")
     do("predict", "--models", "lab/models", *other[2:], out="patients")

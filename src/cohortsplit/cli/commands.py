@@ -134,6 +134,12 @@ _command(
     ),
 )
 _command(
+    "export",
+    "Write the study as a Word file, and each figure as PDF and TIFF. It is no look, and needs no input "
+    "file.",
+    "--out study",
+)
+_command(
     "compare",
     "Compare random with balanced splits of two classes, as Thakur et al. did. It is a look at all labels.",
     f"{_OUTCOME} --balance er,age,grade \\\n    --per-class 100 --train 1/2 --repeats 30 --out comparison",

@@ -11,7 +11,7 @@ import pandas as pd
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.errors import InputError, Notice
 from cohortsplit.outcomes.intervals import UNDEFINED
-from cohortsplit.results import Estimate, plain_fields
+from cohortsplit.results import Estimate, Part, Shown, in_brief, plain_fields
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -114,7 +114,7 @@ class Scaling:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Advice:
+class Advice(Shown):
     """What a plan and a simulation have in common."""
 
     n_samples: int
@@ -139,6 +139,9 @@ class Advice:
     def to_frame(self) -> pd.DataFrame:
         """The curve, with one row for each training size."""
         return pd.DataFrame(vars(self.curve))
+
+    def _parts(self) -> list[Part]:
+        return [type(self).__name__, self.advice, *in_brief(self.warnings)]
 
     def __repr__(self) -> str:
         low, high = self.near_optimal

@@ -11,6 +11,9 @@ from cohortsplit.errors import InputError
 from cohortsplit.options.settings import MATRIX_READING, Settings
 from cohortsplit.parallel import count_workers, one_blas_thread
 from cohortsplit.readers.files import Input
+from cohortsplit.report.render.notebook import answer_parts
+from cohortsplit.results import Part, Shown
+from cohortsplit.study.contents import gather_contents
 from cohortsplit.study.demo import demo_inputs
 from cohortsplit.study.execution import execute, redraw, run_all
 from cohortsplit.study.labelling import with_labels
@@ -19,14 +22,14 @@ from cohortsplit.study.stages import stage_named
 from cohortsplit.study.store import settings_file
 from cohortsplit.study.store.folder import claimed
 from cohortsplit.study.store.formats import Stored
-from cohortsplit.study.store.ownership import Place, report_place
+from cohortsplit.study.store.ownership import PAGE, Place, report_place
 from cohortsplit.study.store.snapshots import as_files, unused_removed
 from cohortsplit.study.workspace import Workspace
 
 _NO_NEW_MATRIX = {f"new_{name}": "" for name in ("expression", *MATRIX_READING)} | {"clinical_sheet": ""}
 
 
-class Study:
+class Study(Shown):
     """A study folder, with a method for each command.
 
     Methods take the command's options as keywords (``--median-center`` is ``median_center=True``), inherit
@@ -185,10 +188,33 @@ class Study:
 
     def report(self, *, label: Any = None) -> Path:
         """Draw ``report.html`` again from what the folder holds, and return its path."""
+        self._require_study()
+        with self._opened({"label": label}) as work:
+            redraw(work)
+        return self.folder / PAGE
+
+    def export(self, *, label: Any = None, force: bool = False) -> Path:
+        """Write ``manuscript/manuscript.docx`` and return its path. The figures are beside it.
+
+        It is no look. It replaces an earlier export, but never a file that was edited, even with ``force``.
+        """
+        from cohortsplit.study.export import export
+
+        self._require_study()
+        with self._opened({"label": label}) as work:
+            return export(work)
+
+    def _parts(self) -> list[Part]:
+        """From the stored results alone: nothing is locked, scored or written."""
+        try:
+            self._require_study()
+            return list(answer_parts(gather_contents(Workspace.open(self.folder))))
+        except InputError as error:
+            return [repr(self), str(error).partition("\n")[0]]
+
+    def _require_study(self) -> None:
         if not (self.folder / settings_file.NAME).is_file():
             raise InputError(f"{self.folder} holds no study.\nName a study's folder with --out.")
-        with self._opened({"label": label}) as work:
-            return redraw(work)
 
     def _has_only_signatures(self, options: Mapping[str, Any]) -> bool:
         """Whether there is nothing else to score, and no test set to keep sealed."""

@@ -5,18 +5,19 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from cohortsplit.errors import InputError
 from cohortsplit.parallel import observer
 from cohortsplit.records import RECORDS
 from cohortsplit.records.base import Record
-from cohortsplit.report import draw_report
+from cohortsplit.report import Contents, draw_report
+from cohortsplit.report.render.notebook import answer_parts, summary_parts
 from cohortsplit.results import plain
 from cohortsplit.study.contents import gather_contents
 from cohortsplit.study.labelling import is_relabelled, labelled, labels_of, with_the_sheets
 from cohortsplit.study.repeating import recipe, stage_key
+from cohortsplit.study.shown import ShownDict
 from cohortsplit.study.stages import stage_named
 from cohortsplit.study.stages.stage import Stage
 from cohortsplit.study.store import provenance, settings_file
@@ -67,18 +68,17 @@ def run_all(work: Workspace, stages: Sequence[Stage[Any]] = (), *, force: bool) 
         if records:
             redraw(work)
         raise
-    redraw(work)
-    return records
+    return ShownDict.of(records, answer_parts(redraw(work)))
 
 
-def redraw(work: Workspace) -> Path:
-    """Draw the report from what the folder holds now."""
+def redraw(work: Workspace) -> Contents:
+    """Draw the report from what the folder holds now, and return that."""
     _store_labels(work)
     contents, path = gather_contents(work), work.folder / PAGE
     files = draw_report(contents)
     report_place(work.folder).write(files)
     observer.get().report_drawn(path, contents.alarms)
-    return path
+    return contents
 
 
 def _store_labels(work: Workspace) -> None:
@@ -130,8 +130,10 @@ def _finished(work: Workspace, stage: Stage[Any]) -> Record | None:
 
 
 def _done(work: Workspace, stage: Stage[Any], record: Record, *, kept: bool) -> Stored:
-    observer.get().stage_done(stage, labelled(record, labels_of(work, [record])), kept=kept)
-    return json.loads((work.folder / stage.file).read_bytes())
+    record = labelled(record, labels_of(work, [record]))
+    observer.get().stage_done(stage, record, kept=kept)
+    summary = summary_parts(stage.name.capitalize(), stage.summary(record), record.warnings)
+    return ShownDict.of(json.loads((work.folder / stage.file).read_bytes()), summary)
 
 
 def _make(study: Workspace, stage: Stage[Any], *, latest: Workspace) -> Stored:

@@ -21,7 +21,7 @@ from cohortsplit.planning.recruitment.forecast import Forecast
 from cohortsplit.planning.resampled.inputs import Inputs, describe
 from cohortsplit.planning.resampled.stability import Stability
 from cohortsplit.planning.results import Band
-from cohortsplit.results import plain_fields
+from cohortsplit.results import Part, Shown, in_brief, plain_fields
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,7 +32,7 @@ _LEAST_PILOT, _MOST_SAMPLES, _LEAST_MARGIN = 20, 10**7, 0.001
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Recruitment:
+class Recruitment(Shown):
     """What a pilot says about a larger study. Sizes count samples, of the pilot's own mix.
 
     Attributes
@@ -95,6 +95,9 @@ class Recruitment:
         from cohortsplit.plots.recruitment import plot_recruitment
 
         return plot_recruitment(self.to_dict())
+
+    def _parts(self) -> list[Part]:
+        return ["Recruitment", self.verdict, *in_brief(self.warnings)]
 
     def __repr__(self) -> str:
         return f"Recruitment({self.verdict})"

@@ -2,7 +2,7 @@
 
 A record shows by its content that it is ours, and vouches for the files of its stage. The report is replaced
 without ``--force``, so its files are ours only as long as they match the checksums written with them. So are
-those of ``private/``.
+those of ``private/`` and ``manuscript/``.
 """
 
 import csv
@@ -24,7 +24,7 @@ from cohortsplit.study.store import looks
 from cohortsplit.study.store.folder import write_together
 from cohortsplit.study.store.formats import digest, json_file
 
-PAGE, _FIGURES, _CHECKSUMS = "report.html", "report_files", ".written"
+PAGE, MANUSCRIPT, _FIGURES, _CHECKSUMS = "report.html", "manuscript", "report_files", ".written"
 _JSON_OPENING = b'{"format":'
 _MODEL_FILES = ("model.json", "combined.json", "arrays.npz", "signature.csv")
 _PRIVATE_FILES = ("private.json", "arrays.npz")
@@ -108,6 +108,20 @@ def report_place(folder: Path) -> Place:
     ours = _unchanged(folder, listing, "report") if sums else _drawn_without_checksums(folder, names)
     place = Place(folder, frozenset(ours), listed=((listing, "report"),))
     return place.require_free([PAGE, listing, *names])
+
+
+def manuscript_place(folder: Path) -> Place:
+    """The place of the manuscript, once it is known that the user has edited none of its files."""
+    listing = f"{MANUSCRIPT}/{_CHECKSUMS}"
+    ours = _unchanged(folder, listing, f"{MANUSCRIPT}/")
+    written = _stored(folder / listing).get("sha256", {}) if ours else {}
+    if edited := [name for name in written if name not in ours and (folder / name).is_file()]:
+        raise InputError(
+            f"{name_some(edited)} in {folder} changed after the export, and cohortsplit never replaces your "
+            f"edits, even with --force.\nRename or move {'it' if len(edited) == 1 else 'them'}, and export "
+            "again."
+        )
+    return Place(folder, frozenset(ours), listed=((listing, f"{MANUSCRIPT}/"),)).require_free([listing])
 
 
 def stage_place(folder: Path, record: str, products: Iterable[str], kept: Iterable[str] = ()) -> Place:
