@@ -98,11 +98,13 @@ def permutation_test(
     figures = np.reshape(results, (len(labellings), -1))
     best = figures.max(axis=1)
     return PermutationResult(
-        p_value=_p_value(best[0], best[1:]),
+        p_value=rank_p_value(best[0], best[1:]),
         observed=float(best[0]),
         null=best[1:],
         classifiers={
-            name: PermutedClassifier(float(own[0]), _p_value(own[0], own[1:]), _p_value(own[0], best[1:]))
+            name: PermutedClassifier(
+                float(own[0]), rank_p_value(own[0], own[1:]), rank_p_value(own[0], best[1:])
+            )
             for name, own in zip(work.estimators, figures.T, strict=True)
         },
         permuted=_scheme(truth.target, truth.patients),
@@ -120,7 +122,8 @@ def _statistic(work: Work, trial: _Trial) -> float:
     return float(np.nan_to_num(work.truth.over_folds(held), nan=work.truth.kind.headline.chance or 0.0))
 
 
-def _p_value(observed: float, null: Floats) -> float:
+def rank_p_value(observed: float, null: Floats) -> float:
+    """The share of all figures, the observed one included, that are at least as high."""
     return (int(np.count_nonzero(~(null < observed - _ROUNDING))) + 1) / (len(null) + 1)
 
 

@@ -38,7 +38,7 @@ class OutcomeKind(HowToRead, HowToPredict, HowToScore):
         """Refuse an option that needs the samples to be ranked on one score."""
         if not self.has_one_score:
             raise InputError(
-                f"{flag} needs one score for each sample, and a model of {self.title} has one for each.\n"
+                f"{flag} needs one score for each sample, and a model of {self.title} gives several.\n"
                 f"Give {flag} '', or study one class: --positive LEVEL --negative rest in place of --classes."
             )
 

@@ -53,6 +53,13 @@ class Truth:
             return metric.tested(self.target, predicted, self.patients)
         return metric.within(self.target, predicted, self.patients, batches).interval
 
+    def value(self, predicted: Predicted) -> float:
+        """The headline figure of `tested`, without the cost of its interval."""
+        headline = self.kind.headline
+        if (batches := self._batches_for(headline)) is None:
+            return headline.value(self.target, predicted)
+        return headline.within(self.target, predicted, self.patients, batches).value
+
     def estimates(self, predicted: Predicted, metrics: Iterable[Metric] | None = None) -> dict[str, Estimate]:
         """`tested`, for each metric by key."""
         metrics = self.kind.metrics if metrics is None else metrics

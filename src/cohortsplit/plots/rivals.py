@@ -1,12 +1,12 @@
 """A model beside its rivals."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from cohortsplit.plots.performance import draw_intervals, name_rows
-from cohortsplit.plots.style import BLUE, INK, literal, new_figure, tidy
+from cohortsplit.plots.style import BLUE, INK, SKY, literal, new_figure, tidy
 from cohortsplit.results import Estimate
 
 
@@ -37,4 +37,22 @@ def plot_rivals(
     figures.set_yticks(range(len(rows)), ["" if one is None else text(one) for _, one in rows])
     figures.tick_params(length=0)
     figures.spines["right"].set_visible(False)
+    return figure
+
+
+def plot_random_signatures(
+    figures: Sequence[float], ours: float, *, label: str, chance: float | None
+) -> Figure:
+    """A histogram of the random signatures' figures, with a line at the primary model's."""
+    figure = new_figure(2.8)
+    axes = tidy(figure.add_subplot())
+    ends = [*figures, ours, ours if chance is None else chance]
+    span = min(ends) - 0.01, max(ends) + 0.01
+    axes.hist(figures, 30, range=span, color=SKY, edgecolor="white", label=f"Random ({len(figures):,})")
+    axes.axvline(ours, color=INK, linewidth=2, label="Primary model")
+    if chance is not None:
+        axes.axvline(chance, color=INK, linestyle=":", linewidth=1)
+    axes.set(xlabel=label, ylabel="Signatures")
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
     return figure

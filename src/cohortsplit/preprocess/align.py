@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from cohortsplit.arrays import Floats
 from cohortsplit.data.expression import Expression
@@ -42,3 +43,9 @@ def means_and_sds(values: Floats) -> tuple[Floats, Floats]:
     mean, counts = masked.mean(axis=0).filled(np.nan), masked.count(axis=0)
     sd = np.sqrt(((masked - mean) ** 2).sum(axis=0).filled(np.nan) / np.maximum(counts - 1, 1))
     return mean, np.where(sd <= 1e-12 * np.abs(mean), 0.0, sd)
+
+
+def aligned_to(known: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """``new`` with each gene's mean and sd moved onto those of ``known``."""
+    moved = AlignGenes(*means_and_sds(known.to_numpy())).transform(Expression(new.to_numpy()), None)
+    return pd.DataFrame(moved, new.index, new.columns)

@@ -36,6 +36,17 @@ class Rival:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class RandomSignatures:
+    """The headline ``figures`` of random panels of ``n_genes``, and the primary's rank among them."""
+
+    median: float
+    p_value: float
+    n_genes: int
+    n_drawn_from: int
+    figures: list[float]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class SignaturesRecord(Record):
     """Signatures alone, on a whole cohort. The first is the primary, and the others are its rivals."""
 

@@ -9,7 +9,7 @@ from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.metric import Difference
 from cohortsplit.outcomes.scored import Scored
 from cohortsplit.records.base import Flat, Record, inline
-from cohortsplit.records.rivals import Rival
+from cohortsplit.records.rivals import RandomSignatures, Rival
 from cohortsplit.results import Estimate
 
 Covers = Literal["test_set", "new_matrix", "own_matrix", "training_set"]
@@ -143,6 +143,7 @@ class ScoreRecord(Record):
     characteristics: list[Characteristic] = field(default_factory=list)
     training_characteristics: list[Characteristic] = field(default_factory=list)
     comparisons: dict[str, Rival] = field(default_factory=dict)
+    random_signatures: RandomSignatures | None = None
 
     @property
     def is_held_out(self) -> bool:

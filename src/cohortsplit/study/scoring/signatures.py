@@ -11,7 +11,6 @@ from cohortsplit.arrays import Floats, Ints
 from cohortsplit.checks.audit import audit
 from cohortsplit.checks.values import wrong_scale
 from cohortsplit.data.cohort import Cohort
-from cohortsplit.data.expression import Expression
 from cohortsplit.data.gene_matching import GeneMap, under_training_names
 from cohortsplit.data.signature import Signature
 from cohortsplit.errors import InputError, Notice, counted, name_some
@@ -20,7 +19,7 @@ from cohortsplit.models.catalogue import family
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.kinds import truth_of
 from cohortsplit.outcomes.target import Predicted
-from cohortsplit.preprocess.align import AlignGenes, means_and_sds
+from cohortsplit.preprocess.align import aligned_to
 from cohortsplit.readers.signature import read_signature
 from cohortsplit.study.fitting.estimators import COMBINED, by_name
 from cohortsplit.study.fitting.request import cutoff_rule, new_transformer
@@ -104,9 +103,7 @@ def apply_signatures(
             applied[name] = Published(signature, own.columns, signature.score(own))
             continue
         learned = _own_genes(known, signature, gene_map)
-        if align == "genes":
-            moved = AlignGenes(*means_and_sds(learned.to_numpy())).transform(Expression(own.to_numpy()), None)
-            own = pd.DataFrame(moved, own.index, own.columns)
+        own = aligned_to(learned, own) if align == "genes" else own
         truth, score = truth_of(training.samples, training.y, training.groups, kind), signature.score(own)
         predicted, is_reversed = calibrated(
             signature.score(learned), truth, score, cutoff_rule(work.settings), work.settings.seed

@@ -13,12 +13,13 @@ from cohortsplit.outcomes.kinds import truth_of
 from cohortsplit.readers import read_sheet
 from cohortsplit.records.scoring import LockedCutoff, ScoreRecord, TrainingCheck
 from cohortsplit.report.blocks import Lines
-from cohortsplit.report.sections import rivals
+from cohortsplit.report.sections import random_signatures, rivals
 from cohortsplit.report.sections.scoring import score_lines
 from cohortsplit.report.wording import times
 from cohortsplit.study.scoring.judging import Judged, look_at, received, side_by_side
 from cohortsplit.study.scoring.keys import already_released, read_keys
 from cohortsplit.study.scoring.origins import Origin, check_submissions, origin_of
+from cohortsplit.study.scoring.random_signatures import among_random, check_random_signatures
 from cohortsplit.study.scoring.seen import together, unseen_ids
 from cohortsplit.study.scoring.signatures import apply_signatures, check_signatures, unfit_scale
 from cohortsplit.study.scoring.submissions import Submission, choose_primary, read_submissions
@@ -74,8 +75,11 @@ class Score(Stage[ScoreRecord]):
 
         stated = ["horizon_assumed"] * bool(sealed)  # A hand-off states its horizon.
         training, signatures = whole.subset(sides.train), check_signatures(labelled)
+        lead = primary.rpartition("/")[2]
+        transfer = origin.record.transfer.get(lead) if origin else None
+        align = "genes" if transfer and transfer.aligned else "none"
         published, unfair = apply_signatures(
-            labelled, signatures, truth.kind, training if sides.train else None, test
+            labelled, signatures, truth.kind, training if sides.train else None, test, align
         )
         judged = Judged(test, truth, predicted, primary, accept=(*settings.accept, *stated), rivals=published)
         fields = judged.fields(settings.prevalence)
@@ -85,7 +89,6 @@ class Score(Stage[ScoreRecord]):
             if settings.clinical
             else ({}, [])
         )
-        lead = primary.rpartition("/")[2]
         record = ScoreRecord(
             **fields,
             n_train=len(sides.train) or None,
@@ -95,7 +98,10 @@ class Score(Stage[ScoreRecord]):
             **side_by_side(labelled, training, test),
             cutoff=origin.record.cutoffs.get(lead) if origin else asked,
             training_check=replace(found, seen={s: found.seen[s] for s in sides.test if s in found.seen}),
-            transfer=origin.record.transfer.get(lead) if origin else None,
+            transfer=transfer,
+            random_signatures=among_random(
+                work, judged, align, is_own=bool(trained_in) and _as_predicted(work)
+            ),
             excluded=dict(test.excluded),
             notes=(*test.notes, *(note for one in signatures.values() for note in one.notes)),
             warnings=(
@@ -124,6 +130,7 @@ class Score(Stage[ScoreRecord]):
 
     def rehearse(self, work: Workspace) -> None:
         check_signatures(work)
+        check_random_signatures(work)
 
     def unused(self, settings: Settings) -> Iterable[str]:
         return ["expression"] if settings.samples and not settings.signature else []
@@ -131,6 +138,7 @@ class Score(Stage[ScoreRecord]):
     def summary(self, record: ScoreRecord) -> Lines:
         yield from score_lines(record)
         yield from rivals.verdicts(record, "the test set")
+        yield from random_signatures.standing(record)
         if record.look > 1:
             yield f"The test set has now been looked at {times(record.look)}."
 

@@ -18,7 +18,16 @@ from cohortsplit.study.store.looks import fingerprint
 from cohortsplit.study.workspace import Workspace
 
 _SCORES = "signature-scores.csv"
-_NEED_A_MODEL = ("clinical", "cutoff", "prevalence", "estimator", "split", "hold_out", "train")
+_NEED_A_MODEL = (
+    "clinical",
+    "cutoff",
+    "prevalence",
+    "estimator",
+    "split",
+    "hold_out",
+    "train",
+    "random_signatures",
+)
 
 
 class Signatures(Stage[SignaturesRecord]):
