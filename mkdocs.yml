@@ -39,6 +39,7 @@ nav:
       - A continuous outcome: guides/continuous.md
       - A signature for the lab: guides/signature.md
       - Against published signatures: guides/rivals.md
+      - Against random signatures: guides/random-signatures.md
       - Validate in another cohort: guides/validate.md
       - Take a model to another lab: guides/another-lab.md
       - Use your own classifier: guides/own-classifier.md

@@ -112,6 +112,13 @@ REFUSED = {
         write("old.csv", "g0000,1\n"),
         f"run {CLASSES} --signature old=old.csv --out new",
     ],
+    "random signatures beside outside predictions": [
+        "score --predictions study/predictions.csv --random-signatures 19"
+    ],
+    "random signatures of pathways": [
+        write("sets.gmt", "one\t\t" + "\t".join(f"g{j:04}" for j in range(20)) + "\n"),
+        f"run {FRESH} --classifier pathifier --gene-sets sets.gmt --random-signatures 19",
+    ],
     "nothing to train and no signature": [f"run {FRESH} --classifier none"],
     "signatures alone with a baseline": [
         write("old.csv", "g0000,1\n"),
@@ -308,6 +315,7 @@ REFUSED = {
 # Each of these works, and must say the first item in what it prints or reports.
 SAID = {
     "a signature that lacks genes": ["with 1 of its 2 genes", write("old.csv", "g0000,1\nPGR,2\n"), RIVAL],
+    "too few random signatures": ["at least 19 of them", "score --random-signatures 2"],
     "a signature upside down": ["not turned round", write("old.csv", "down: g0000, g0001\n"), RIVAL],
     "cohorts with the same ids": [
         "start with the cohort's name",

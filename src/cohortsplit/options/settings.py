@@ -234,6 +234,9 @@ class Settings:
         basis="predict score validate signatures", choice="")
     signature_names: tuple[str, ...] = _evaluation(
         texts, "", (), commands="", basis="score validate signatures", choice="")
+    random_signatures: int = _evaluation(
+        whole(0), "Rank the primary model among this many panels of random genes, trained alike.", 0,
+        commands="run score", choice="score")
     site: str | None = _evaluation(
         str, "Also leave out each level of this column in turn.", commands="run train", choice="train")
     permutations: int = _evaluation(

@@ -15,6 +15,7 @@ _SECTIONS: dict[str, tuple[str, str, str]] = {
     # The evidence.
     "scoring:scored": ("score", "score", ""),
     "rivals:rivals": ("scorings", "", ""),
+    "random_signatures:random_signatures": ("score", "", ""),
     "rivals:alone": ("signatures", "signatures", "train score validations"),
     "validation:validation": ("validations", "", ""),
     "validation:sites": ("train", "", ""),

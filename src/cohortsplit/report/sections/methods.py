@@ -12,7 +12,7 @@ from cohortsplit.report.blocks import Bullets, Section
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.outcomes import wording
 from cohortsplit.report.outcomes.base import Cite
-from cohortsplit.report.sections import rivals
+from cohortsplit.report.sections import random_signatures, rivals
 from cohortsplit.report.sections.balance import labelled_split
 from cohortsplit.report.sections.scoring import paired_test
 from cohortsplit.report.wording import aim_of, listed, times, within_batches
@@ -50,6 +50,7 @@ def methods(contents: Contents) -> Section | None:
         _training,
         _scoring,
         rivals.methods,
+        random_signatures.methods,
         _batches,
         _validation,
         _comparison,
