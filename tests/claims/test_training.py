@@ -102,13 +102,15 @@ def test_the_gene_tables_give_each_models_panel(whole):
     train, panels = record(whole.folder, "train"), whole.report.table("panels", "Classifier")
     for name, entry in train["classifiers"].items():
         genes, panel = whole.report.table(f"features-{name}", "Gene"), entry["selected_features"]
-        assert genes["Rank in the final model"].dropna().to_dict() == {g: i + 1 for i, g in enumerate(panel)}
+        assert genes["Rank in the trained model"].dropna().to_dict() == {
+            g: i + 1 for i, g in enumerate(panel)
+        }
         chosen = genes["Folds that chose it"]
         assert chosen[chosen > 0].to_dict() == approx(entry["cv"]["selection_frequency"])
         assert (6 * chosen).tolist() == approx((6 * chosen).round().tolist())
         assert panel[0] in whole.X.columns[:10] and chosen[panel[0]] > 0.5
         expected = ["genes", len(panel), entry["cv"]["median_n_selected"]]
-        assert panels.loc[name, ["Selects", "Final model", "Median fold"]].tolist() == expected
+        assert panels.loc[name, ["Selects", "Trained model", "Median fold"]].tolist() == expected
     assert says(
         panels.loc["nsc", "Also tuned"],
         "threshold",
@@ -133,30 +135,21 @@ def test_matched_gene_sets_are_counted(tmp_path):
     for text in (out, report.section("genes")):
         assert says(text, "2 of 3 gene sets", 15, "22 genes")
     assert report.table("panels")["Selects"].tolist() == ["pathways"]
-    assert report.table("features-combiner", "Pathway").loc["signal", "Rank in the final model"] == 1
+    assert report.table("features-combiner", "Pathway").loc["signal", "Rank in the trained model"] == 1
 
 
-def test_the_final_model_quotes_the_test_result_and_the_planned_bias(whole, study):
+def test_the_final_model_has_its_own_estimate_and_the_test_result_stays_the_headline(whole, study):
     printed = command("train", "--all-samples", "--out", study)
     score, report = record(study, "score"), Report(study)
-    lead, summary = score["classifiers"][score["primary"]], report.section("summary")
-    figure = shown(triple(lead["auc"]))
-    assert says(printed.out, TITLES[score["primary"]], "all 90 samples") and says(
-        printed.out, "test result", *figure
-    )
+    tested, summary = score["classifiers"][score["primary"]]["auc"], report.section("summary")
+    figure = shown(triple(record(study, "final-models")["expected"]))
+    assert says(printed.out, TITLES[score["primary"]], "all 90 samples")
+    assert says(printed.out, "expected AUC", *figure) and says(summary, "expected AUC", *figure)
     assert says(summary, "refitted on all 90") and says(report.section("methods"), "refitted on all 90")
-    assert says(
-        summary, "no test set of its own", *figure, "accuracy", *shown(triple(lead["accuracy"]), ".0%")
-    )
-    sizes = record(study, "plan")["curve"]["n_train"]
-    biases = [0.035**2 if size == len(whole.train) else 0.01 for size in sizes]
-    assert says(redrawn(study, "plan", {"curve/squared_bias": biases}).text, "bias is 3.5 percentage points")
-    (study / "plan.json").unlink()
-    redrawn(study, "split", {"size_from": "option"})
-    report = redrawn(study, "final-models", {"test/auc": limits(0.7, 0.6, 0.8)})
-    assert says(report.text, "a little low", "no plan") and says(
-        report.text, "its estimate", "0.70", "0.60", "0.80"
-    )
+    assert says(summary, "test result is of", f"{len(whole.train)} training samples")
+    assert says(report.classed("headline"), *shown(triple(tested)))
+    report = redrawn(study, "final-models", {"test/auc": limits(0.7, 0.6, 0.8), "expected": None, "cv": None})
+    assert says(report.text, "estimate is the test result", "0.70", "0.60", "0.80")
 
 
 def test_predictions_for_new_patients_are_not_called_a_test(whole, tmp_path):

@@ -168,7 +168,7 @@ def test_another_cohort_is_judged_against_the_training_mean(whole, study, tmp_pa
     folder = study / "validation" / "high"
     y, predicted = sheet["dose"][high], predictions(folder, "enet")["predicted"]
     score = record(folder, "score")["classifiers"]["enet"]
-    assert score["r2"]["estimate"] == pytest.approx(r2(y, predicted, whole.train.mean()))
+    assert score["r2"]["estimate"] == pytest.approx(r2(y, predicted, np.r_[whole.train, whole.test].mean()))
     assert score["own_r2"] == pytest.approx(r2(y, predicted, y.mean()))
     assert says(Report(study).text, "against their own mean", f"{score['own_r2']:.2f}")
     assert "against their own mean" not in Report(whole.out).text

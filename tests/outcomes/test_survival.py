@@ -143,6 +143,9 @@ def test_the_reports_formula_gives_the_risk_and_the_group(whole):
         1 - free ** np.exp(slope * whole.rows["risk_score"]), whole.rows["probability"]
     )
     assert ((whole.rows["risk_score"] > cut) == (whole.rows["predicted"] == "high")).all()
+
+    final = record(whole.out, "final-models")["formula"]["constants"]
+    free, slope, cut = (final[key] for key in ("baseline_survival", "slope", "cut"))
     assert says(whole.report.section("signature"), f"1 − {free:.6g}", f"exp({slope:.6g}", f"above {cut:.5g}")
 
 

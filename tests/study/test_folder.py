@@ -30,7 +30,7 @@ def test_the_same_run_again_changes_nothing(study):
     before = snapshot(study)
     outcome = command("run", "--out", study)
 
-    assert outcome.out.count("already done") == 6
+    assert outcome.out.count("already done") == 7
     assert snapshot(study, but=["report"]) == {k: v for k, v in before.items() if not k.startswith("report")}
 
 

@@ -84,7 +84,8 @@ def test_the_report_holds_every_stage(stored):
 
 def test_running_again_keeps_every_result(stored):
     before = results(stored)
-    assert command("run", "--out", stored).out.count("already done") == 6
+    n_stages = 6 if record(stored, "score")["format"] == 2 else 7  # Format 2's `run` ended with the score.
+    assert command("run", "--out", stored).out.count("already done") == n_stages
     assert results(stored) == before
 
 

@@ -144,7 +144,7 @@ def test_edited_code_is_not_taken_for_what_was_scored(tmp_path):
     (tmp_path / "mine.py").write_text(source.format("X + 1"))
 
     assert "made another way" in refusal("run", *given)
-    assert "is not the model that was trained" in refusal("train", "--all-samples", *given)
+    assert "is not the model that was trained" in refusal("train", "--all-samples", "--force", *given)
 
 
 def test_it_goes_through_the_hand_off(own, monkeypatch):

@@ -115,11 +115,11 @@ def test_every_linear_model_has_a_signature_and_every_model_directions(tmp_path)
 
 def test_the_worked_mean_adds_up(whole):
     mean, shown = (
-        np.log2(whole.X.loc[side(whole.out, "train")]).mean(),
+        np.log2(whole.X).mean(),
         whole.report.table("signature", "Term"),
     )
-    total = by_hand(whole.out / "models" / "nsc", mean.to_frame().T).iloc[0]
-    called = "yes" if expit(total) > whole.trained["classifiers"]["nsc"]["cutoff"] else "no"
+    total = by_hand(whole.out / "final-models" / "nsc", mean.to_frame().T).iloc[0]
+    called = "yes" if expit(total) > record(whole.out, "final-models")["cutoff"] else "no"
     text = whole.report.section("signature")
 
     assert shown["Weight × value"].sum() == pytest.approx(total)
@@ -201,7 +201,8 @@ def test_a_missed_aim_reaches_the_headline(study):
 
 
 def test_a_fixed_cut_off_and_a_refit_keep_theirs(study):
-    assert refusal("train", "--all-samples", "--max-genes", 2, "--out", study).endswith("Give --max-genes 6.")
+    smaller = refusal("train", "--all-samples", "--max-genes", 2, "--force", "--out", study)
+    assert smaller.endswith("Give --max-genes 6.")
     command("train", "--all-samples", "--out", study)
     assert 0 < cs.load_model(study / "final-models").cutoff < 0.5
     command("run", "--cutoff", 0.7, "--force", "--out", study)

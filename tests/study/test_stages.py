@@ -31,6 +31,7 @@ def test_stages_one_at_a_time_equal_run(study, inputs, tmp_path):
     command("train", *QUICK, *out)
     command("predict", *out)
     command("score", *out)
+    command("train", "--all-samples", *out)
 
     assert results(tmp_path / "steps") == results(study)
 
@@ -277,7 +278,7 @@ def test_refit_waits_for_the_score_and_then_uses_every_sample(study, inputs, tmp
     model = cs.load_model(study / "final-models")
     assert (model.name, model.n_train) == (record(study, "train")["primary"], 72)
     assert {name: results(study)[name] for name in before} == before
-    assert "The planned bias is" in (study / "report.html").read_text(encoding="utf-8")
+    assert "Its expected AUC" in (study / "report.html").read_text(encoding="utf-8")
 
 
 def test_compare_is_a_look(inputs, tmp_path):

@@ -92,7 +92,7 @@ def test_the_study_itself_is_left_as_it_was(whole, study):
     assert {
         name: content for name, content in results(study).items() if "validation" not in name
     } == whole.before
-    assert command("run", "--out", study).out.count("already done") == 5
+    assert command("run", "--out", study).out.count("already done") == 6
     assert says(whole.report.section("summary"), "test set has been looked at once")
 
 
@@ -153,14 +153,14 @@ def test_aligning_needs_a_batch(study, tmp_path):
 
 def test_missing_genes_are_refused_or_filled_with_the_loss_stated(study):
     sheet, X = drawn(40, 9)
-    lost = record(study, "train")["classifiers"]["nsc"]["selected_features"][:2]
+    lost = record(study, "final-models")["selected_features"][:2]
     inputs = files(study.parent / "new", sheet, X.drop(columns=lost))
     assert "--missing-genes mean" in refusal("validate", "--name", "new", *inputs, "--out", study)
 
     result, rows = validate(study, sheet, X.drop(columns=lost), "--missing-genes", "mean")
-    training = pd.read_csv(study / "inputs" / "expression.csv", index_col=0).loc[side(study, "train")]
+    training = pd.read_csv(study / "inputs" / "expression.csv", index_col=0)
     _, filled = validate(study, sheet, X.assign(**training[lost].mean()), name="filled")
-    weight = pd.read_csv(study / "models" / "nsc" / "signature.csv", index_col="term")["weight"][:-1]
+    weight = pd.read_csv(study / "final-models" / "nsc" / "signature.csv", index_col="term")["weight"][:-1]
     share = (weight.abs() * training.std()).dropna()
 
     np.testing.assert_allclose(rows["probability"], filled["probability"])

@@ -45,6 +45,11 @@ def run_all(work: Workspace, stages: Sequence[Stage[Any]] = (), *, force: bool) 
     if not stages:
         work.modelled_cohort()
         stages = [stage for stage in map(stage_named, _WHOLE_STUDY) if stage.is_wanted(work.settings)]
+        if _ends_with_refit(work, force=force):
+            stages.append(stage_named("refit"))
+            # The recipe is the one that was trained, whatever later commands were given.
+            pinned = {**work.pins.get("train", {}), **({} if force else work.pins.get("refit", {}))}
+            work = replace(work, pins={**work.pins, "refit": pinned})
     for stage in stages:
         _place(work, stage)
     views = {stage: work.changed(**work.pins.get(stage.name, {})) for stage in stages}
@@ -69,6 +74,12 @@ def run_all(work: Workspace, stages: Sequence[Stage[Any]] = (), *, force: bool) 
             redraw(work)
         raise
     return ShownDict.of(records, answer_parts(redraw(work)))
+
+
+def _ends_with_refit(work: Workspace, *, force: bool) -> bool:
+    """A broker's test labels go into no model unasked, and an earlier release's results stand as they are."""
+    scored = None if force else provenance.status(work, stage_named("score")).current
+    return not work.holds("seal") and (scored is None or scored.provenance.audited)
 
 
 def redraw(work: Workspace) -> Contents:

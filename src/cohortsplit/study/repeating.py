@@ -28,7 +28,9 @@ def recipe(work: Workspace) -> dict[str, Any]:
 
         stages += stored_validations(work)
     made = {stage_key(stage): record for stage in stages if (record := status(work, stage).current)}
-    table: dict[str, Any] = {"stages": list(made)}
+    # The refit comes after any validation of the first fits, or that would be repeated with the final model.
+    late = [key for key, record in made.items() if key == "refit" or "refit" in record.provenance.follows]
+    table: dict[str, Any] = {"stages": [*(key for key in made if key not in late), *late]}
     # A file that was placed in the folder, or that has outlived its record, is an input.
     for role, maker, users in (("split", "split", {"seal", "train"}), ("predictions", "predict", set())):
         is_used = maker not in made and not made.keys().isdisjoint({*users, "score"})
@@ -61,6 +63,7 @@ def repetition(work: Workspace, config: Path) -> tuple[Workspace, list[Stage[Any
         from cohortsplit.study.stages.validate import Validate
 
         stages += [Validate.asked(work, name, {}) for name in names]
+        stages.sort(key=lambda stage: table["stages"].index(stage_key(stage)))
     return work, stages
 
 

@@ -1,4 +1,7 @@
-"""A linear model's formula, worked through for the training mean."""
+"""The model that a study hands over: what to expect of it, and its formula worked for the training mean."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,28 +12,98 @@ from cohortsplit.report.blocks import UNDEFINED, Block, Cell, Number, Section, T
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.outcomes import wording
 from cohortsplit.report.sections.methods import done_to_values, steps_of
-from cohortsplit.report.wording import listed
+from cohortsplit.report.wording import figure, listed, with_interval
+
+if TYPE_CHECKING:
+    from cohortsplit.records.training import Fitted, RefitRecord
 
 _MOST_UNFOLDED = 11
 
 
+@dataclass(frozen=True)
+class HandedOver:
+    """A formula, with the stage that fitted it and that stage's record."""
+
+    formula: Formula
+    cutoff: float | None
+    stage: str
+    record: "Fitted"
+
+    @property
+    def file(self) -> str:
+        return f"{'final-' * (self.stage == 'refit')}models/{self.formula.model}/signature.csv"
+
+
+def handed_over(contents: Contents) -> HandedOver | None:
+    """The final model's formula or, failing that, the best one from the training set."""
+    if (refit := contents.refit) and refit.formula:
+        return HandedOver(refit.formula, refit.cutoff, "refit", refit)
+    if (train := contents.train) and train.formula:
+        return HandedOver(train.formula, train.classifiers[train.formula.model].cutoff, "train", train)
+    return None
+
+
+def final_model(contents: Contents) -> str:
+    """For the summary: which fit is to be used, and which one was tested."""
+    if not (refit := contents.refit):
+        return ""
+    n_train = contents.score and contents.score.n_train
+    tested = f"its fit on the {n_train:,} training samples" if n_train else "its earlier fit"
+    text = (
+        f"The primary {wording(refit.kind).model} was refitted on all {refit.n_samples:,} training and test "
+        f"samples. That is the final model (final-models/); the test result is of {tested}. "
+        f"{what_to_expect(refit)}"
+    )
+    if refit.cv and contents.train and contents.train.picked_the_best:
+        text += " The primary was picked on some of these samples, so that is a little optimistic."
+    return text
+
+
+def what_to_expect(refit: "RefitRecord") -> str:
+    """The final model's headline figure, and what it rests on."""
+    metric = refit.kind.headline
+    outside = any(warning.code == "refit_of_outside_predictions" for warning in refit.warnings)
+    text = "It has no test set of its own. " + (
+        "If the scored model was made in the same way, its" if outside else "Its"
+    )
+    if refit.expected is None or refit.cv is None:
+        text += f" estimate is the test result: {figure(metric, refit.test)}."
+        if refit.expected:
+            text += " Cross-validation would mix the groups that were held out with the others."
+    else:
+        within = " within batches" * bool(refit.test.pooled and not metric.is_loss)
+        text += (
+            f" expected {metric.noun}{within}, in patients like these, is "
+            f"{with_interval(refit.expected, metric.spec)}: the test result joined with a cross-validation "
+            "on all samples."
+        )
+    if not refit.is_frozen:
+        text += " The model was settled after a look at the test set, so that figure may be optimistic."
+    return text
+
+
 def signature(contents: Contents) -> Section | None:
-    if not (train := contents.train) or not (formula := train.formula):
+    if not (shown := handed_over(contents)):
         return None
-    words, name = wording(train.kind), formula.model
-    steps = steps_of(contents, "train")
+    formula, fitted = shown.formula, shown.record
+    words, name = wording(fitted.kind), formula.model
+    steps = steps_of(contents, shown.stage)
     values = done_to_values(steps, lambda _: "") or "as supplied"
     instead = (
-        "" if name == train.primary else f"The primary model, {train.primary}, has no formula. {name} has. "
+        "" if name == fitted.primary else f"The primary model, {fitted.primary}, has no formula. {name} has. "
     )
+    if shown.stage == "refit":
+        instead += f"This is the final model, fitted on all {fitted.n_samples:,} samples. "
+    elif contents.refit:
+        instead += f"This is the fit on the {fitted.n_samples:,} training samples, not the final model. "
     if not formula.genes:
         return Section(
             "signature", "The formula", [f"{instead}{name} selected no gene: all samples get one prediction."]
         )
     if formula.of_rules:
-        said = words.formula(formula, train.classifiers[name].cutoff)
+        said = words.formula(formula, shown.cutoff)
         compared = values if for_order_alone(steps) is None else ""
-        return Section("signature", "The formula", _votes(formula, instead, said, compared))
+        return Section("signature", "The formula", _votes(shown, instead, said, compared))
     if any(step.needs_all_genes for step in steps):
         values += ", which takes all of the matrix’s genes"
     values += "".join(
@@ -46,23 +119,25 @@ def signature(contents: Contents) -> Section | None:
     worked = f"For a sample with every gene at its training mean, {totals}."
     if formula.called:
         worked += f" {words.worked(formula)}"
-    others = [other for other, entry in train.classifiers.items() if entry.is_linear and other != name]
+    beside = contents.train.classifiers if contents.train and shown.stage == "train" else {}
+    others = [other for other, entry in beside.items() if entry.is_linear and other != name]
     blocks: list[Block] = [
         f"{instead}{name} weighs {counted(len(formula.genes), 'gene')}, with values "
         f"{' '.join(values.split())}. Multiply each by its weight, and add them to the intercept. "
-        f"{words.formula(formula, train.classifiers[name].cutoff)} The weights hold only for data on the "
+        f"{words.formula(formula, shown.cutoff)} The weights hold only for data on the "
         "training matrix’s scale: on another assay they must be validated anew.",
         *([worked] if formula.sample is None else []),
         _terms_table(formula),
-        f"Every digit is in models/{name}/signature.csv."
+        f"Every digit is in {shown.file}."
         + (f" The folders of {listed(others)} have such a file too." * (len(others) > 1))
         + (f" The folder of {listed(others)} has such a file too." * (len(others) == 1)),
     ]
     return Section("signature", "The formula", blocks)
 
 
-def _votes(formula: Formula, instead: str, said: str, values: str) -> list[Block]:
+def _votes(shown: HandedOver, instead: str, said: str, values: str) -> list[Block]:
     """``values`` says what is done to the genes before they are compared, if anything is."""
+    formula = shown.formula
     name, alone = formula.model, len(formula.sums) == 1
     rows: list[list[Cell]] = [
         [term, *(Number(weight, "+.5g") for weight in weights)]
@@ -84,7 +159,7 @@ def _votes(formula: Formula, instead: str, said: str, values: str) -> list[Block
             rows,
             folded=len(rows) > _MOST_UNFOLDED,
         ),
-        f"Every digit is in models/{name}/signature.csv.",
+        f"Every digit is in {shown.file}.",
     ]
 
 

@@ -18,6 +18,7 @@ from cohortsplit.study.fitting.estimators import COMBINED
 from cohortsplit.study.models.files import load_models, model_files
 from cohortsplit.study.models.saved import SavedModel
 from cohortsplit.study.models.signature import worked_formula
+from cohortsplit.study.predicting.final_model import passed_over
 from cohortsplit.study.scoring.judging import other_levels, received
 from cohortsplit.study.scoring.seen import check_against_training, seen_notice, unchecked_notices
 from cohortsplit.study.stages.stage import Product, Stage
@@ -91,7 +92,7 @@ class Adapt(Stage[AdaptRecord]):
             cutoff=adapted[lead.name].locked,
             formula=worked_formula(adapted[lead.name]),
             excluded=excluded,
-            notes=notes,
+            notes=(*notes, *passed_over(models)),
             warnings=(*warnings, *left_out),
         )
         return Product(record, model_files(adapted, "models"))

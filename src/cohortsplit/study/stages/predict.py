@@ -17,11 +17,14 @@ from cohortsplit.study.predicting.applying import (
     with_combined,
 )
 from cohortsplit.study.predicting.batches import with_own_batches, without_unknown_batches
+from cohortsplit.study.predicting.final_model import passed_over
 from cohortsplit.study.scoring.seen import check_against_training, seen_notice, unchecked_notices
 from cohortsplit.study.scoring.signatures import with_rivals_rows
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.store.provenance import difference, status
 from cohortsplit.study.workspace import Workspace
+
+_NEW = ("new_matrix", "own_matrix")
 
 
 class Predict(Stage[PredictRecord]):
@@ -64,7 +67,7 @@ class Predict(Stage[PredictRecord]):
             transfer=applied.transfer,
             cutoffs={model.name: model.locked for model in models if model.locked},
             signatures=[name for name in written.predicted if name not in applied.predicted],
-            notes=(*matrix.notes, *applied.notes),
+            notes=(*matrix.notes, *applied.notes, *passed_over(models if matrix.covers in _NEW else [])),
             warnings=tuple(warnings),
         )
         follows = ("train",) if work.settings.models is None else ()

@@ -3,18 +3,25 @@
 from dataclasses import replace
 
 from cohortsplit.errors import InputError, Notice
-from cohortsplit.evaluation.final_models import fit_model
+from cohortsplit.evaluation.expectation import expected, fit_on_everyone
+from cohortsplit.evaluation.final_models import Trained
 from cohortsplit.models.catalogue import family
 from cohortsplit.options.option import flag
 from cohortsplit.options.settings import TRANSFORMS
+from cohortsplit.records.scoring import ScoreRecord
 from cohortsplit.records.training import RefitRecord
 from cohortsplit.report.blocks import Lines
-from cohortsplit.report.wording import figure, titled
+from cohortsplit.report.sections.signature import what_to_expect
+from cohortsplit.report.wording import titled
 from cohortsplit.results import plain
+from cohortsplit.study.fitting.clinical import clinical_columns, fit_regression
+from cohortsplit.study.fitting.description import mean_link
 from cohortsplit.study.fitting.estimators import by_name
-from cohortsplit.study.fitting.request import read_training
-from cohortsplit.study.models.files import load_model, model_files, saved_models
+from cohortsplit.study.fitting.request import Training, read_training
+from cohortsplit.study.models.files import combined_files, load_model, model_files, saved_models
 from cohortsplit.study.models.own import refitted
+from cohortsplit.study.models.signature import worked_formula
+from cohortsplit.study.predicting.final_model import FOLDER
 from cohortsplit.study.scoring.origins import origin_of
 from cohortsplit.study.sides import checked_sides
 from cohortsplit.study.stages import stage_named
@@ -32,7 +39,8 @@ _MADE_OUTSIDE = Notice(
 
 class Refit(Stage[RefitRecord]):
     record_type = RefitRecord
-    products = ("final-models",)
+    products = (FOLDER,)
+    decides_nothing = True
 
     @property
     def command(self) -> str:
@@ -44,40 +52,89 @@ class Refit(Stage[RefitRecord]):
                 f"The study in {work.folder} has not been scored, and a refit on all samples would use up "
                 "its test set.\nRun `cohortsplit score` first."
             )
-        kind, name = scored.kind, scored.primary.rpartition("/")[2]
-        if name not in {*family(kind).models, *by_name(work.settings.estimator)}:
-            raise InputError(
-                f"The scored classifier, '{scored.primary}', is not one of cohortsplit's, so it cannot be "
-                "refitted here.\nRefit it with the program that made it."
-            )
-        _require_the_scored_recipe(work, name)
-        training = read_training(work, [name])
-        training = replace(training, declared=training.declared.as_declared(kind))
-        if sides := checked_sides(work, training.cohort):
-            training = training.on([*sides.train, *sides.test])
-        cohort = training.cohort
-        fitted = fit_model(training.work(), name, rng=work.settings.seed, n_jobs=work.n_jobs)
+        training = _on_everyone(work, scored)
+        cohort, kind, (name,) = training.cohort, training.truth.kind, training.names
+        trained = _fitted(work, training)
+        model = saved_models({name: trained}, training, name)[name]
+
+        tested = scored.lead[kind.headline.key]
+        cv = None if _holds_out_levels(work) else trained.cv[kind.headline.key]
         record = RefitRecord(
             kind=kind,
             primary=name,
             n_samples=len(cohort.X),
             n_positive=training.truth.target.n_positive,
             n_features=cohort.X.shape[1],
-            selected_features=list(fitted.model[-1].selected_features_ or ()),
+            selected_features=list(trained.model[-1].selected_features_ or ()),
+            batch=cohort.batch,
+            offsets_removed=training.recipe.transformer.corrects_batches,
             test=scored.lead,
+            expected=tested if cv is None else expected(cv, tested, scored.n_samples / len(cohort.X)),
+            cv=cv,
+            is_frozen=_is_frozen(work),
+            cutoff=kind.usual_cutoff if trained.cutoff is None else trained.cutoff,
+            formula=worked_formula(model),
+            clinical=clinical_columns(work, kind),
+            out_of_fold=mean_link(trained, model),
             warnings=(_MADE_OUTSIDE,) if work.settings.predictions else (),
         )
-        files = model_files(saved_models({name: fitted}, training, name), "final-models")
+        files = model_files({name: model}, FOLDER)
+        if record.clinical:
+            files |= combined_files(fit_regression(work, cohort, kind, record.out_of_fold), model, FOLDER)
         return Product(record, files, follows=("score",))
 
+    def overtaken(self, work: Workspace, record: RefitRecord) -> str | None:
+        scored = work.record(Score())
+        if scored is None or _primary_of(scored) == record.primary:
+            return None
+        return f"the primary model was {record.primary} and is now {_primary_of(scored)}"
+
+    def needs_no_force(self, work: Workspace) -> bool:
+        """It follows whatever the earlier stages have come to."""
+        return status(work, self).stale is not None
+
     def summary(self, record: RefitRecord) -> Lines:
-        outside = any(warning.code == _MADE_OUTSIDE.code for warning in record.warnings)
-        its = "If the scored model was made in the same way, its" if outside else "Its"
         yield (
-            f"final-models/ holds {titled(record.primary, record.kind)}, refitted on all "
-            f"{record.n_samples:,} samples. {its} estimate is the test result: "
-            f"{figure(record.kind.headline, record.test)}."
+            f"{FOLDER}/ holds {titled(record.primary, record.kind)}, refitted on all "
+            f"{record.n_samples:,} samples. {what_to_expect(record)}"
         )
+
+
+def _primary_of(scored: ScoreRecord) -> str:
+    return scored.primary.rpartition("/")[2]
+
+
+def _on_everyone(work: Workspace, scored: ScoreRecord) -> Training:
+    """The scored model's recipe, with the samples of both sides."""
+    if (name := _primary_of(scored)) not in {*family(scored.kind).models, *by_name(work.settings.estimator)}:
+        raise InputError(
+            f"The scored classifier, '{scored.primary}', is not one of cohortsplit's, so it cannot be "
+            "refitted here.\nRefit it with the program that made it."
+        )
+    _require_the_scored_recipe(work, name)
+    training = read_training(work, [name])
+    training = replace(training, declared=training.declared.as_declared(scored.kind))
+    sides = checked_sides(work, training.cohort)
+    return training.on([*sides.train, *sides.test]) if sides else training
+
+
+def _fitted(work: Workspace, training: Training) -> Trained:
+    """With no more folds and repeats than `train` was given."""
+    first = status(work, stage_named("train")).current
+    counts = {"n_folds": first.lead.cv.n_folds, "n_repeats": first.lead.cv.n_repeats} if first else {}
+    return fit_on_everyone(training.work(), rng=work.settings.seed, n_jobs=work.n_jobs, **counts)
+
+
+def _holds_out_levels(work: Workspace) -> bool:
+    """A test on a site of its own asks a harder question than folds that mix the sites can answer."""
+    split = None if work.settings.split else status(work, stage_named("split")).current
+    return bool(split and made_with(split.provenance, "hold_out"))
+
+
+def _is_frozen(work: Workspace) -> bool:
+    """Whether the latest scoring was of the first one's predictions, with the same primary."""
+    scorings = [(look.sha256, look.primary) for look in work.looks() if look.cohort is None and look.primary]
+    return scorings[:1] == scorings[-1:]
 
 
 def _as_typed(option: str, value: object) -> str:
@@ -95,7 +152,7 @@ def _require_the_scored_recipe(work: Workspace, name: str) -> None:
     trained = status(origin.work, stage_named("train")).current
     if trained is None or name not in trained.classifiers:
         return
-    for option in ("max_genes", "cutoff", *TRANSFORMS):
+    for option in ("max_genes", "cutoff", "protocol", *TRANSFORMS):
         then, now = made_with(trained.provenance, option), plain(getattr(work.settings, option))
         if then != now and not all(value in (None, "none") for value in (then, now)):
             raise InputError(

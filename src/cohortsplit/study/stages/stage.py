@@ -74,6 +74,10 @@ class Stage(ABC, Generic[Result]):
         """Whether `run` has to do it."""
         return True
 
+    def overtaken(self, work: Workspace, record: Result) -> str | None:
+        """Why the result is out of date, where no input or setting shows it."""
+        return None
+
     def rehearse(self, work: Workspace) -> None:
         """Raise what `make` would raise about its options, before minutes go into earlier stages."""
 
