@@ -242,11 +242,11 @@ def test_sent_alone_a_survival_model_gives_nearly_the_same_risks_by_another_hori
 def test_the_formula_is_worked_on_the_training_mean(studies):
     study = studies("two_classes")
     shown = pd.read_csv(study.out / "report_files" / "signature.csv", index_col="Term")["Training mean"][:-1]
-    mean = study.X.loc[side(study.out, "train")].mean()
+    mean = study.X.mean()
 
     np.testing.assert_allclose(shown.astype(float), mean[shown.index], rtol=1e-4)
-    expected = cs.load_model(study.out / "models" / "enet").predict_proba(mean)[0, 1]
-    assert record(study.out, "train")["formula"]["probability"] == pytest.approx([expected])
+    expected = cs.load_model(study.out / "final-models" / "enet").predict_proba(mean)[0, 1]
+    assert record(study.out, "final-models")["formula"]["probability"] == pytest.approx([expected])
 
 
 @pytest.fixture(params=["two_classes", "several_classes", "survival"])
