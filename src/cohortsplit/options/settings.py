@@ -222,7 +222,7 @@ class Settings:
         "cross-validation. Default: blend, or the best if --classifier leaves blend out.")
     clinical: tuple[str, ...] = _evaluation(
         listed(str), "Columns for a clinical baseline: do the genes beat them, and add to them?", (),
-        commands=f"{_evaluation.commands} check validate", choice=f"{_evaluation.choice} validate")
+        commands=f"{_evaluation.commands} check validate", choice=f"{_evaluation.choice} validate refit")
     cutoff: str | None = _evaluation(
         str, "Where to call a sample positive: sensitivity=0.9, specificity=0.9, youden, or a probability. "
         "Default: 0.5, or for survival the median risk.",

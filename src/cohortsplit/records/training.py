@@ -80,6 +80,8 @@ class Fitted(Record):
     n_samples: int
     n_positive: int | None
     n_features: int
+    batch: str | None = None  # the column within whose levels samples were compared
+    offsets_removed: bool = False  # whether the models subtract each batch's offset
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -96,8 +98,6 @@ class TrainRecord(Fitted):
     site: str | None = None
     sites_centred: bool = False  # whether a site that was left out was first centred on its own means
     cohorts: list[str] = field(default_factory=list)
-    batch: str | None = None  # the column within whose levels samples were compared
-    offsets_removed: bool = False  # whether the models subtract each batch's offset
     n_patients: int | None = None
     samples: list[str] = field(default_factory=list)
     excluded: dict[str, str] = field(default_factory=dict)
@@ -123,5 +123,18 @@ class TrainRecord(Fitted):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RefitRecord(Fitted):
+    """``test`` is the result of the fit on the training set, and ``expected`` this fit's headline figure.
+
+    ``cv`` is the recipe's headline figure in cross-validation on everyone, if that went into ``expected``.
+    ``is_frozen`` says that the recipe was settled before any test result was seen.
+    """
+
     selected_features: list[str]
     test: Scored
+    expected: Estimate | None = None
+    cv: Estimate | None = None
+    is_frozen: bool = True
+    cutoff: float | None = None
+    formula: Formula | None = None
+    clinical: list[str] = field(default_factory=list)  # the combined model's columns
+    out_of_fold: Floats | None = None

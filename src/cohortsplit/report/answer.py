@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from cohortsplit.errors import Notice, counted
 from cohortsplit.outcomes.scored import Measured
 from cohortsplit.report.blocks import Interval, Picture
@@ -18,6 +16,7 @@ from cohortsplit.report.sections import random_signatures, rivals
 from cohortsplit.report.sections.cohort import amount_read
 from cohortsplit.report.sections.comparison import compared
 from cohortsplit.report.sections.looks import looked_again, looks
+from cohortsplit.report.sections.signature import final_model
 from cohortsplit.report.verdicts import (
     cutoff_reached,
     further_within_batches,
@@ -70,7 +69,7 @@ def summarise(contents: Contents) -> Answer:
         ("Against published signatures", rivals.summary),
         ("Against random signatures", random_signatures.summary),
         ("In other cohorts and sites", _elsewhere),
-        ("The model to take forward", _final_model),
+        ("The model to take forward", final_model),
         ("How many were held out", how_many),
         ("Which ones", which_ones),
         ("Looks at the test set", _single_look),
@@ -263,34 +262,3 @@ def _elsewhere(contents: Contents) -> str:
     from cohortsplit.report.sections.validation import elsewhere
 
     return elsewhere(contents)
-
-
-def _final_model(contents: Contents) -> str:
-    if not (refit := contents.refit):
-        return ""
-    kind, plan, n_train = refit.kind, contents.plan, contents.score and contents.score.n_train
-    figures = (
-        figure(metric, refit.test) for metric in kind.metrics if metric.key in (kind.headline.key, "accuracy")
-    )
-    outside = any(warning.code == "refit_of_outside_predictions" for warning in refit.warnings)
-    condition = ", if the scored model was made in the same way," * outside
-    text = (
-        f"The primary {wording(kind).model} was refitted on all {refit.n_samples:,} training and test "
-        f"samples (final-models/). It has no test set of its own, so{condition} the test result is its "
-        f"estimate: {', '.join(figures)}."
-    )
-    if not (plan and n_train):
-        return (
-            f"{text} That estimate is probably a little low, since more samples usually help; no plan "
-            "measured the bias."
-        )
-    bias = math.sqrt(np.interp(n_train, plan.result.curve.n_train, plan.result.curve.squared_bias))
-    if not plan.kind.offered[plan.result.metric].is_loss:
-        amount = f"{100 * bias:.1f} percentage points: about that much"
-    else:
-        amount = f"{bias:.2g}: about that much less"
-    return (
-        f"{text} The planned bias is {amount} "
-        f"{plan.result.noun} is expected from the added samples, going by the learning curve of "
-        f"{titled(plan.model, plan.kind)}."
-    )

@@ -66,7 +66,7 @@ class Study(Shown):
         return f"Study({str(self.folder)!r})"
 
     def run(self, *, force: bool = False, **options: Any) -> dict[str, Stored]:
-        """Check, plan, split, train, predict and score, keeping finished stages. Returns records by stage.
+        """Check, plan, split, train, predict, score and refit, keeping what is done. Returns each record.
 
         With ``config``, the stages are those of that study, unless it is given another cohort or a test set.
         """

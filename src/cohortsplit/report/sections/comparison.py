@@ -23,7 +23,7 @@ def comparison(contents: Contents) -> Section | None:
     record = contents.compare.result
     blocks: list[Block] = [
         f"{experiment(record, contents.labels)} Predicted performance is nested cross-validation on the "
-        "training set, and actual performance is the final model’s on the test set."
+        "training set, and actual performance is the trained model’s on the test set."
     ]
     if record.over_pairs:
         caption = "What balancing changed, averaged over the classifiers and the pairs of splits."

@@ -38,8 +38,8 @@ def genes(contents: Contents) -> Section | None:
         + (f" {matched(train.gene_sets)}" if train.gene_sets else ""),
         Table(
             "panels",
-            "What each final model uses, and the median number that a cross-validation fold chose.",
-            (wording(train.kind).model.capitalize(), "Selects", "Final model", "Median fold", "Also tuned"),
+            "What each trained model uses, and the median number that a cross-validation fold chose.",
+            (wording(train.kind).model.capitalize(), "Selects", "Trained model", "Median fold", "Also tuned"),
             rows,
             lead=list(entries).index(primary),
         ),
@@ -122,7 +122,12 @@ def _features_table(name: str, train: TrainRecord) -> Table:
         ]
         for feature in {**rank, **frequency}
     ]
-    header = [unit.capitalize().removesuffix("s"), "Rank in the final model", "Folds that chose it", "Stable"]
+    header = [
+        unit.capitalize().removesuffix("s"),
+        "Rank in the trained model",
+        "Folds that chose it",
+        "Stable",
+    ]
     caption = f"The {unit} of {name}."
     if directions:
         header, caption = [*header, "Direction"], f"{caption} {wording(train.kind).reading_directions}"

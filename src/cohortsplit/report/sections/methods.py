@@ -109,9 +109,9 @@ def _transforms(contents: Contents, cite: Cite) -> Iterator[str]:
 
 
 def steps_of(contents: Contents, stage: str) -> list[Step]:
-    """A stage's steps, unfitted. Only the record of training says whether batches were corrected."""
-    train = contents.train if stage == "train" else None
-    batch = (train.batch,) if train and train.offsets_removed else None
+    """A stage's steps, unfitted. Only the record of a fit says whether batches were corrected."""
+    fitted = {"train": contents.train, "refit": contents.refit}.get(stage)
+    batch = (fitted.batch,) if fitted and fitted.offsets_removed else None
     return declared_steps({**contents.settings(stage), "batch_columns": batch})
 
 
@@ -262,6 +262,11 @@ def _scoring(contents: Contents, cite: Cite) -> Iterator[str]:
     yield f"Test labels were scored {times(max(n_scorings, 1))}{read}."
     if refit := contents.refit:
         yield f"The primary {words.model} was then refitted on all {refit.n_samples:,} samples."
+        if refit.cv:
+            yield (
+                f"Its expected {refit.kind.headline.noun} is a weighted mean of the test result (at most a "
+                "quarter) and of a cross-validation of the same procedure on all samples."
+            )
 
 
 def _batches(contents: Contents, cite: Cite) -> Iterator[str]:

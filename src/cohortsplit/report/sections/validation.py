@@ -38,6 +38,7 @@ def validation(contents: Contents) -> Section:
         "The models were applied as they were saved: nothing was refitted or tuned on these cohorts."
         + " An adapted model had first learned from its lab’s reference. Samples whose outcomes "
         "it had read are not scored." * any(one.transfer and one.transfer.adapted for one in cohorts),
+        *([which_fit(cohorts)] if contents.refit else []),
         Bullets([_verdict(one) for one in cohorts]),
         _results_table(cohorts),
     ]
@@ -72,6 +73,17 @@ def validation(contents: Contents) -> Section:
 _CENTRED = ", and its genes centred on the training means without reading its labels"
 
 
+def which_fit(cohorts: Sequence[ValidationRecord]) -> str:
+    """Which fit of the primary model each cohort met."""
+    names: dict[str, list[str]] = {}
+    for one in cohorts:
+        fit = "the final model, fitted on all" if one.final_model else "a fit on"
+        names.setdefault(f"{fit} {counted(one.n_train or 0, 'sample')}", []).append(one.name)
+    text = " ".join(f"In {listed(own)} the primary is {fit}." for fit, own in names.items())
+    has_others = any(one.final_model and len(one.classifiers) > 1 for one in cohorts)
+    return text + " The other models were fitted on the training set alone." * has_others
+
+
 def _precision(one: ValidationRecord) -> Precision:
     """Format 2 stored only the interval."""
     return one.lead.precision or Precision.read(one.lead[one.kind.headline.key], one.n_samples)
@@ -89,7 +101,13 @@ def _over_sites(train: TrainRecord) -> Pooled:
 def comparable(cohorts: Sequence[ValidationRecord]) -> list[ValidationRecord]:
     """Those that may be pooled: each set of samples once, under the first one's model and level of chance."""
     terms = [
-        (one.primary, one.provenance.inputs.get("models"), one.kind.name, one.kind.headline.chance)
+        (
+            one.primary,
+            one.provenance.inputs.get("models"),
+            one.final_model,
+            one.kind.name,
+            one.kind.headline.chance,
+        )
         for one in cohorts
     ]
     first: dict[str, ValidationRecord] = {}
@@ -152,6 +170,7 @@ def elsewhere(contents: Contents) -> str:
     """For the summary: the other cohorts, and the sites."""
     sentences = []
     if cohorts := contents.validations:
+        sentences += [which_fit(cohorts)] if contents.refit else []
         sentences += [carried_over(one, one.name) for one in cohorts]
         if aligned := [one.name for one in cohorts if one.align != "none"]:
             sentences.append(

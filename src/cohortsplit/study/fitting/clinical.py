@@ -56,7 +56,10 @@ def fit_regression(
 
 
 def out_of_fold_scores(study: Workspace, name: str, training: Cohort) -> Floats | None:
-    """What `train` stored in that study for this model, if it was trained on just these samples."""
+    """What that study stored for this model, if it was fitted on just these samples."""
+    final = status(study, stage_named("refit")).current
+    if final and (final.primary, final.n_samples) == (name, len(training.samples)):
+        return final.out_of_fold
     record = status(study, stage_named("train")).current
     if record is None or name not in record.classifiers or record.samples != list(training.samples.index):
         return None

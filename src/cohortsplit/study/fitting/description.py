@@ -33,7 +33,7 @@ def describe_model(trained: Trained, model: SavedModel, training: Training) -> T
         cutoff=kind.usual_cutoff if trained.cutoff is None else trained.cutoff,
         is_linear=signature is not None,
         own=model.predictor.code if isinstance(model.predictor, Own) else None,
-        out_of_fold=_mean_link(trained, model),
+        out_of_fold=mean_link(trained, model),
         pooled=trained.cv.pooled,
     )
 
@@ -49,7 +49,8 @@ def _directions_alone(selected: list[str], model: SavedModel, training: Training
     return model.kind.directions(means, training.truth.target)
 
 
-def _mean_link(trained: Trained, model: SavedModel) -> Floats:
+def mean_link(trained: Trained, model: SavedModel) -> Floats:
+    """Each sample's out-of-fold `OutcomeKind.link`, averaged over the repeats."""
     held = HeldOut.pooled(trained.folds)
     links = model.kind.link(held.predicted)
     return np.column_stack([np.bincount(held.rows, column) for column in links.T]) / trained.cv.n_repeats

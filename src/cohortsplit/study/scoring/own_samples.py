@@ -26,6 +26,14 @@ def own_samples(study: Workspace) -> tuple[Cohort | None, Cohort | None]:
     return None, None
 
 
+def fitted_on(model: SavedModel, study: Workspace) -> Cohort | None:
+    """The study's training set or, for a model of all its samples, both sets."""
+    training, test = own_samples(study)
+    if training is None or test is None or model.n_train != len(training.X) + len(test.X):
+        return training
+    return study.cohort().subset([*training.X.index, *test.X.index])
+
+
 def among_test_samples(
     model: SavedModel, X: pd.DataFrame, patients: pd.Series | None, trained: TrainingCheck
 ) -> list[str]:

@@ -22,14 +22,20 @@ from cohortsplit.report.blocks import Lines
 from cohortsplit.report.sections import rivals
 from cohortsplit.report.sections.cohort import exclusions
 from cohortsplit.report.sections.scoring import score_lines
-from cohortsplit.report.sections.validation import gene_overlap
+from cohortsplit.report.sections.validation import gene_overlap, which_fit
 from cohortsplit.report.verdicts import carried_over
 from cohortsplit.report.wording import times
 from cohortsplit.study.models.saved import SavedModel
 from cohortsplit.study.predicting.applying import Applied, apply_models, read_models
 from cohortsplit.study.predicting.batches import without_unknown_batches
+from cohortsplit.study.predicting.final_model import final_model_hash, has_final_model, with_final_model
 from cohortsplit.study.scoring.judging import Judged, look_at, other_levels, received, side_by_side
-from cohortsplit.study.scoring.own_samples import among_test_samples, own_samples, without_test_samples
+from cohortsplit.study.scoring.own_samples import (
+    among_test_samples,
+    fitted_on,
+    own_samples,
+    without_test_samples,
+)
 from cohortsplit.study.scoring.seen import check_against_training, unseen_ids
 from cohortsplit.study.scoring.signatures import in_another_cohort, unfit_scale, with_signatures
 from cohortsplit.study.stages.stage import Product, Stage
@@ -123,7 +129,7 @@ class Validate(Stage[ValidationRecord]):
         ]
 
     def make(self, work: Workspace) -> Product[ValidationRecord]:
-        settings, models = work.settings, self._models(work)
+        settings, models, is_final = work.settings, self._models(work), self._takes_final_model(work)
         lead = _lead(models, work)
         as_read, notes = self._as_read(work, lead)
         whole = work.audit(as_read).cohort
@@ -134,11 +140,11 @@ class Validate(Stage[ValidationRecord]):
         applied = frozen if kind == lead.kind else _in_other_terms(frozen, kind, X, sheet, settings)
         written = without_unknown_batches(applied, sheet, settings.accept, is_own=False)
         found = check_against_training(models, X, known_patients(whole))
-        test, looks = _independent_part(whole, X, self._at_home(lead), kind, found, settings)
+        test, looks = _independent_part(whole, X, self._at_home(lead), kind, found, settings, is_final)
         rows = X.index.get_indexer(test.samples.index)
         predicted = {name: one.take(rows) for name, one in applied.predicted.items()}
         truth = truth_of(test.samples, test.y, test.groups, test.kind)
-        own = own_samples(self.study)[0]
+        own = fitted_on(lead, self.study)
         published, unfair = in_another_cohort(work, self.study, kind, own, replace(whole, samples=sheet))
         judged = Judged(
             *(test, truth, predicted, lead.name, frozen.predicted[lead.name].take(rows), settings.accept),
@@ -158,13 +164,14 @@ class Validate(Stage[ValidationRecord]):
             look=sum(look.test_set == fields["test_set"] for look in work.looks() if look.cohort) + 1,
             subgroups=[],
             **clinical,
-            **side_by_side(self.study, own, test),
+            **side_by_side(self.study, own_samples(self.study)[0], test),
             cutoff=lead.locked if applied is frozen else None,
             training_check=found,
             transfer=applied.transfer[lead.name],
             genes=applied.transfer,
             n_training_genes=len(lead.trained_on.features),
             n_shared_genes=int(lead.trained_on.features.isin(X.columns).sum()),
+            final_model=final_model_hash(work) if is_final else None,
             excluded=dict(test.excluded),
             notes=(*whole.notes, *notes, *renamed, *applied.notes, *test.notes),
             warnings=(
@@ -179,11 +186,16 @@ class Validate(Stage[ValidationRecord]):
         return Product(
             record,
             {f"{FOLDER}/{self.cohort}/predictions.csv": with_signatures(written, published).csv(found.seen)},
-            follows=() if settings.models else ("train",),
+            follows=() if settings.models else ("train", "refit") if is_final else ("train",),
             looks=[look, *looks],
         )
 
+    def overtaken(self, work: Workspace, record: ValidationRecord) -> str | None:
+        return None if record.final_model in (None, final_model_hash(work)) else "the final model has changed"
+
     def summary(self, record: ValidationRecord) -> Lines:
+        if record.final_model:
+            yield which_fit([record])
         yield gene_overlap(record)
         yield from exclusions(record.excluded)
         yield from score_lines(record, f" of {record.name}")
@@ -211,9 +223,14 @@ class Validate(Stage[ValidationRecord]):
         return replace(model, trained_on=replace(model.trained_on, folder=folder))
 
     def _models(self, work: Workspace) -> list[SavedModel]:
-        return read_models(
-            replace(work, settings=self.study.changed(models=work.settings.models or "").settings)
-        )
+        study = replace(work, settings=self.study.changed(models=work.settings.models or "").settings)
+        models = read_models(study)
+        return with_final_model(models, study) if self._takes_final_model(work) else models
+
+    def _takes_final_model(self, work: Workspace) -> bool:
+        """Only the fit on the training set can be scored on a cohort that keeps the study's test samples."""
+        is_open = not work.settings.models and "test_set_in_cohort" not in work.settings.accept
+        return is_open and has_final_model(self.study)
 
 
 def stored_validations(work: Workspace) -> list[Validate]:
@@ -229,10 +246,14 @@ def _independent_part(
     kind: OutcomeKind,
     found: TrainingCheck,
     settings: Settings,
+    is_final: bool,
 ) -> tuple[Cohort, list[Look]]:
     """The samples that the study has neither trained nor tested on, and the look that keeping any takes."""
-    unseen, cautions = unseen_ids(list(X.index), found)
-    of_test = among_test_samples(lead, X.loc[unseen], known_patients(whole), found)
+    # The final model has seen the test samples too, but they are left out under their own name.
+    asked = X if is_final else X.drop(index=list(found.seen), errors="ignore")
+    of_test = among_test_samples(lead, asked, known_patients(whole), found) if len(asked) else []
+    trained = {sample: why for sample, why in found.seen.items() if sample not in of_test}
+    unseen, cautions = unseen_ids(list(X.index), replace(found, seen=trained))
     unseen, peeks, looks = without_test_samples(unseen, of_test, settings.accept)
     test = received(whole.subset(unseen), kind, lead.trained_on.outcome, settings.convert_time)
     left_out = {sample: "of the study's own test set" for sample in of_test if sample not in unseen}

@@ -116,7 +116,7 @@ def _why_stale(study: Workspace, stage: Stage[Any], record: Record) -> str | Non
         if work.sha256(work.paths(role)) not in (then, None):
             return f"{OPTIONS[role].title} has changed"
     changed = _changed_setting(recorded, plain(work.settings.pick(stage.basis)))
-    return changed or _answered_otherwise(record, work.settings.accept)
+    return changed or _answered_otherwise(record, work.settings.accept) or stage.overtaken(study, record)
 
 
 def _answered_otherwise(record: Record, accept: tuple[str, ...]) -> str | None:
