@@ -82,11 +82,13 @@ def test_observed_risks_are_aalen_johansens_and_every_model_is_near_them(whole):
 
     assert lead["observed_expected"]["estimate"] == pytest.approx(observed / rows["probability"].mean())
     assert report.table("risk-groups", "Risk group").loc["high", "Event by 60 months"] == pytest.approx(
-        aalen_johansen(test[rows["predicted"] == "high"])
+        aalen_johansen(test[rows["predicted"] == "high"]),
+        abs=0.0051,  # The table is rounded.
     )
     for model in (lead, score["clinical"]["test"], score["added_value"]["test"]):
         assert model["expected_risk"] == pytest.approx(observed, abs=0.05)
     assert says(report.section("test"), "subdistribution hazard ratio", "Gray’s test")
+    assert "A Fine-Gray regression on age" in report.section("summary") + report.section("test")
     assert "Aalen-Johansen curves" in report.section("summary")
     assert not any(words in report.section("test") for words in ("Kaplan", "log-rank", "as censoring"))
 
@@ -149,6 +151,41 @@ def test_analysts_train_the_same_model_from_the_hand_off(study, monkeypatch):
     assert record(study, "score")["classifiers"]["ccp"]["brier"] == pytest.approx(before["brier"])
 
 
+@pytest.mark.parametrize(("outcome", "competing"), [("cause", "2,3"), ("dss", "cause=2,3")])
+def test_several_causes_are_named_again_by_a_saved_model(whole, tmp_path, outcome, competing):
+    sheet = whole.sheet.assign(
+        cause=whole.sheet["status"].mask(lambda s: (s == 2) & (whole.sheet["er"] == "pos"), 3)
+    )
+    first = read(tmp_path, sheet, outcome=outcome, competing=competing)
+    again = read(tmp_path, sheet, outcome=outcome, competing=first.kind.declaration(outcome).competing)
+    assert again.y["competing"].tolist() == (sheet["status"] == 2).tolist()
+
+
+def test_a_lab_that_records_no_other_causes_is_told_how_to_go_on(whole, tmp_path):
+    sheet, X = cohort(60, seed=5)
+    options = ["adapt", "--models", whole.folder / "column/models", "--out", tmp_path / "lab"]
+    options += files(tmp_path, sheet[["dss", "months"]], X)
+    assert "give --competing none" in refusal(*options)
+    assert "[no_competing_events]" in refusal(*options, "--competing", "none")
+    command(*options, "--competing", "none", "--accept", "no_competing_events")
+
+
+@pytest.mark.parametrize("has_column", [True, False])
+def test_a_joined_cohort_that_censors_other_causes_is_a_stop(whole, tmp_path, has_column):
+    sheet, X = cohort(60, seed=5)
+    theirs = files(tmp_path, sheet if has_column else sheet[["dss", "months"]], X)
+    both = [
+        f"--cohort={name}={one[1]},{one[3]}" for name, one in (("leeds", whole.options), ("oslo", theirs))
+    ]
+    outcome = command("check", *both, *BY_COLUMN, "--out", tmp_path / "joined")
+    assert says(outcome.err, "Stop", "In oslo", "none") != has_column
+
+
+def test_python_balances_a_status_of_three_levels(whole):
+    split = cs.balanced_split(whole.sheet, outcome="status", time="months", train_size="1/2")
+    assert split.max_deviation < 1
+
+
 def test_the_competing_column_is_no_predictor(whole, tmp_path):
     options = [*whole.options[:4], *BY_COLUMN, "--clinical", "age,os", "--out", tmp_path]
     assert "names the outcome itself" in refusal("train", *options)
@@ -159,6 +196,7 @@ def test_batches_and_recruiting(whole, tmp_path):
     command("recruit", *whole.options[:4], *BY_LEVEL, "--classifier", "ccp", "--out", tmp_path / "grant")
     lead = record(tmp_path / "within", "score")["classifiers"]["ccp"]
     assert lead["log_rank_p"] != lead["pooled"]["log_rank_p"]
+    assert "subdistribution hazard ratio, stratified on" in Report(tmp_path / "within").section("test")
 
 
 @pytest.mark.parametrize(

@@ -102,10 +102,10 @@ def test_a_sample_without_a_time_is_excluded_and_named():
         ),
         ({"t": None}, {}, "No sample has a value for both 'y' and 't'.\nName the follow-up with --time."),
         (
-            {"y": [0, 1, 2] * 2},
+            {"y": [0, 1, 2, 3, 0, 1]},
             {},
-            "With --time, 'y' must tell events from censoring, but it has 3 levels: 0, 1, 2.\n"
-            "Pool them into two, or name the event with --positive.",
+            "With --time, 'y' must tell events from censoring, but it has 4 levels: 0, 1, 2, 3.\n"
+            "Pool them into censoring, the event and any competing event.",
         ),
         (
             {},

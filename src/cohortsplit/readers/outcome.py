@@ -1,7 +1,7 @@
 """Tidy the outcome's column, and hand it to the kind of outcome that was declared."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -167,11 +167,18 @@ def _named_levels(named: Iterable[Any], levels: Iterable[str]) -> set[str]:
     return {level_key(name) for wanted in named if wanted is not None for name in _listed(wanted, known)}
 
 
-def _listed(wanted: Any, known: Iterable[str]) -> list[str]:
-    """The names in a list or a text, which is cut at its commas but not at those inside a level's name."""
+def _listed(wanted: Any, known: Collection[str]) -> list[str]:
+    """The names in a list or a text, which is cut at its commas but not at those inside a level's name.
+
+    A saved model names several levels as ``A or B``.
+    """
     if not isinstance(wanted, str):
         return [as_text(name) for name in (wanted if isinstance(wanted, Iterable) else [wanted])]
-    return split_at_commas(wanted, known) or [wanted]
+    names, pooled = split_at_commas(wanted, known) or [wanted], wanted.split(" or ")
+    is_pooled = any(level_key(one) not in known for one in names) and any(
+        level_key(one) in known for one in pooled
+    )
+    return pooled if is_pooled else names
 
 
 def _coded_twice(levels: set[str]) -> dict[str, str]:

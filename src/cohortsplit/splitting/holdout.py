@@ -85,9 +85,9 @@ def balanced_split(
     per_class : int, optional
         Undersample to this many samples from each class.
     time : str, optional
-        The follow-up column of a survival outcome. ``outcome`` then has two labels, for the event and for
-        censoring, and the times under each label are balanced as a continuous column of their own.
-        Zero is a time. Rows without one are excluded.
+        The follow-up column of a survival outcome. ``outcome`` then has a label for the event, one for
+        censoring and perhaps one for a competing event. The times under each label are balanced as a
+        continuous column of their own. Zero is a time. Rows without one are excluded.
     target : Target, optional
         An outcome without classes, with a row for each row of ``samples``. Its own strata and continuous
         columns are balanced in place of the levels of ``outcome``.

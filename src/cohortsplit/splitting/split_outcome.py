@@ -110,7 +110,6 @@ class ByFollowUp(SplitOutcome):
     """A Kaplan-Meier curve depends on the share of events, their times and the times of censoring alone."""
 
     time: Any
-    n_statuses: int = 2  # A competing event is a third, whose share and times are balanced too.
 
     @property
     def columns(self) -> tuple[Any, ...]:
@@ -134,11 +133,11 @@ class ByFollowUp(SplitOutcome):
 
     def measures(self, frame: pd.DataFrame, rows: Ints) -> list[Measure]:
         status = self.strata(frame, rows)
-        if len(status.labels) > self.n_statuses:
+        if len(status.labels) > 3:  # The third is a competing event, which is balanced as the others are.
             raise InputError(
                 f"With --time, '{status.name}' must tell events from censoring, but it has "
                 f"{len(status.labels):,} levels: {name_some(sorted(status.labels))}.\n"
-                "Pool them into two, or name the event with --positive."
+                "Pool them into censoring, the event and any competing event."
             )
         values = _read_durations(frame[self.time])
         return [
@@ -179,7 +178,7 @@ class ByDistribution(SplitOutcome):
 def split_outcome(samples: Any, name: Any, time: Any = None, target: Target | None = None) -> SplitOutcome:
     """What the arguments of `balanced_split` ask for."""
     if time is not None:
-        return ByFollowUp(name, time, 2 if target is None else len(target.stratification.names))
+        return ByFollowUp(name, time)
     if target is None or not target.stratification.measures:
         return ByClass(name)
     if len(target) != len(samples):

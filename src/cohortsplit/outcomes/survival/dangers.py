@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import pandas as pd
 import scipy
 
+from cohortsplit.arrays import Flags
 from cohortsplit.errors import InputError, Notice, counted, name_some, naming
 from cohortsplit.outcomes.column_names import is_event, is_follow_up, stem_of, words_of
 from cohortsplit.outcomes.declaration import OutcomeSheet
@@ -72,6 +73,20 @@ def unlikely_competing(sheet: OutcomeSheet, levels: list[str]) -> Iterator[Notic
                 "censoring_as_event",
                 f"'{column}' = {level} looks like censoring, but --competing makes it an event, which would "
                 "make every risk too low. Name the level that rules the event out, such as another death.",
+                "stop",
+            )
+
+
+def cohort_without_competing(cohorts: pd.Series, competed: Flags) -> Iterator[Notice]:
+    """Of the samples without the event: a joined cohort that has none of the others' competing events."""
+    for name, size in cohorts.value_counts().sort_index().items():
+        by_chance = scipy.stats.hypergeom.pmf(0, len(cohorts), competed.sum(), size)
+        if not competed[cohorts == name].any() and by_chance < _FALSE_ALARMS:
+            yield Notice(
+                "no_competing_events",
+                f"In {name}, none of the {size:,} samples without the event had a competing one, against "
+                f"{competed.sum():,} of {len(cohorts) - size:,} elsewhere. If its sheet counts such patients "
+                "as censored, every risk is too high. Mark them there as the other sheets do.",
                 "stop",
             )
 

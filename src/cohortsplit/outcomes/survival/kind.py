@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.data.cohort import Cohort
+from cohortsplit.data.cohort import COHORT, Cohort
 from cohortsplit.errors import InputError, Notice, counted, name_some
 from cohortsplit.outcomes.columns import line_up
 from cohortsplit.outcomes.cutoffs import CutoffRule
@@ -19,6 +19,7 @@ from cohortsplit.outcomes.how_to_score import FoldDetails
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.metric import Metric
 from cohortsplit.outcomes.survival.cox import fit_cox, martingale_residuals
+from cohortsplit.outcomes.survival.dangers import cohort_without_competing
 from cohortsplit.outcomes.survival.horizon import risk_cutoff
 from cohortsplit.outcomes.survival.inference import added_value_p
 from cohortsplit.outcomes.survival.kaplan_meier import Curve, median_follow_up
@@ -122,7 +123,8 @@ class Survival(OutcomeKind):
 
     def label(self, y: pd.DataFrame) -> pd.Series:
         labels = y["event"].map({True: self.positive, False: self.negative})
-        return labels.mask(y["competing"], self.competing_label) if "competing" in y else labels
+        name = "competing" if self.competing_column else self.competing
+        return labels.mask(y["competing"], name) if "competing" in y else labels
 
     def column(self, y: pd.DataFrame) -> pd.Series:
         return self.label(y[["event"]] if self.competing_column else y)
@@ -148,6 +150,10 @@ class Survival(OutcomeKind):
                 f"Only {counted(count, 'patient')} had the event. Events, not samples, are what a model "
                 "learns from and a test set measures with, so expect a weak model and wide intervals. "
                 "Consider cross-validation on all samples, and a test in another cohort.",
+            )
+        if cohort.cohorts:
+            yield from cohort_without_competing(
+                cohort.samples[COHORT][~times.event], times.competed[~times.event]
             )
 
     def as_numbers(self, y: pd.DataFrame) -> Floats:

@@ -35,7 +35,7 @@ def read_follow_up(sheet: OutcomeSheet, declaration: Declaration) -> tuple[dict[
             f"{name_some(map(repr, sheet.levels), 12)}.\nName the one that means the event with --positive."
         )
     positives = sheet.find_levels(declaration.positive, "--positive")
-    competing = None if declaration.competing is None else _competing(sheet, declaration.competing, positives)
+    competing = _competing(sheet, declaration.competing, positives)
     own = competing.levels if competing and competing.is_outcome else []
     event, (censored, reading) = " or ".join(positives), _censored(sheet, declaration, positives, own)
     events = sheet.labels.drop(list(reading.excluded)).isin(positives)
@@ -59,7 +59,7 @@ def read_follow_up(sheet: OutcomeSheet, declaration: Declaration) -> tuple[dict[
         fields["competing_column"] = None if competing.is_outcome else str(competing.sheet.labels.name)
     elif dangers.is_any_death(outcome, event, str(times.name)) and len(sheet.levels) <= len(positives) + 1:
         fields["is_any_death"] = True
-    else:
+    elif all(notice.code != "levels_pooled" for notice in reading.warnings):  # That stop says the same.
         reading.warnings += dangers.censored_deaths(sheet, events, times)
     reading.excluded |= dict.fromkeys(times.index[times.isna()], f"no value for '{times.name}'")
     reading.y = reading.y.dropna()
@@ -67,13 +67,20 @@ def read_follow_up(sheet: OutcomeSheet, declaration: Declaration) -> tuple[dict[
     return fields, reading
 
 
-def _competing(sheet: OutcomeSheet, wanted: object, positives: list[str]) -> _Competing:
+def _competing(sheet: OutcomeSheet, wanted: object, positives: list[str]) -> _Competing | None:
     """Without levels if nobody had a competing event, which the others' all being alike tells from a typo."""
+    if wanted is None or (str(wanted).casefold() == "none" and not sheet.has_level(wanted)):
+        return None
     source, without_event = sheet, sheet.labels.index[~sheet.labels.isin(positives)]
     if isinstance(wanted, str) and not sheet.has_level(wanted):
         column, equals, levels = (part.strip() for part in wanted.partition("="))
         if equals and column and levels:
-            source, wanted = sheet.other(column, "--competing", levels), levels
+            try:
+                source, wanted = sheet.other(column, "--competing", levels), levels
+            except InputError as error:
+                raise InputError(
+                    f"{error} If this sheet records no such events, give --competing none."
+                ) from None
         elif equals or wanted.casefold() in map(str.casefold, sheet.columns):
             raise InputError(
                 f"--competing is '{wanted}'.\nGive levels of '{sheet.labels.name}', or another column and "

@@ -111,6 +111,14 @@ class SurvivalScore(Scored):
     specificity: Estimate = UNDEFINED
     n_competing: int = 0
 
+    @property
+    def titles(self) -> Mapping[str, str]:
+        return (
+            {**self.TITLES, "hazard_ratio": "Subdistribution hazard ratio"}
+            if self.n_competing
+            else self.TITLES
+        )
+
     def plot(self) -> "Figure":
         """The groups' curves, with bands and numbers at risk."""
         from cohortsplit.outcomes.survival.figures import plot_kaplan_meier

@@ -37,6 +37,7 @@ class Terms:
     picture = "kaplan-meier"
     curves = "Kaplan-Meier curves"
     test = "log-rank"
+    regression = "Cox regression"
     risk = "risk"
     reading_curves = reading_figures = ""
 
@@ -44,7 +45,7 @@ class Terms:
         return iter(())
 
     def group_methods(self, cite: Cite) -> str:
-        return "Cox regression and the log-rank test"
+        return f"{self.regression} and the log-rank test"
 
 
 class _Censored(Terms):
@@ -63,6 +64,7 @@ class _Competing(Terms):
     picture = "cumulative-incidence"
     curves = "Aalen-Johansen curves of cumulative incidence"
     test = "Gray’s test"
+    regression = "Fine-Gray regression"
     risk = "cumulative incidence"
     reading_curves = " Dotted curves are of the competing events."
     reading_figures = (
@@ -81,7 +83,7 @@ class _Competing(Terms):
         )
 
     def group_methods(self, cite: Cite) -> str:
-        return f"Fine-Gray regression and Gray’s test {cite(_GRAY)}"
+        return f"{self.regression} and Gray’s test {cite(_GRAY)}"
 
 
 def terms(kind: Survival) -> Terms:
