@@ -68,7 +68,7 @@ class CVResult(Measured):
     pooled: dict[str, Estimate] | None = None
 
     @property
-    def _titles(self) -> Mapping[str, str]:
+    def titles(self) -> Mapping[str, str]:
         return {metric.key: metric.title for metric in self._kind.metrics}
 
     @property

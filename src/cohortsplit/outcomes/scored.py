@@ -21,7 +21,7 @@ class Measured(Shown):
     warnings: tuple[Notice, ...]
 
     @property
-    def _titles(self) -> Mapping[str, str]:
+    def titles(self) -> Mapping[str, str]:
         raise NotImplementedError
 
     def __getitem__(self, key: str) -> Estimate:
@@ -33,8 +33,8 @@ class Measured(Shown):
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each metric: ``estimate``, ``low`` and ``high``."""
-        rows = [astuple(self[key]) for key in self._titles]
-        return pd.DataFrame(rows, pd.Index(list(self._titles), name="metric"), ["estimate", "low", "high"])
+        rows = [astuple(self[key]) for key in self.titles]
+        return pd.DataFrame(rows, pd.Index(list(self.titles), name="metric"), ["estimate", "low", "high"])
 
     def _heading(self) -> str:
         return type(self).__name__
@@ -44,13 +44,13 @@ class Measured(Shown):
 
     def _parts(self) -> Iterator[Part]:
         yield self._heading()
-        rows = ([title, repr(self[key])] for key, title in self._titles.items() if self._shows(key))
+        rows = ([title, repr(self[key])] for key, title in self.titles.items() if self._shows(key))
         yield [["Metric", "Within batches" if self.pooled else "Estimate"], *rows]
         yield from in_brief(self.warnings)
 
     def __repr__(self) -> str:
-        width = max(map(len, self._titles.values())) + 1
-        rows = (f"  {title:<{width}}{self[key]!r}" for key, title in self._titles.items() if self._shows(key))
+        width = max(map(len, self.titles.values())) + 1
+        rows = (f"  {title:<{width}}{self[key]!r}" for key, title in self.titles.items() if self._shows(key))
         return "\n".join([self._heading(), *rows, *(f"  Warning: {w.message}" for w in self.warnings)])
 
 
@@ -71,5 +71,5 @@ class Scored(_InStudy):
     p_value: float
 
     @property
-    def _titles(self) -> Mapping[str, str]:
+    def titles(self) -> Mapping[str, str]:
         return self.TITLES

@@ -136,7 +136,7 @@ def further_within_batches(score: "ScoreRecord") -> str:
     lead, in_tables = score.lead, [metric.key for metric in score.kind.metrics]
     further = (
         f" The {title.lower()}, stratified on the batch, is {with_interval(lead[key])}."
-        for key, title in lead.TITLES.items()
+        for key, title in lead.titles.items()
         if key not in in_tables and not math.isnan(lead[key].estimate)
     )
     return (

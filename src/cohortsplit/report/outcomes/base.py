@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
 from cohortsplit.data.labels import Labels
 from cohortsplit.errors import counted
+from cohortsplit.models.catalogue import family
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.metric import Metric
 from cohortsplit.outcomes.scored import Measured, Scored
@@ -82,6 +83,11 @@ class Wording(Generic[Kind, Result]):
     def counted_in_subgroups(self) -> str | None:
         """The heading of the column for ``n_positive``, if the kind counts any."""
         return None
+
+    @property
+    def regression(self) -> str:
+        """What the clinical baseline is called."""
+        return family(self.kind).baseline.title
 
     @property
     def definition(self) -> str:

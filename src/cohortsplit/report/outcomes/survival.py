@@ -92,11 +92,16 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
     @property
     def table_labels(self) -> Labels:
         roles = {self.kind.positive: "event", self.kind.negative: "censored"}
-        roles |= {self.kind.competing_label: "competing"} if self.kind.competing_label else {}
+        if self.kind.competing and not self.kind.competing_column:
+            roles[self.kind.competing] = "competing"
         own = (
             f"{self.labels.outcome_column}.{k}={k} ({role})" for k, role in roles.items() if k[:1].isdigit()
         )
         return replace(self.labels, entries=(*own, *self.labels.entries))
+
+    @property
+    def regression(self) -> str:
+        return self._terms.regression
 
     @property
     def columns_to_send(self) -> str:

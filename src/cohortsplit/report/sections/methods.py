@@ -241,7 +241,7 @@ def _scoring(contents: Contents, cite: Cite) -> Iterator[str]:
         yield f"For the pooled figures: {sentence}" if score.batch and not number else sentence
     if score.clinical:
         yield (
-            f"The primary {words.model} was compared with a {family(score.kind).baseline.title} on "
+            f"The primary {words.model} was compared with a {words.regression} on "
             f"{listed(map(score.labels.column, score.clinical.columns))}, fitted on the training set, by the "
             f"{paired_test(score)}."
         )

@@ -7,7 +7,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cohortsplit.errors import counted
-from cohortsplit.models.catalogue import family
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.metric import Metric
 from cohortsplit.plots.rivals import plot_rivals
@@ -143,7 +142,7 @@ def methods(contents: Contents, cite: Cite) -> Iterator[str]:
         "not changed."
     )
     if any(name in one.classifiers for one in contents.scorings.values() for name in one.comparisons):
-        yield f"Its predictions came from a {family(records[0].kind).baseline.title} on the training samples."
+        yield f"Its predictions came from a {wording(records[0].kind).regression} on the training samples."
     if len(names) > 1 or not contents.signatures:
         yield (
             "Differences were tested in pairs on the same samples, and added value by a "

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 
 from cohortsplit.errors import counted
-from cohortsplit.models.catalogue import family
 from cohortsplit.outcomes.scored import Scored
 from cohortsplit.records.scoring import AddedValue, AgainstClinical, PredictRecord, ScoreRecord
 from cohortsplit.report.blocks import Block, Cell, Details, Heading, Interval, Lines, Section, Table
@@ -117,7 +116,7 @@ def _against_clinical(score: ScoreRecord, clinical: AgainstClinical) -> str:
     if math.isnan(comparison.difference.estimate):
         return f"The {metric.noun} is undefined, so there is no comparison with {columns}."
     return (
-        f"A {family(score.kind).baseline.title} on {listed(map(score.labels.column, clinical.columns))} has "
+        f"A {words.regression} on {listed(map(score.labels.column, clinical.columns))} has "
         f"a test {metric.noun} of "
         f"{with_interval(clinical.test[metric.key])}{within_batches(score.batch, score.labels)}. The primary "
         f"{words.model}’s differs from it by {with_interval(comparison.difference, '+.2f')} "
