@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pytest
 from scipy import stats
 
 import cohortsplit as cs
@@ -81,6 +82,11 @@ def cells(row, title):
 
 def shown(numbers, spec=".2f"):
     return [format(number, spec) for number in numbers]
+
+
+def rounded(expected, digits=2):
+    """Equal to a table's cell, or cells, if they are these numbers rounded to so many decimals."""
+    return pytest.approx(expected, rel=0, abs=0.5 * 10**-digits + 1e-12)
 
 
 def _wins(y, score):

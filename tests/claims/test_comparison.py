@@ -4,9 +4,8 @@ import shutil
 
 import numpy as np
 import pytest
-from pytest import approx
 
-from tests.claims.reading import Report, cells, limits, redrawn, says, shown, triple
+from tests.claims.reading import Report, cells, limits, redrawn, rounded, says, shown, triple
 from tests.studies import command, record, small_cohort, write_inputs
 
 METRICS = ("AUC", "Sensitivity", "Specificity", "Accuracy")
@@ -48,11 +47,11 @@ def test_differences_are_balanced_minus_random(compared):
         )
         random, balanced = actual.mean(axis=(1, 2))
         row, gaps = table.loc[title], abs(predicted - actual).mean(axis=(1, 2))
-        assert row[["Random", "Balanced", "Difference"]].tolist() == approx(
-            [random, balanced, balanced - random]
+        assert row[["Random", "Balanced", "Difference"]].tolist() == rounded(
+            [random, balanced, balanced - random], 3
         )
-        assert row["Difference in |predicted − actual|"] == approx(gaps[1] - gaps[0])
-        assert first.loc[title, "Mean difference"] == approx((actual[1] - actual[0])[:, 0].mean())
+        assert row["Difference in |predicted − actual|"] == rounded(gaps[1] - gaps[0], 3)
+        assert first.loc[title, "Mean difference"] == rounded((actual[1] - actual[0])[:, 0].mean(), 3)
         assert says(out, title, *shown([random, balanced], ".3f"))
     for text in (out, report.classed("headline")):
         assert says(text, "3 pairs", "test AUC", *shown(cells(table.loc["AUC"], "Difference"), "+.3f"))
@@ -63,8 +62,8 @@ def test_the_first_pairs_tables_keep_the_methods_apart(compared):
     table = report.table("comparison-performance", "Split", "Classifier", "Performance")
     assert len(table) == 8
     for (method, name, kind), row in table.iterrows():
-        assert cells(row, "AUC") == approx(triple(stored["performance"][method][name][kind]["auc"]))
-        assert row["AUC"] == approx(stored["pairs"][method][name]["auc"][kind][0])
+        assert cells(row, "AUC") == rounded(triple(stored["performance"][method][name][kind]["auc"]))
+        assert row["AUC"] == rounded(stored["pairs"][method][name]["auc"][kind][0])
     counts = report.table("comparison-counts", "Variable", "Level")
     for row in stored["table"]:
         for method in ("random", "balanced"):
@@ -101,11 +100,12 @@ def test_a_change_is_claimed_only_in_the_direction_of_its_whole_interval(
 
 def test_one_pair_claims_nothing_and_counts_as_a_look(study):
     printed, report = command("compare", *OPTIONS, "--repeats", 1, "--out", study), Report(study)
-    aucs = (
-        report.table("comparison-performance").query("Performance == 'actual'").groupby("Split")["AUC"].mean()
-    )
-    assert report.table("comparison-wilcoxon", "Metric").loc["AUC", "Mean difference"] == approx(
-        aucs["balanced"] - aucs["random"]
+    aucs = {
+        method: np.mean([one["actual"]["auc"]["estimate"] for one in models.values()])
+        for method, models in record(study, "comparison")["performance"].items()
+    }
+    assert report.table("comparison-wilcoxon", "Metric").loc["AUC", "Mean difference"] == rounded(
+        aucs["balanced"] - aucs["random"], 3
     )
     assert says(printed.out, "One pair cannot tell", "luck")
     assert "raised" not in printed.out and "lowered" not in printed.out and "left out" not in printed.out

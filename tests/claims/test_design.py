@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from tests.claims.reading import Report, redrawn, says
+from tests.claims.reading import Report, redrawn, rounded, says, shown
 from tests.studies import command, record, side, small_cohort, write_inputs
 
 CLASSES = ["--outcome", "relapse", "--positive", "yes"]
@@ -27,7 +27,7 @@ def test_what_was_read_is_counted(tmp_path):
     for text in (printed.out, report.section("cohort")):
         assert says(text, "48 samples", "20 features")
         for level, count in kept["relapse"].value_counts().items():
-            assert says(text, "relapse", f"{count} {level}")
+            assert says(text, "relapse", f"{count} ‘{level}’")
     assert says(report.classed("headline"), "Read 48 samples")
     assert says(printed.out, "Excluded 2 samples", *sheet.index[:2]) and says(
         report.text, "2 samples left out"
@@ -55,13 +55,14 @@ def test_the_balance_tables_describe_the_two_sets(tmp_path):
         for level, total in sheet[column].value_counts().items():
             a, b = (train[column] == level).sum(), (test[column] == level).sum()
             row = counts.loc[(column, level), ["Training", "Test", "Training %", "Test %"]]
-            assert row.tolist() == approx([a, b, 100 * a / 45, 100 * b / 25])
+            assert row.tolist() == rounded([a, b, 100 * a / 45, 100 * b / 25], 1)
             assert says(out, column, level, a, b, f"{100 * a / 45:.1f}", f"{100 * b / 25:.1f}")
             deviations.append(abs(a - total * 45 / 70))
     assert record(tmp_path, "split")["max_deviation"] == approx(max(deviations))
     measures, a, b = report.table("balance-continuous", "Variable"), train["age"], test["age"]
     row = measures.loc["age", ["Training mean", "Training SD", "Test mean", "Test SD", "KS"]].astype(float)
-    assert row.tolist() == approx([a.mean(), a.std(), b.mean(), b.std(), stats.ks_2samp(a, b).statistic])
+    assert shown(row[:4], ".4g") == shown([a.mean(), a.std(), b.mean(), b.std()], ".4g")
+    assert row["KS"] == rounded(stats.ks_2samp(a, b).statistic, 3)
     spread = (a.mean() - b.mean()) / measures.loc["age", "SMD"]
     assert spread == approx(sheet["age"].std(), rel=0.1)  # Pooled or overall, the deviation is about this.
     assert measures.loc["day", "Test mean"] == str(pd.to_datetime(test["day"]).mean().round("D").date())
@@ -147,8 +148,10 @@ def test_the_plan_is_quoted_from_its_curve(whole):
     assert plan["verdict"] == "split" and plan["recommended_n_train"] == len(whole.train)
     columns = {"Error rate": "error", "A": "accuracy_variance", "V": "binomial_variance", "B": "squared_bias"}
     for title, key in columns.items():
-        assert curve[title].tolist() == approx(plan["curve"][key])
-    assert curve["MSE"].tolist() == approx(curve[["A", "V", "B"]].sum(axis=1).tolist())
+        assert curve[title].tolist() == rounded(plan["curve"][key], 3 if key == "error" else 5)
+    assert curve["MSE"].tolist() == rounded(
+        sum(np.array(plan["curve"][key]) for key in [*columns.values()][1:]), 5
+    )
     best = curve["MSE"].idxmin()
     for text in (whole.out, whole.report.section("plan")):
         assert says(text, f"optimum is {best} training samples")
@@ -224,7 +227,7 @@ def test_a_grid_has_a_row_for_each_scenario(tmp_path):
             ["Informative", "Recommended", "Accuracy", "Cost of 1/2", "Cost of 2/3"],
         ]
         costs = [s["excess_rmse"][share] for share in ("1/2", "2/3")]
-        assert row.tolist() == approx([5, s["recommended_n_train"], s["full_accuracy"], *costs])
+        assert row.tolist() == rounded([5, s["recommended_n_train"], s["full_accuracy"], *costs], 3)
         assert says(printed.out, s["n_samples"], 5, s["recommended_n_train"], f"{s['full_accuracy']:.1%}")
     assert table["Accuracy"][60, 0.8] < table["Accuracy"][60, 2]
     shares = table["Recommended"] / table.index.get_level_values("Samples")

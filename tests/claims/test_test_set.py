@@ -5,7 +5,6 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from pytest import approx
 from scipy.special import expit
 
 from tests.claims.reading import (
@@ -16,6 +15,7 @@ from tests.claims.reading import (
     limits,
     proportions,
     redrawn,
+    rounded,
     says,
     shown,
     triple,
@@ -68,10 +68,10 @@ def test_the_table_has_each_classifiers_own_figures(good):
     table = good.report.table("test", "Classifier")
     for name, label in (("good", "good (primary)"), ("poor", "poor")):
         row, expected = table.loc[label], proportions(good.y, good.rows[name] > 0.5)
-        assert row["AUC"] == approx(auc(good.y, good.rows[name]))
+        assert row["AUC"] == rounded(auc(good.y, good.rows[name]))
         assert row["AUC low"] < row["AUC"] < row["AUC high"]
         for title, figures in expected.items():
-            assert cells(row, title) == approx(figures)
+            assert cells(row, title) == rounded(figures)
         printed = shown([*cells(row, "AUC"), *expected["Sensitivity"], *expected["Specificity"]])
         assert says(good.out, label, *printed)
         assert says(good.report.section("test"), label, *printed)
@@ -151,16 +151,16 @@ def test_each_subgroup_has_the_figures_of_its_own_samples(good):
     for key, inside in members.items():
         row, y, probability = table.loc[key], good.y[inside], rows["good"][inside]
         assert (row["Samples"], row["Of which ‘yes’"]) == (len(y), y.sum())
-        assert row["AUC"] == approx(auc(y, probability))
+        assert row["AUC"] == rounded(auc(y, probability))
         for title in ("Sensitivity", "Specificity"):
-            assert cells(row, title) == approx(proportions(y, probability > 0.5)[title])
+            assert cells(row, title) == rounded(proportions(y, probability > 0.5)[title])
 
 
 def test_the_clinical_baseline_learns_from_the_training_set_alone(good):
     """One column ranks samples as its coefficient's sign says, and the two sets disagree on that sign."""
     expected = auc(good.y, good.rows["turncoat"])
     assert expected < 0.3
-    assert good.report.table("test", "Classifier").loc["clinical baseline", "AUC"] == approx(expected)
+    assert good.report.table("test", "Classifier").loc["clinical baseline", "AUC"] == rounded(expected)
     for text in (good.out, good.report.text):
         assert says(text, "turncoat", "test AUC", f"{expected:.2f}")
 
@@ -197,13 +197,12 @@ def test_beating_the_baseline_takes_the_five_percent_level(study, p, verdict):
 @pytest.mark.parametrize(
     ("figures", "words", "doubted", "weak"),
     [
-        ((0.90, 0.80, 0.95), "apart very well", False, False),
-        ((0.89, 0.80, 0.95), "apart well", False, False),
-        ((0.80, 0.65, 0.90), "apart well", False, False),
-        ((0.80, 0.64, 0.90), "apart well", True, False),
-        ((0.79, 0.70, 0.90), "apart moderately well", False, False),
-        ((0.70, 0.51, 0.90), "apart moderately well", True, False),
-        ((0.69, 0.51, 0.80), "apart only weakly", False, True),
+        ((0.90, 0.80, 0.95), "apart better than chance", False, False),
+        ((0.80, 0.65, 0.90), "apart better than chance", False, False),
+        ((0.69, 0.646, 0.74), "apart better than chance", False, False),
+        ((0.80, 0.644, 0.90), "though perhaps only weakly", True, True),
+        ((0.60, 0.51, 0.646), "though perhaps only weakly", True, True),
+        ((0.60, 0.51, 0.644), "but only weakly", False, True),
         ((0.85, 0.50, 0.95), "not shown to beat chance", False, True),
         ((0.85, None, None), "not shown to beat chance", False, True),
         ((0.35, 0.20, 0.50), "not shown to beat chance", False, True),
@@ -211,7 +210,7 @@ def test_beating_the_baseline_takes_the_five_percent_level(study, p, verdict):
         ((None, None, None), "undefined", False, True),
     ],
 )
-def test_the_verdict_is_graded_by_the_auc_and_its_interval(study, figures, words, doubted, weak):
+def test_the_verdict_follows_the_interval_as_it_is_shown(study, figures, words, doubted, weak):
     primary = record(study, "score")["primary"]
     report = redrawn(
         study,
@@ -220,7 +219,8 @@ def test_the_verdict_is_graded_by_the_auc_and_its_interval(study, figures, words
     )
     headline = report.classed("headline")
     assert says(headline, words, *shown(figure for figure in figures if figure is not None))
-    assert ("cannot be ruled out" in headline) == doubted
+    assert ("perhaps" in headline) == doubted
+    assert ("only weakly" in headline) == ("weakly" in words)
     assert bool(report.classed("weak")) == weak
 
 
@@ -231,10 +231,10 @@ def test_the_studys_own_figures_follow_from_its_predictions(whole):
     for name in ("ccp", "nsc"):
         own = predictions[predictions["classifier"] == name].loc[y.index]
         row = table.loc[f"{name} (primary)" if name == primary else name]
-        assert row["AUC"] == approx(auc(y, own["probability"]))
+        assert row["AUC"] == rounded(auc(y, own["probability"]))
         assert row["AUC"] > 0.75
         for title, figures in proportions(y, own["predicted"] == "yes").items():
-            assert cells(row, title) == approx(figures)
+            assert cells(row, title) == rounded(figures)
     assert says(whole.report.classed("headline"), f"{len(y)} held-out samples")
     assert says(whole.out, "probability of ‘yes’", f"{len(y)} test samples", "ccp and nsc")
 
@@ -250,13 +250,13 @@ def test_every_look_is_counted_and_listed(whole, study, tmp_path):
     assert says(printed.out, "looked at twice") and says(report.section("summary"), "looked at twice")
     assert says(report.text, "after a look", "optimistic") and "different test sets" not in report.text
     looks = report.table("looks")
-    assert looks[["Look", "Source", "Classifier", "Samples"]].to_numpy().tolist() == [
+    assert looks[["Look", "Source", "Model", "Samples"]].to_numpy().tolist() == [
         [1, "predictions.csv", "ccp", len(y)],
         [1, "predictions.csv", "nsc", len(y)],
         [2, "ages.csv", "ages", len(y)],
     ]
-    assert looks["AUC"].iloc[2] == approx(auc(y, whole.test["age"]))
-    assert cells(looks.iloc[0], "AUC") == approx(
+    assert looks["AUC"].iloc[2] == rounded(auc(y, whole.test["age"]))
+    assert cells(looks.iloc[0], "AUC") == rounded(
         triple(record(whole.folder, "score")["classifiers"]["ccp"]["auc"])
     )
     assert says(report.section("summary"), "primary classifier is ages")

@@ -54,7 +54,7 @@ def test_every_figure_and_table_is_also_a_file(full_study):
     assert len(list(folder.glob("*.svg"))) == page.tags.count("figure") > 10
     assert len(list(folder.glob("*.csv"))) == page.tags.count("table") > 10
     ccp = table(folder / "test.csv").iloc[0]
-    assert float(ccp["AUC low"]) == record(full_study[0], "score")["classifiers"]["ccp"]["auc"]["low"]
+    assert ccp["AUC low"] == format(record(full_study[0], "score")["classifiers"]["ccp"]["auc"]["low"], ".2f")
 
 
 def test_users_text_is_shown_as_typed(full_study):
@@ -120,15 +120,27 @@ def test_a_lone_simulation_has_a_report(tmp_path, sizes, figure):
 @pytest.mark.parametrize(
     ("auc", "words"),
     [
-        ((0.96, 0.90, 0.99), "told the two classes apart very well"),
-        ((0.82, 0.55, 0.94), "apart well, though a weak classifier cannot be ruled out"),
-        ((0.64, 0.52, 0.74), "only weakly"),
+        ((0.96, 0.90, 0.99), "told the two classes apart better than chance:"),
+        ((0.82, 0.55, 0.94), "better than chance, though perhaps only weakly"),
+        ((0.58, 0.52, 0.63), "better than chance, but only weakly"),
+        ((0.62, 0.5004, 0.74), "AUC 0.6200 (95% CI 0.5004 to 0.7400)"),
         ((0.72, 0.48, 0.88), "the evidence is weak, and the classifier was not shown to beat chance"),
         ((0.30, 0.20, 0.45), "worse than chance"),
     ],
 )
 def test_a_weak_result_reads_as_weak(auc, words):
     assert words in wording(TwoClasses()).verdict(Estimate(*(float("nan") if a is None else a for a in auc)))
+
+
+@pytest.mark.parametrize("auc", [(0.33, 0.17, 0.53), (0.67, 0.47, 0.83)])
+def test_an_interval_that_holds_chance_is_never_said_to_differ_from_it(auc):
+    verdict = wording(TwoClasses()).verdict(Estimate(*auc), 0.04)
+    assert "not shown to beat chance" in verdict and "p = 0.04" in verdict
+
+
+def test_no_verdict_turns_on_the_estimate():
+    verdicts = (wording(TwoClasses()).verdict(Estimate(auc / 100, 0.55, 0.95)) for auc in range(56, 95))
+    assert len({verdict.partition(":")[0] for verdict in verdicts}) == 1
 
 
 def test_no_two_parts_of_the_page_share_an_id(full_study):

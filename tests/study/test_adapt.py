@@ -142,6 +142,14 @@ def test_the_report_says_which_of_three_things_was_shown(labs, kind, tmp_path):
     assert "better than chance in raw" not in page and "ranks patients in new" not in page
 
 
+def test_a_shift_from_an_adapted_model_is_one_from_its_reference(labs):
+    lab = labs("two_classes")
+    with pytest.warns(cs.CohortWarning) as caught:
+        cs.load_model(lab.folder / "labelled/models/enet").predict(lab.X[OTHERS])
+    said = str(caught[0].message)
+    assert "reference" in said and "adapt the original model" in said and "training" not in said
+
+
 def test_neither_ranking_nor_calls_are_claimed_for_unrelated_outcomes(labs, tmp_path):
     lab, study = labs("two_classes"), shutil.copytree(labs("two_classes").study, tmp_path / "study")
     unrelated = files(tmp_path, lab.sheet[OTHERS].assign(relapse=["yes", "no"] * 120), lab.theirs[OTHERS])

@@ -216,7 +216,7 @@ def test_ten_right_of_ten_beats_chance(tmp_path):
         "--out",
         tmp_path,
     )
-    assert says(Report(tmp_path).classed("headline"), "10 held-out samples", "very well")
+    assert says(Report(tmp_path).classed("headline"), "10 held-out samples", "apart better than chance")
 
 
 def test_sides_that_were_all_fixed_are_not_called_random(tmp_path):

@@ -24,6 +24,7 @@ _SPECIMEN = re.compile(r"(TCGA[-.]\w\w[-.]\w{4})[-.]\d\d.*|(.*\d)[-_. ]?[A-Za-z]
 _TITLE_COLUMN = re.compile(r"(sample )?title|(sample|specimen) ?(name|label|code|id)")
 _LAST_PART = re.compile(r"(?!TCGA)(.*\d.*?)[-_./:,; ]+[^-_./:,; ]+")
 _PARTS = (r"^(\D*\d+\D+\d+)", r"^(\D*\d+)", r"^[^\W\d_]+[-_. ](.*\d.*)$")  # A01-7_R2, P01V1 and pre_P01
+FEWEST_PATIENTS = 5  # With fewer levels, a column such as `family` or `case` holds something else.
 _MOST_SPECIMENS, _ENOUGH_PAIRS = 4, 15
 _ALIKE = 0.6  # the share of a level's samples that are each other's nearest neighbours
 
@@ -116,7 +117,7 @@ def _candidates(case: Case) -> Iterator[tuple[str, str | None, pd.Series]]:
     columns = {name: _filled(values) for name, values in cohort.samples.items() if name != cohort.outcome}
     named = [name for name in columns if names_patients(name)]
     for name in named:
-        if columns[name].nunique() >= min(max(3, len(columns[name]) / 20), 5):
+        if columns[name].nunique() >= min(max(3, len(columns[name]) / 20), FEWEST_PATIENTS):
             yield f"'{name}'", name, columns[name]
     others = {name: values for name, values in columns.items() if name not in cohort.outcome_columns}
     for name, values in others.items():

@@ -57,7 +57,7 @@ class Interval:
         for extra in range(8):
             spec = re.sub(r"(?<=\.)\d+", lambda digits: str(int(digits[0]) + extra), self.spec)  # noqa: B023
             numbers = [Number(value, spec) for value in values]
-            if not values[1] < values[2] or str(numbers[1]) != str(numbers[2]):
+            if not values[1] < values[2] or math.isclose(*values[1:]) or str(numbers[1]) != str(numbers[2]):
                 break
         return numbers
 

@@ -59,6 +59,7 @@ class Contents:
 
     looks: Sequence[Look] = ()
     labels: Labels = field(default_factory=Labels)  # Each record has them too.
+    private: frozenset[str] = frozenset()  # the columns whose levels are patients, and so are not shown
     simulated: bool = False
     alarms: Sequence[Notice] = ()  # They undermine the answer, and so stand above it.
     inputs: list[InputFile] = field(default_factory=list)

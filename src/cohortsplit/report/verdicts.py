@@ -40,7 +40,8 @@ def headline_of(score: "ScoreRecord", held_out: bool, where: str = "") -> str:
         return text
     if failure := _cutoff_fails(score):
         text += f" The ranking holds, but the cut-off does not: {failure}"
-        return text + " The cohort’s genes are shifted from the training set’s." * shifted
+        origin = "reference" if score.transfer and score.transfer.adapted else "training"
+        return text + f" The cohort’s genes are shifted from the {origin} set’s." * shifted
     return (
         text
         + f" The cohort’s genes are shifted, so the ranking is surer than {words.after_ranking}." * shifted
@@ -99,7 +100,8 @@ def carried_over(score: "ScoreRecord", where: str) -> str:
     if transfer and transfer.shift and transfer.shift.shifted:
         return (
             f"{only}, since the cohort is shifted{' from the reference' * adapted}. Next, run `cohortsplit "
-            "adapt` on reference samples of that lab, and validate its models on others."
+            f"adapt` {'with the original model ' * adapted}on reference samples of that lab, and validate "
+            "its models on others."
         )
     if _cutoff_fails(score) or not words.calls_hold(whole):
         return f"{only}{', even after adapting' * adapted}."

@@ -104,11 +104,9 @@ class Wording(Generic[Kind, Result]):
         return "No built-in model draws samples to make the classes equal."
 
     def against_chance(self, estimate: Estimate, p: float = math.nan) -> int:
-        """1 if shown to beat chance, -1 if shown to be worse, else 0. A test, if there is one, decides."""
+        """1 if shown to beat chance, -1 if shown to be worse, else 0. Interval and test must both show it."""
         chance = self.kind.headline.chance or 0.0
-        if math.isnan(p):
-            return int(estimate.low > chance) - int(estimate.high < chance)
-        return (int(estimate.estimate > chance) - int(estimate.estimate < chance)) * (p <= 0.05)
+        return 0 if p > 0.05 else int(estimate.low > chance) - int(estimate.high < chance)
 
     def is_weak(self, estimate: Estimate, p: float = math.nan) -> bool:
         return self.against_chance(estimate, p) < 1 or not self._shown(estimate.low) >= self.weak_under
@@ -119,7 +117,7 @@ class Wording(Generic[Kind, Result]):
         if math.isnan(estimate.estimate):
             return f"the {metric.noun} is undefined, because {self.undefined_because}."
         figure = self.headline_figure(estimate)
-        if side != self.against_chance(estimate):
+        if side == 0 and (p <= 0.05 or self.against_chance(estimate)):  # They disagree.
             figure += f", with {p_value(p)} in the test against chance"
         if side < 0:
             return f"the {self.model} did worse than chance: {figure}."

@@ -9,6 +9,7 @@ from cohortsplit.records.splitting import SealRecord
 from cohortsplit.report.blocks import Block, Cell, Number, Picture, Section, Table
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.outcomes import wording
+from cohortsplit.report.wording import listed
 from cohortsplit.splitting.cautions import is_like_id
 from cohortsplit.splitting.imbalance import Summary
 from cohortsplit.splitting.result import Balance
@@ -33,6 +34,8 @@ def balance(contents: Contents) -> Section | None:
             split.plot,
         ),
     ]
+    if hidden := [name for name in contents.split.result.types if name in contents.private]:
+        blocks.append(f"Not shown, since they would single out patients: the levels of {listed(hidden)}.")
     if split.continuous:
         caption = (
             "Each continuous variable’s distribution in both sets. The closer the two lines, the better."

@@ -1,4 +1,4 @@
-"""A methods paragraph for a manuscript, from the settings that were really used."""
+"""A manuscript's methods, in short paragraphs, from the settings that were really used."""
 
 from collections.abc import Iterator, Sequence
 
@@ -41,22 +41,17 @@ def methods(contents: Contents) -> Section | None:
     def cite(reference: str) -> str:
         return f"[{references.setdefault(reference, len(references) + 1)}]"
 
-    parts = (
-        _simulation,
-        _outcome,
-        _transforms,
-        _plan,
-        _split,
-        _training,
-        _scoring,
-        rivals.methods,
-        random_signatures.methods,
-        _batches,
-        _validation,
-        _comparison,
+    subjects = (
+        (_simulation, _outcome, _transforms),
+        (_plan, _split),
+        (_models,),
+        (_training,),
+        (_scoring, _batches),
+        (_clinical, rivals.methods, random_signatures.methods),
+        (_after_scoring, _validation, _comparison),
     )
-    sentences = [sentence for part in parts for sentence in part(contents, cite)]
-    if not sentences:
+    written = (" ".join(text for part in parts for text in part(contents, cite)) for parts in subjects)
+    if not (paragraphs := list(filter(None, written))):
         return None
     releases = {
         record.provenance.versions["cohortsplit"]
@@ -68,10 +63,10 @@ def methods(contents: Contents) -> Section | None:
         if "seed" in (settings := contents.settings(stage))
     }
     seeded = f", with {'seed' if len(seeds) == 1 else 'seeds'} {listed(sorted(seeds))}" if seeds else ""
-    sentences.append(f"Analyses used cohortsplit {listed(sorted(releases))}{seeded}.")
+    paragraphs.append(f"Analyses used cohortsplit {listed(sorted(releases))}{seeded}.")
     if contents.simulated:
-        sentences.insert(0, "The data were simulated.")
-    return Section("methods", "Methods", [" ".join(sentences), Bullets(list(references), numbered=True)])
+        paragraphs[0] = f"The data were simulated. {paragraphs[0]}"
+    return Section("methods", "Methods", [*paragraphs, Bullets(list(references), numbered=True)])
 
 
 def _simulation(contents: Contents, cite: Cite) -> Iterator[str]:
@@ -169,10 +164,10 @@ def _split(contents: Contents, cite: Cite) -> Iterator[str]:
         yield "Test profiles were released to the analysts under opaque identifiers, without labels."
 
 
-def _training(contents: Contents, cite: Cite) -> Iterator[str]:
+def _models(contents: Contents, cite: Cite) -> Iterator[str]:
     if not (train := contents.train):
         return
-    entries, models, kind = train.classifiers, family(train.kind).models, train.kind
+    entries, models = train.classifiers, family(train.kind).models
     described = "; ".join(
         f"our own estimator ‘{name}’, {entry.own}"
         if entry.own
@@ -185,6 +180,12 @@ def _training(contents: Contents, cite: Cite) -> Iterator[str]:
         some = any(notice.code == "max_genes_ignored" for notice in train.warnings)
         which = "Models that allow it were" if some else "Every model was"
         yield f"{which} limited to {counted(cap, 'gene')}, in every fold too."
+
+
+def _training(contents: Contents, cite: Cite) -> Iterator[str]:
+    if not (train := contents.train):
+        return
+    entries, kind = train.classifiers, train.kind
     by_counts: dict[str, list[str]] = {}
     for name, entry in entries.items():
         drawn = f"{counted(entry.cv.n_repeats, 'repeat')} of {entry.cv.n_folds} folds"
@@ -239,6 +240,12 @@ def _scoring(contents: Contents, cite: Cite) -> Iterator[str]:
         yield f"We left out {counted(len(seen), 'test sample')} that had been seen in training."
     for number, sentence in enumerate(words.test_methods(score, cite)):
         yield f"For the pooled figures: {sentence}" if score.batch and not number else sentence
+
+
+def _clinical(contents: Contents, cite: Cite) -> Iterator[str]:
+    if not (score := contents.score):
+        return
+    words = wording(score.kind, score.labels)
     if score.clinical:
         yield (
             f"The primary {words.model} was compared with a {words.regression} on "
@@ -256,6 +263,12 @@ def _scoring(contents: Contents, cite: Cite) -> Iterator[str]:
                 else "."
             )
         )
+
+
+def _after_scoring(contents: Contents, cite: Cite) -> Iterator[str]:
+    if not (score := contents.score):
+        return
+    words = wording(score.kind, score.labels)
     n_scorings = sum(look.command == "score" for look in contents.test_looks)
     others = len(contents.test_looks) - n_scorings
     read = f", and read {times(others)} more in analyses of the whole cohort" if others else ""

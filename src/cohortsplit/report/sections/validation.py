@@ -135,6 +135,8 @@ def sites(contents: Contents) -> Section | None:
         f"tuned and fitted on the other {unit}s alone."
         + " Its genes were first centred on the training means, without its labels, so its calls and risks "
         "are not those of a model that is used as it is." * train.sites_centred,
+    ]
+    each: list[Block] = [
         Table(
             "sites",
             f"{train.primary} at each "
@@ -150,6 +152,9 @@ def sites(contents: Contents) -> Section | None:
             _over_sites(train),
             unit,
         ),
+    ]
+    blocks += [
+        *(["They are patients, so none is shown alone."] if train.site in contents.private else each),
         Table(
             "sites-pooled",
             f"Every model’s {metric.noun} over the {unit}s.",

@@ -14,6 +14,7 @@ from cohortsplit.preprocess.rank import fitted_ranks, ranks
 from cohortsplit.saved_state import State
 
 _NEXT = "For another lab or platform, run `cohortsplit adapt` on 20 or more of its samples."
+_NEXT_IF_ADAPTED = "If they are not measured as that reference was, adapt the original model to their lab."
 _MARGIN = 1.25
 # The share of training samples within each set of limits, and the least distance and ratio of sizes.
 _LIMITS = {"": (0.99, 2.0, 2.2), "lone_": (1.0, 2.5, 3.0)}
@@ -39,6 +40,7 @@ class Mismatch:
     odd: Flags
     distance: float
     size: float
+    adapted: bool = False  # The samples were then set against the model's reference samples.
 
     @property
     def shifted(self) -> bool:
@@ -155,24 +157,29 @@ def _measures(genes: GeneSummary, values: Floats) -> _Measures:
 
 def mismatch_notices(found: Mismatch, ids: pd.Index, consequence: str) -> Iterator[Notice]:
     """What is wrong with the batch as a whole, and with single samples of it."""
+    data, kept, next_step = (
+        ("reference", "reference", _NEXT_IF_ADAPTED)
+        if found.adapted
+        else ("training data", "training", _NEXT)
+    )
     if found.other_scale:
         yield Notice(
             "other_scale",
-            "The expression is on another scale than the training data: its genes typically lie "
-            f"{found.distance:,.1f} standard deviations from the training mean, at {found.size:,.2f} times "
-            f"the magnitude. {consequence} Give the data in the training matrix's units, logarithm and "
-            f"normalisation. {_NEXT}",
+            f"The expression is on another scale than the {data}: its genes typically lie "
+            f"{found.distance:,.1f} standard deviations from the {kept} mean, at {found.size:,.2f} times "
+            f"the magnitude. {consequence} Give the data in the {kept} matrix's units, logarithm and "
+            f"normalisation. {next_step}",
         )
     elif found.shifted:
         yield Notice(
             "cohort_shifted",
             f"The whole cohort is shifted: its genes' {'means' if found.moved else 'spreads'} differ from "
-            "the training set's by more than another mix of patients explains. The ranking of its samples "
-            f"may survive that. {consequence} {_NEXT}",
+            f"the {kept} set's by more than another mix of patients explains. The ranking of its samples "
+            f"may survive that. {consequence} {next_step}",
         )
     if found.odd.any():
         yield Notice(
             "other_scale",
             f"The expression of {found.odd.sum():,} of {counted(len(ids), 'sample')} is on another scale "
-            f"than the training data and the other samples. {consequence}{naming(ids[found.odd])}",
+            f"than the {data} and the other samples. {consequence}{naming(ids[found.odd])}",
         )
