@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-from pytest import approx
 
-from tests.claims.reading import Report, cells, limits, redrawn, says, shown, triple
+from tests.claims.reading import Report, cells, limits, redrawn, rounded, says, shown, triple
 from tests.studies import command, record, small_cohort, write_inputs
 
 TITLES = {"ccp": "compound covariate predictor", "nsc": "shrunken centroids"}
@@ -23,7 +22,7 @@ def test_the_table_has_each_classifiers_cross_validation(whole):
     for name, entry in entries.items():
         label = f"{name} (primary)" if name == train["primary"] else name
         for title in METRICS:
-            assert cells(table.loc[label], title) == approx(triple(entry["cv"][title.lower()]))
+            assert cells(table.loc[label], title) == rounded(triple(entry["cv"][title.lower()]))
         assert says(whole.out, label, *shown(triple(entry["cv"]["auc"])))
     assert table.loc["clinical baseline", "AUC"] < 0.7 < table["AUC"].drop("clinical baseline").min()
     assert says(whole.report.section("cross-validation"), f"{len(whole.train)} training samples")
@@ -106,8 +105,8 @@ def test_the_gene_tables_give_each_models_panel(whole):
             g: i + 1 for i, g in enumerate(panel)
         }
         chosen = genes["Folds that chose it"]
-        assert chosen[chosen > 0].to_dict() == approx(entry["cv"]["selection_frequency"])
-        assert (6 * chosen).tolist() == approx((6 * chosen).round().tolist())
+        assert chosen[chosen > 0].to_dict() == rounded(entry["cv"]["selection_frequency"])
+        assert chosen.tolist() == rounded(((6 * chosen).round() / 6).tolist())
         assert panel[0] in whole.X.columns[:10] and chosen[panel[0]] > 0.5
         expected = ["genes", len(panel), entry["cv"]["median_n_selected"]]
         assert panels.loc[name, ["Selects", "Trained model", "Median fold"]].tolist() == expected

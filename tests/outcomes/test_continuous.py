@@ -105,10 +105,10 @@ def test_the_genes_add_to_useless_clinical_columns_but_not_to_their_own_cause(wh
 @pytest.mark.parametrize(
     ("figure", "p", "words"),
     [
-        ((0.8, 0.7, 0.9), 0.001, "predicted the outcome very well:"),
-        ((0.74, 0.6, 0.8), 0.001, "predicted the outcome well:"),
-        ((0.3, 0.05, 0.5), 0.02, "moderately well, though a weak model cannot be ruled out"),
-        ((0.1, 0.02, 0.2), 0.02, "only weakly"),
+        ((0.8, 0.7, 0.9), 0.001, "predicted the outcome better than chance:"),
+        ((0.3, 0.2, 0.4), 0.001, "predicted the outcome better than chance:"),
+        ((0.3, 0.05, 0.5), 0.02, "though perhaps only weakly"),
+        ((0.1, 0.02, 0.19), 0.02, "but only weakly"),
         ((0.8, -0.1, 0.9), 0.07, "not shown to beat chance"),
         ((-1.5, -3, -0.4), 0.001, "did worse than chance"),
     ],
@@ -129,7 +129,7 @@ CLAIMS = (
     "too high",
     "too low",
     "too extreme",
-    "too timid",
+    "too close to their average",
     "too narrow here",
     "wider than needed",
     "They agree",
@@ -142,7 +142,7 @@ CLAIMS = (
         (0, 1, 16.5, {"They agree"}),
         (8, 1, 60, {"too high", "wider than needed"}),
         (-8, 2, 5, {"too low", "too extreme", "too narrow here"}),
-        (0, 0.5, 21, {"too timid"}),
+        (0, 0.5, 21, {"too close to their average"}),
     ],
 )
 def test_the_words_on_outside_predictions_are_true(tmp_path, shift, stretch, reach, claims):

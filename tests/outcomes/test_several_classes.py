@@ -9,7 +9,7 @@ from sklearn import metrics
 from sklearn.linear_model import RidgeClassifier
 
 import cohortsplit as cs
-from tests.claims.reading import Report, cells, redrawn, says, share, triple
+from tests.claims.reading import Report, cells, redrawn, rounded, says, share, triple
 from tests.studies import (
     SUBTYPES,
     codes,
@@ -78,8 +78,8 @@ def test_the_report_gives_each_class_and_the_commonest_confusion(whole):
     found = (truth == called).groupby(truth).mean()
 
     for name in NAMES:
-        assert cells(by_class.loc[name], "Sensitivity") == pytest.approx(share(called[truth == name] == name))
-        assert cells(by_class.loc[name], "PPV") == pytest.approx(share(truth[called == name] == name))
+        assert cells(by_class.loc[name], "Sensitivity") == rounded(share(called[truth == name] == name))
+        assert cells(by_class.loc[name], "PPV") == rounded(share(truth[called == name] == name))
     assert f"{count} of {(truth == true).sum()} ‘{true}’ called ‘{wrong}’" in whole.report.section("test")
     assert says(whole.report.section("summary"), "worst on", f"‘{found.idxmin()}’")
     assert says(whole.report.section("summary"), f"called {(truth == called).sum()} of the 54")
@@ -105,7 +105,7 @@ def test_the_summary_says_when_a_class_is_overstated(whole, study):
     shown = whole.report.table("class-shares", "Class").loc["her2"]
     report = redrawn(study, "score", {"classifiers/enet/per_class/her2/expected": 0.6})
 
-    assert shown["Mean probability"] == pytest.approx(whole.rows["probability_her2"].mean())
+    assert shown["Mean probability"] == rounded(whole.rows["probability_her2"].mean())
     assert "overstates" not in whole.report.section("summary")
     assert says(
         report.section("summary"), "overstates ‘her2’", "60%", f"{(whole.truth == 'her2').mean():.0%}"

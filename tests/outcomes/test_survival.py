@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.base import BaseEstimator
 
 import cohortsplit as cs
-from tests.claims.reading import Report, limits, redrawn, says
+from tests.claims.reading import Report, limits, redrawn, rounded, says
 from tests.studies import (
     DEATHS,
     codes,
@@ -98,9 +98,7 @@ def test_the_summary_tells_what_the_predictions_show(whole):
     assert says(summary, "75 held-out samples", "ranked patients by risk", "C-index", f"{c:.2f}")
     assert says(summary, "By 60 months", f"{high:.0%}", "high-risk", f"{low:.0%}", "low-risk")
     assert "Chance could explain that difference" not in summary
-    assert whole.report.table("risk-groups", "Risk group").loc["high", "Event by 60 months"] == pytest.approx(
-        high
-    )
+    assert whole.report.table("risk-groups", "Risk group").loc["high", "Event by 60 months"] == rounded(high)
     assert whole.lead["observed_expected"]["estimate"] == pytest.approx(
         risk_by(whole.test, 60) / whole.rows["probability"].mean()
     )

@@ -7,7 +7,7 @@ import pytest
 
 import cohortsplit as cs
 from cohortsplit.study.stages import plan as plan_stage
-from tests.claims.reading import Report, says
+from tests.claims.reading import Report, rounded, says
 from tests.studies import command, record, refusal, side, small_cohort, write_inputs
 from tests.study.test_format_1 import STORED
 
@@ -44,9 +44,7 @@ def test_recruit_stores_and_shows_what_the_function_gives(tmp_path, inputs):
     assert stored["paragraph"] in report.section("recruit")
     assert says(report.section("recruit"), f"{stored['n_test']} test", f"yes: {stored['n_events']}")
     table = report.table("recruit-forecast", "Training samples")
-    assert table["From"].to_dict() == pytest.approx(
-        dict(zip([200, 400], direct["curve"]["low"], strict=True))
-    )
+    assert table["From"].to_dict() == rounded(dict(zip([200, 400], direct["curve"]["low"], strict=True)))
     assert cs.Study(tmp_path).recruit() == stored
 
 

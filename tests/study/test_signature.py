@@ -9,7 +9,7 @@ import pytest
 from scipy.special import expit
 
 import cohortsplit as cs
-from tests.claims.reading import Report, auc, cells, limits, redrawn, says, share, triple
+from tests.claims.reading import Report, auc, cells, limits, redrawn, rounded, says, share, triple
 from tests.studies import (
     QUICK,
     codes,
@@ -122,8 +122,8 @@ def test_the_worked_mean_adds_up(whole):
     called = "yes" if expit(total) > record(whole.out, "final-models")["cutoff"] else "no"
     text = whole.report.section("signature")
 
-    assert shown["Weight × value"].sum() == pytest.approx(total)
-    assert shown["Training mean"].iloc[0] == pytest.approx(mean[shown.index[0]])
+    assert shown["Weight × value"].sum() == pytest.approx(total, abs=len(shown) * 5e-5)
+    assert shown["Training mean"].iloc[0] == float(f"{mean[shown.index[0]]:.5g}")
     assert says(text, "training mean", f"{total:.4f}")
     assert says(text, f"{expit(total):.3f}", f"‘{called}’")
     assert says(text, f"nsc weighs {len(shown) - 1} genes", "log2-transformed")
@@ -222,10 +222,10 @@ def test_the_combined_model_is_saved_and_is_the_one_that_was_scored(whole, study
 
     np.testing.assert_allclose(predictions(study, "combined")["probability"], probability)
     assert added["difference"]["estimate"] == pytest.approx(auc(whole.y, probability) - clinic)
-    assert list(shown["AUC"]) == pytest.approx(
+    assert list(shown["AUC"]) == rounded(
         [clinic, auc(whole.y, whole.rows["probability"]), auc(whole.y, probability)]
     )
-    assert cells(shown.loc["Combined"], "Gain on clinical") == pytest.approx(triple(added["difference"]))
+    assert cells(shown.loc["Combined"], "Gain on clinical") == rounded(triple(added["difference"]))
     assert added["p_value"] < 0.001
     assert "The genes do add" in whole.report.section("summary")
     with pytest.raises(cs.InputError, match=X.index[0]):
@@ -287,7 +287,9 @@ def test_the_summary_says_when_risks_are_off(tmp_path, shift, words):
     )
 
 
-@pytest.mark.parametrize(("slope", "words"), [(limits(0.4, 0.2, 0.6), "extreme"), (limits(3, 2, 4), "timid")])
+@pytest.mark.parametrize(
+    ("slope", "words"), [(limits(0.4, 0.2, 0.6), "extreme"), (limits(3, 2, 4), "too close to their average")]
+)
 def test_the_summary_says_when_risks_are_too_spread(study, slope, words):
     assert words in redrawn(study, "score", {"classifiers/nsc/calibration_slope": slope}).section("summary")
 

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.claims.reading import Report, auc, cells, says, triple
+from tests.claims.reading import Report, auc, cells, rounded, says, triple
 from tests.studies import (
     QUICK,
     codes,
@@ -64,10 +64,10 @@ def test_each_cohorts_figures_are_its_predictions(whole):
         expected, lead = auc(y, rows["probability"]), result["classifiers"]["nsc"]
 
         assert lead["auc"]["estimate"] == pytest.approx(expected)
-        assert cells(shown.loc[name], "AUC") == pytest.approx(triple(lead["auc"]))
-        assert shown.loc[name, "Observed / expected"] == pytest.approx(y.mean() / rows["probability"].mean())
-        assert shown.loc[name, "Clinical AUC"] == pytest.approx(result["clinical"]["test"]["auc"]["estimate"])
-        assert says(summary, f"{expected:.2f}", f"in {name}")
+        assert cells(shown.loc[name], "AUC") == rounded(triple(lead["auc"]))
+        assert shown.loc[name, "Observed / expected"] == rounded(y.mean() / rows["probability"].mean())
+        assert shown.loc[name, "Clinical AUC"] == rounded(result["clinical"]["test"]["auc"]["estimate"])
+        assert says(summary, f"In {name}", f"{expected:.2f}")
         assert result["added_value"]["test"]["auc"]["estimate"] > 0.8
         assert codes(result) == []
     assert says(whole.report.section("validation"), "Over 2 cohorts", "mean AUC")

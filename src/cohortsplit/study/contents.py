@@ -10,6 +10,7 @@ from cohortsplit.options.settings import COHORT_FILES, OPTIONS
 from cohortsplit.records import RECORDS
 from cohortsplit.records.base import Record
 from cohortsplit.report.contents import Contents, InputFile
+from cohortsplit.report.privacy import without_patients
 from cohortsplit.study.labelling import labelled, labels_of
 from cohortsplit.study.stages import stage_named
 from cohortsplit.study.stages.stage import Stage
@@ -46,7 +47,7 @@ def gather_contents(work: Workspace) -> Contents:
     for one in contents.validations:
         theirs = _inputs(work.changed(samples="", expression="").changed(**work.validations[one.name]), [one])
         contents.inputs += [replace(file, title=f"{one.name}: {file.title}") for file in theirs]
-    return contents
+    return without_patients(contents)
 
 
 def _out_of_date(stale: dict[Stage[Any], str]) -> list[Notice]:

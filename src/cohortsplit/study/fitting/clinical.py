@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from cohortsplit.arrays import Floats
+from cohortsplit.checks.patients import FEWEST_PATIENTS, names_patients
 from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import InputError, Notice, counted, name_some, naming
 from cohortsplit.evaluation.clinical import clinical_baseline, combined_model, with_gene_score
@@ -26,12 +27,21 @@ _MOST_UNREAD = 0.1
 
 
 def clinical_columns(work: Workspace, kind: OutcomeKind) -> list[str]:
-    """The ``--clinical`` columns, none of which may be the outcome."""
+    """The ``--clinical`` columns, none of which may be the outcome or the patient."""
     columns = work.columns("clinical")
     if {work.cohort().outcome, *kind.other_columns.values()} & set(columns):
         raise InputError(
             "--clinical names the outcome itself.\nName the clinical columns that might predict it."
         )
+    cohort = work.cohort()
+    for name in columns:
+        if name == cohort.group or (
+            names_patients(name) and cohort.samples[name].nunique() >= FEWEST_PATIENTS
+        ):
+            raise InputError(
+                f"--clinical names '{name}', which holds the patients' ids. They say nothing of a new "
+                "patient, and the saved model would carry them.\nLeave it out of --clinical."
+            )
     return columns
 
 

@@ -312,7 +312,7 @@ class SavedModel(Shown):
         found = self.trained_on.scale.mismatch(known.to_numpy(float), self._places)
         if self.trained_on.scale.on_ranks and self.predictor.vouches_for(known.loc[~found.odd, self.panel]):
             return replace(found, other_scale=False, moved=False, rescaled=False)
-        return found
+        return replace(found, adapted=bool(self.adaptation))
 
     def _warned(self, X: pd.DataFrame | pd.Series, samples: Sheet) -> Predicted:
         X = X.to_frame().T if isinstance(X, pd.Series) else X
