@@ -93,6 +93,12 @@ def test_observed_risks_are_aalen_johansens_and_every_model_is_near_them(whole):
     assert not any(words in report.section("test") for words in ("Kaplan", "log-rank", "as censoring"))
 
 
+def test_the_patients_table_counts_each_cause(whole, study):
+    rows = Report(study).table("characteristics")
+    counts = rows[rows["Variable"].isin(["status", "dss"])].iloc[:, -1].str.split().str[0].astype(int)
+    assert sorted(counts) == sorted(whole.sheet.loc[side(study, "test"), "status"].value_counts())
+
+
 def test_the_caveat_stands_only_where_other_causes_may_be_censored(whole, tmp_path):
     for outcome, applies in ((["dss"], True), (["status", "--negative", "rest"], True), (["os"], False)):
         out = tmp_path / outcome[0]
@@ -206,6 +212,7 @@ def test_batches_and_recruiting(whole, tmp_path):
         ({}, {"outcome": "dss", "competing": "os=0"}, "censoring_as_event"),
         ({}, {"outcome": "dss", "competing": "2"}, "no_competing_events"),
         ({}, {"outcome": "dss"}, "competing_censored"),
+        ({}, {"outcome": "status", "competing": "os=1"}, None),
         ({"os_months": lambda s: s["months"] + 30}, {"outcome": "dss"}, None),
         (
             {"os_months": lambda s: s["months"] + 30},

@@ -126,8 +126,7 @@ class Survival(OutcomeKind):
         name = "competing" if self.competing_column else self.competing
         return labels.mask(y["competing"], name) if "competing" in y else labels
 
-    def column(self, y: pd.DataFrame) -> pd.Series:
-        return self.label(y[["event"]] if self.competing_column else y)
+    column = label
 
     @property
     def sides(self) -> tuple[str, str]:

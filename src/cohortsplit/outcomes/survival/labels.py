@@ -26,6 +26,11 @@ class _Competing:
     def rows(self) -> pd.Index:
         return self.sheet.labels.index[self.sheet.labels.isin(self.levels)]
 
+    def levels_of(self, outcome: OutcomeSheet) -> list[str]:
+        """The outcome's levels that only these rows have."""
+        others = set(outcome.labels[~outcome.labels.index.isin(self.rows)])
+        return [level for level in outcome.levels if level not in others]
+
 
 def read_follow_up(sheet: OutcomeSheet, declaration: Declaration) -> tuple[dict[str, Any], Reading]:
     """The fields of `Survival` that name its levels and columns, and ``y``."""
@@ -36,7 +41,7 @@ def read_follow_up(sheet: OutcomeSheet, declaration: Declaration) -> tuple[dict[
         )
     positives = sheet.find_levels(declaration.positive, "--positive")
     competing = _competing(sheet, declaration.competing, positives)
-    own = competing.levels if competing and competing.is_outcome else []
+    own = [level for level in competing.levels_of(sheet) if level not in positives] if competing else []
     event, (censored, reading) = " or ".join(positives), _censored(sheet, declaration, positives, own)
     events = sheet.labels.drop(list(reading.excluded)).isin(positives)
     names = split_at_commas(str(declaration.time), sheet.columns) or [str(declaration.time)]
