@@ -30,6 +30,6 @@ write_json(list(
   c = list(difference = sum(contrast * coef(both)), error = sqrt(drop(contrast %*% vcov(both) %*% contrast))),
   holm = p.adjust(c(0.04, 0.01, 0.03, 0.5, 0.01), "holm"),
   cox = last(coxph(Surv(time, event) ~ ours * arm, d)),
-  cox_by_site = last(coxph(Surv(time, event) ~ ours * arm + strata(site), d)),
+  cox_by_site = last(coxph(Surv(time, event) ~ I(ours - ave(ours, site)) * arm + strata(site), d)),
   line = c(unname(coef(line)[4]), sqrt(sum(jackknife^2)))
 ), "rivals.json", digits = 12, auto_unbox = TRUE)

@@ -9,11 +9,12 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from cohortsplit.arrays import Floats, Ints
+from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.errors import Notice
 from cohortsplit.outcomes.metric import Metric
 from cohortsplit.outcomes.scored import Scored
 from cohortsplit.outcomes.target import HeldOut, Predicted
+from cohortsplit.outcomes.wald import Wald
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +94,18 @@ class HowToScore(ABC):
     def from_link(self, link: Floats) -> Predicted:
         """The reverse of `link`, as far as the headline metric needs."""
         return Predicted(link[:, 0])
+
+    def coefficient(self, target: Any, columns: Floats, patients: Ints, batches: Ints | None) -> Wald:
+        """The last column's, in the kind's regression on all of them within batches."""
+        return Wald()
+
+    def risk_groups(self, predicted: Predicted) -> dict[str, Flags]:
+        """Who is low and who is high, by a cut that was fixed in training. Empty if there is none."""
+        return (
+            {}
+            if predicted.called is None
+            else {"low": predicted.is_called(0), "high": predicted.is_called(1)}
+        )
 
     def added_value_p(self, target: Any, clinical: Floats, link: Floats, patients: Ints) -> float:
         """The likelihood-ratio test of adding a model's `link` to the clinical columns."""

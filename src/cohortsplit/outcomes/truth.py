@@ -14,6 +14,7 @@ from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.metric import Difference, Metric, Precision, Repeats
 from cohortsplit.outcomes.scored import Scored
 from cohortsplit.outcomes.target import HeldOut, Predicted, Target
+from cohortsplit.outcomes.wald import Wald
 from cohortsplit.results import Estimate
 
 
@@ -108,6 +109,10 @@ class Truth:
         if (batches := self._batches_for(self.kind.headline)) is None:
             return self.kind.added_value_p(self.target, clinical, link, self.patients)
         return self.kind.added_value_p_within(self.target, clinical, link, self.patients, batches)
+
+    def coefficient(self, columns: Floats) -> Wald:
+        """The last column's, in the regression of the outcome on all of them."""
+        return self.kind.coefficient(self.target, columns, self.patients, self.batches)
 
     def score(self, predicted: Predicted, *, prevalence: float | None = None) -> Scored:
         kind, target, patients, headline = self.kind, self.target, self.patients, self.kind.headline

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.records.base import Record, inline
+from cohortsplit.records.treatment import Interaction
 from cohortsplit.results import Estimate
 
 
@@ -57,4 +58,5 @@ class SignaturesRecord(Record):
     n_patients: int | None
     batch: str | None
     comparisons: dict[str, Rival]
+    interaction: Interaction | None = None
     excluded: dict[str, str] = field(default_factory=dict)

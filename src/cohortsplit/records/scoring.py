@@ -10,6 +10,7 @@ from cohortsplit.outcomes.metric import Difference
 from cohortsplit.outcomes.scored import Scored
 from cohortsplit.records.base import Flat, Record, inline
 from cohortsplit.records.rivals import RandomSignatures, Rival
+from cohortsplit.records.treatment import Interaction
 from cohortsplit.results import Estimate
 
 Covers = Literal["test_set", "new_matrix", "own_matrix", "training_set"]
@@ -144,6 +145,7 @@ class ScoreRecord(Record):
     training_characteristics: list[Characteristic] = field(default_factory=list)
     comparisons: dict[str, Rival] = field(default_factory=dict)
     random_signatures: RandomSignatures | None = None
+    interaction: Interaction | None = None
 
     @property
     def is_held_out(self) -> bool:

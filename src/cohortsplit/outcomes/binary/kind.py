@@ -25,7 +25,9 @@ from cohortsplit.outcomes.how_to_predict import PredictionRows
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.metric import Metric
 from cohortsplit.outcomes.recalibration import Logistic
+from cohortsplit.outcomes.regression import logistic_coefficient
 from cohortsplit.outcomes.target import LEAST_PROBABILITY, LEAST_VOTE, Predicted
+from cohortsplit.outcomes.wald import Wald
 from cohortsplit.resampling.alignment import per_sample
 
 
@@ -212,6 +214,9 @@ class TwoClasses(OutcomeKind):
 
     def link(self, predicted: Predicted) -> Floats:
         return logit(np.clip(predicted.score, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY))[:, None]
+
+    def coefficient(self, target: Binary, columns: Floats, patients: Ints, batches: Ints | None) -> Wald:
+        return logistic_coefficient(target.codes, columns, patients, batches)
 
     def added_value_p(self, target: Binary, clinical: Floats, link: Floats, patients: Ints) -> float:
         return added_value_test(target.codes, clinical, link[:, 0], patients).p_value

@@ -8,33 +8,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.outcomes.intervals import TAIL
+from cohortsplit.outcomes.wald import Wald
 
 FEWEST_PATIENTS = 3
 # Under this standard error two sets of numbers differ by rounding alone.
 _ROUNDING = 1e-9
 _FEWEST_SPARE = 5
-
-
-@dataclass(frozen=True)
-class Jackknifed:
-    """A figure, its standard error, and the degrees of freedom of Student's t. What is unknown is NaN."""
-
-    value: float
-    error: float
-    freedom: float
-
-    @property
-    def limits(self) -> tuple[float, float]:
-        reach = float(stdtrit(self.freedom, 1 - TAIL)) * self.error
-        return self.value - reach, self.value + reach
-
-    def p_value(self, null: float) -> float:
-        """Two-sided."""
-        return float(2 * stdtr(self.freedom, -abs(self.value - null) / self.error))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,16 +31,16 @@ class Design:
         patients = np.unique(self.patients, return_inverse=True)[1]
         return np.array([np.bincount(patients, term) for term in terms], dtype=float)
 
-    def jackknife(self, figure: Callable[..., Floats], sums: Floats) -> Jackknifed:
+    def jackknife(self, figure: Callable[..., Floats], sums: Floats) -> Wald:
         """``figure`` takes each term's total, and must work on arrays of them."""
         totals, count, spare = sums.sum(axis=1), sums.shape[1], len(self.patients) - self.n_fitted
         with np.errstate(all="ignore"):
             value, without = float(figure(*totals)), figure(*(totals[:, None] - sums))
         freedom = min(len(np.unique(self.patients)) - 1, spare)
         if freedom < FEWEST_PATIENTS - 1 or not np.isfinite(without).all():
-            return Jackknifed(value if math.isfinite(value) else math.nan, math.nan, math.nan)
+            return Wald(value if math.isfinite(value) else math.nan, math.nan, math.nan)
         variance = (count - 1) * without.var() * self.factor * (len(self.patients) - 1) / spare
-        return Jackknifed(value, max(math.sqrt(variance), _ROUNDING), freedom)
+        return Wald(value, max(math.sqrt(variance), _ROUNDING), freedom)
 
 
 def log_ratio(top: Floats, bottom: Floats) -> Floats:
@@ -79,7 +60,7 @@ def centred(values: Floats, cells: Ints) -> Floats:
     return np.where(np.abs(rest) > 1e-12 * np.abs(values), rest, 0.0)
 
 
-def slope(y: Floats, x: Floats, design: Design) -> Jackknifed:
+def slope(y: Floats, x: Floats, design: Design) -> Wald:
     """The least-squares slope, with an intercept. Both are given about their means."""
     return design.jackknife(
         lambda n, x, y, xx, xy: (xy - x * y / n) / (xx - x * x / n),

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from cohortsplit.arrays import Floats, Ints
+from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import InputError, Notice, counted
 from cohortsplit.outcomes.columns import line_up
@@ -30,7 +30,9 @@ from cohortsplit.outcomes.how_to_score import FoldDetails
 from cohortsplit.outcomes.intervals import UNDEFINED, proportion
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.numbers import MANY_VALUES, read_numbers
+from cohortsplit.outcomes.regression import linear_coefficient
 from cohortsplit.outcomes.target import HeldOut, Predicted
+from cohortsplit.outcomes.wald import Wald
 
 _FEWEST_TO_TRAIN, _FEW_TO_TEST = 6, 20
 
@@ -231,6 +233,15 @@ class Continuous(OutcomeKind):
 
     def directions(self, X: Floats, target: Values) -> list[str]:
         return np.where((target.values - target.values.mean()) @ X > 0, "up", "down").tolist()
+
+    def coefficient(self, target: Values, columns: Floats, patients: Ints, batches: Ints | None) -> Wald:
+        return linear_coefficient(target.values, columns, patients, batches)
+
+    def risk_groups(self, predicted: Predicted) -> dict[str, Flags]:
+        """Either side of the training mean."""
+        if self.mean is None or self.is_own_mean:
+            return {}
+        return {"low": predicted.score <= self.mean, "high": predicted.score > self.mean}
 
     def added_value_p(self, target: Values, clinical: Floats, link: Floats, patients: Ints) -> float:
         return added_value_p(target.values, clinical, link[:, 0], patients)

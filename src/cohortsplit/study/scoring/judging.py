@@ -20,8 +20,10 @@ from cohortsplit.records.looks import Look
 from cohortsplit.records.scoring import ScoreRecord, Subgroup
 from cohortsplit.splitting import column_kind
 from cohortsplit.study.fitting.clinical import against_clinical, out_of_fold_scores
+from cohortsplit.study.scoring.arms import Arms
 from cohortsplit.study.scoring.rivals import against_rivals, as_models
 from cohortsplit.study.scoring.signatures import Published
+from cohortsplit.study.scoring.treatment import who_benefits
 from cohortsplit.study.store.looks import fingerprint
 from cohortsplit.study.workspace import Workspace, column_like
 
@@ -41,6 +43,7 @@ class Judged:
     accept: Collection[str] = ()
     rivals: Mapping[str, Published] = field(default_factory=dict)
     ranking: Floats | None = None  # the primary's, which keeps its order where probabilities round to 1
+    arms: Arms | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "truth", self.truth.within(self.cohort.batches))
@@ -59,6 +62,14 @@ class Judged:
             "test_set": fingerprint(self.cohort.samples.index),
             "classifiers": {name: self._score(one, prevalence) for name, one in models.items()},
             "comparisons": against_rivals(self.truth, ours, self.linear, self.rivals) if self.rivals else {},
+            "interaction": self.arms
+            and who_benefits(
+                self.arms,
+                self.cohort.samples.index,
+                self.truth,
+                self.linear,
+                self.truth.kind.risk_groups(ours),
+            ),
         }
 
     @property

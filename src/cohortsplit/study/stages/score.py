@@ -13,9 +13,10 @@ from cohortsplit.outcomes.kinds import truth_of
 from cohortsplit.readers import read_sheet
 from cohortsplit.records.scoring import LockedCutoff, ScoreRecord, TrainingCheck
 from cohortsplit.report.blocks import Lines
-from cohortsplit.report.sections import random_signatures, rivals
+from cohortsplit.report.sections import random_signatures, rivals, treatment
 from cohortsplit.report.sections.scoring import score_lines
 from cohortsplit.report.wording import times
+from cohortsplit.study.scoring.arms import read_arms
 from cohortsplit.study.scoring.judging import Judged, look_at, received, side_by_side
 from cohortsplit.study.scoring.keys import already_released, read_keys
 from cohortsplit.study.scoring.origins import Origin, check_submissions, origin_of
@@ -81,7 +82,8 @@ class Score(Stage[ScoreRecord]):
         published, unfair = apply_signatures(
             labelled, signatures, truth.kind, training if sides.train else None, test, align
         )
-        judged = Judged(test, truth, predicted, primary, accept=(*settings.accept, *stated), rivals=published)
+        arms, accept = read_arms(settings.treatment, whole), (*settings.accept, *stated)
+        judged = Judged(test, truth, predicted, primary, accept=accept, rivals=published, arms=arms)
         fields = judged.fields(settings.prevalence)
         trained_in = origin.work if origin and "train" in origin.record.provenance.follows else None
         clinical, doubts = (
@@ -113,6 +115,7 @@ class Score(Stage[ScoreRecord]):
                 *released,
                 *doubts,
                 *unfair,
+                *(arms.warnings(test.samples.index) if arms else ()),
                 *changed,
             ),
         )
@@ -131,6 +134,7 @@ class Score(Stage[ScoreRecord]):
     def rehearse(self, work: Workspace) -> None:
         check_signatures(work)
         check_random_signatures(work)
+        read_arms(work.settings.treatment, work.cohort())
 
     def unused(self, settings: Settings) -> Iterable[str]:
         return ["expression"] if settings.samples and not settings.signature else []
@@ -139,6 +143,7 @@ class Score(Stage[ScoreRecord]):
         yield from score_lines(record)
         yield from rivals.verdicts(record, "the test set")
         yield from random_signatures.standing(record)
+        yield from treatment.verdict(record, "the test set")
         if record.look > 1:
             yield f"The test set has now been looked at {times(record.look)}."
 

@@ -2,7 +2,6 @@
 
 from cohortsplit.errors import InputError
 from cohortsplit.options.option import flag
-from cohortsplit.options.settings import OPTIONS
 from cohortsplit.outcomes.kinds import truth_of
 from cohortsplit.outcomes.target import Predicted
 from cohortsplit.records.looks import Look
@@ -10,8 +9,11 @@ from cohortsplit.records.rivals import SignaturesRecord
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.sections.cohort import exclusions
 from cohortsplit.report.sections.rivals import alone_lines
+from cohortsplit.report.sections.treatment import verdict
+from cohortsplit.study.scoring.arms import read_arms
 from cohortsplit.study.scoring.rivals import against_rivals
 from cohortsplit.study.scoring.signatures import apply_signatures, check_signatures
+from cohortsplit.study.scoring.treatment import who_benefits
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.store.formats import csv_file
 from cohortsplit.study.store.looks import fingerprint
@@ -43,6 +45,7 @@ class Signatures(Stage[SignaturesRecord]):
         (primary, lead), *others = published.items()
         ours = truth, Predicted(lead.score), lead.score
         found = against_rivals(*ours, {primary: lead}) | against_rivals(*ours, dict(others))
+        arms = read_arms(work.settings.treatment, cohort)
         record = SignaturesRecord(
             kind=truth.kind,
             primary=primary,
@@ -51,9 +54,10 @@ class Signatures(Stage[SignaturesRecord]):
             n_patients=None if cohort.groups is None else cohort.groups.nunique(),
             batch=cohort.batch,
             comparisons=found,
+            interaction=who_benefits(arms, cohort.X.index, truth, lead.score, {}) if arms else None,
             excluded=dict(cohort.excluded),
             notes=(*cohort.notes, *(note for one in signatures.values() for note in one.notes)),
-            warnings=(*cohort.warnings, *warnings),
+            warnings=(*cohort.warnings, *warnings, *(arms.warnings(cohort.X.index) if arms else ())),
         )
         look = Look(
             command=self.name,
@@ -70,7 +74,8 @@ class Signatures(Stage[SignaturesRecord]):
                 "--classifier none trains nothing, and there is no signature to score.\n"
                 "Give one with --signature NAME=FILE."
             )
-        if given := [name for name in _NEED_A_MODEL if getattr(work.settings, name) != OPTIONS[name].default]:
+        read_arms(work.settings.treatment, work.cohort())
+        if given := [name for name in _NEED_A_MODEL if getattr(work.settings, name)]:
             raise InputError(
                 f"{flag(given[0])} is for a study that trains a model, and signatures alone are scored on "
                 f"all samples.\nLeave it out, or give {flag(given[0])} ''. To train a model, use "
@@ -80,3 +85,4 @@ class Signatures(Stage[SignaturesRecord]):
     def summary(self, record: SignaturesRecord) -> Lines:
         yield from exclusions(record.excluded)
         yield from alone_lines(record)
+        yield from verdict(record, "the whole cohort")

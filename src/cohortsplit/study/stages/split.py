@@ -18,6 +18,7 @@ from cohortsplit.report.sections.cohort import exclusions
 from cohortsplit.splitting import balanced_split, draw_equal_classes
 from cohortsplit.splitting.holdout import nearest_size
 from cohortsplit.splitting.result import Split as Drawn
+from cohortsplit.study.scoring.arms import read_arms
 from cohortsplit.study.stages import stage_named
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.store.formats import csv_file
@@ -97,6 +98,12 @@ def _draw(work: Workspace, cohort: Cohort, size: Size) -> Drawn:
         covariates["balance"] = [*covariates["balance"], name]
     elif batches is not None and design["group"] is None:  # Matched sets are of use only whole.
         sheet[cohort.batch], design["group"] = batches, cohort.batch
+    if arms := read_arms(settings.treatment, cohort):
+        # The test of interaction needs each arm's share of each outcome on the test side.
+        sheet[name := f"{cohort.outcome} within {arms.column}"] = arms.of + ", " + cohort.labels
+        covariates["balance"] = list(dict.fromkeys([*covariates["balance"], arms.column, name]))
+        if arms.column not in covariates["continuous"]:
+            covariates["categorical"] = [*covariates["categorical"], arms.column]
     return balanced_split(
         sheet,
         train_size=size,

@@ -19,7 +19,7 @@ from cohortsplit.records.looks import Look
 from cohortsplit.records.scoring import TrainingCheck
 from cohortsplit.records.validating import ValidationRecord
 from cohortsplit.report.blocks import Lines
-from cohortsplit.report.sections import rivals
+from cohortsplit.report.sections import rivals, treatment
 from cohortsplit.report.sections.cohort import exclusions
 from cohortsplit.report.sections.scoring import score_lines
 from cohortsplit.report.sections.validation import gene_overlap, which_fit
@@ -29,6 +29,7 @@ from cohortsplit.study.models.saved import SavedModel
 from cohortsplit.study.predicting.applying import Applied, apply_models, read_models
 from cohortsplit.study.predicting.batches import without_unknown_batches
 from cohortsplit.study.predicting.final_model import final_model_hash, has_final_model, with_final_model
+from cohortsplit.study.scoring.arms import Arms, read_arms
 from cohortsplit.study.scoring.judging import Judged, look_at, other_levels, received, side_by_side
 from cohortsplit.study.scoring.own_samples import (
     among_test_samples,
@@ -146,10 +147,12 @@ class Validate(Stage[ValidationRecord]):
         truth = truth_of(test.samples, test.y, test.groups, test.kind)
         own = fitted_on(lead, self.study)
         published, unfair = in_another_cohort(work, self.study, kind, own, replace(whole, samples=sheet))
+        arms, untested = self._arms(work, whole)
         judged = Judged(
             *(test, truth, predicted, lead.name, frozen.predicted[lead.name].take(rows), settings.accept),
             rivals={name: one.take(rows) for name, one in published.items()},
             ranking=applied.ranking[lead.name][rows],
+            arms=arms,
         )
 
         fields = judged.fields(settings.prevalence)
@@ -179,6 +182,7 @@ class Validate(Stage[ValidationRecord]):
                 *written.warnings,
                 *doubts,
                 *unfair,
+                *(arms.warnings(test.samples.index) if arms else untested),
                 *fields["classifiers"][lead.name].warnings,
             ),
         )
@@ -200,6 +204,7 @@ class Validate(Stage[ValidationRecord]):
         yield from exclusions(record.excluded)
         yield from score_lines(record, f" of {record.name}")
         yield from rivals.verdicts(record, record.name)
+        yield from treatment.verdict(record, record.name)
         yield carried_over(record, record.name)
         if record.look > 1:
             yield f"These samples have now been scored {times(record.look)}."
@@ -214,6 +219,16 @@ class Validate(Stage[ValidationRecord]):
             return cohort, []
         message = f"'{column}' was taken as the patient column, as in the study's own sheet."
         return replace(cohort, group=column), [Notice("group_inherited", message)]
+
+    def _arms(self, work: Workspace, cohort: Cohort) -> tuple[Arms | None, list[Notice]]:
+        """The study's own ``--treatment`` serves where it fits this sheet."""
+        try:
+            return read_arms(work.settings.treatment, cohort), []
+        except InputError as error:
+            if "treatment" in self.study.validations.get(self.cohort, {}):
+                raise
+            problem = str(error).splitlines()[0]
+            return None, [Notice("no_arms", f"Who benefits was not tested in this cohort. {problem}")]
 
     def _at_home(self, model: SavedModel) -> SavedModel:
         """An adapted model lies in its lab's folder, but the test set to keep out is this study's."""
