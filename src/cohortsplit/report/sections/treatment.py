@@ -19,6 +19,7 @@ from cohortsplit.results import Estimate
 
 Tested = ScoreRecord | SignaturesRecord
 
+_SMALL_ARM = 100  # Under it, an odds ratio that doubles with each sd is often missed.
 _IF_RANDOMISED = "The test tells who benefits only if the arms were randomised."
 
 
@@ -63,27 +64,20 @@ def _verdict(where: str, record: Tested, found: Interaction) -> str:
             f"In {where}, who benefits could not be tested: its {sizes} are too few, or too alike in outcome "
             "or score."
         )
-    words, estimate = (
-        wording(kind, record.labels),
-        _shown(kind, Estimate(found.estimate, found.low, found.high)),
-    )
-    change = (
-        f"was multiplied by {with_interval(estimate)}"
-        if words.effect_is_ratio
-        else f"changed by {with_interval(estimate, _spec(kind, found))}"
-    )
-    claim = "was predictive" if found.p_value <= 0.05 else "was not shown to tell who benefits"
-    limit = _shown(kind, Estimate(math.nan, -found.detectable, found.detectable))
-    _, low, high = Interval(limit, _spec(kind, found)).numbers
-    power = f"80% power for {'a factor' if words.effect_is_ratio else 'a change'} beyond {low} or {high}"
+    words, spec = wording(kind, record.labels), _spec(kind, found)
+    verb, noun = ("was multiplied by", "factor") if words.effect_is_ratio else ("changed by", "change")
+    change = with_interval(_shown(kind, Estimate(found.estimate, found.low, found.high)), spec)
+    _, low, high = Interval(_shown(kind, Estimate(0.0, -found.detectable, found.detectable)), spec).numbers
+    claim, power = "was not shown to tell who benefits", "give 80% power"
+    if found.p_value <= 0.05:
+        claim = "was predictive"
+    elif min(found.overall.n_samples) < _SMALL_ARM:
+        power = "are too few to rule one out: so small a set has 80% power only"
     return (
         f"In {where}, the score of {record.primary} {claim}: for each SD of it, the {words.effect[0]}, "
-        f"{treated} against {control}{within_batches(record.batch, record.labels)}, {change}, "
-        f"{p_value(found.p_value)} for the interaction. "
-    ) + (
-        f"Its {sizes} gave {power}."
-        if found.p_value <= 0.05
-        else f"Its {sizes} gave only {power}, and are too few to rule out a smaller interaction."
+        f"{treated} against {control}{within_batches(record.batch, record.labels)}, {verb} {change}, "
+        f"{p_value(found.p_value)} for the interaction. Its {sizes} {power} for a {noun} below {low} or "
+        f"above {high}."
     )
 
 
