@@ -40,6 +40,7 @@ nav:
       - A signature for the lab: guides/signature.md
       - Against published signatures: guides/rivals.md
       - Against random signatures: guides/random-signatures.md
+      - Who benefits from a treatment: guides/treatment.md
       - Validate in another cohort: guides/validate.md
       - Take a model to another lab: guides/another-lab.md
       - Use your own classifier: guides/own-classifier.md

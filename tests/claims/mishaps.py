@@ -119,6 +119,11 @@ REFUSED = {
         write("sets.gmt", "one\t\t" + "\t".join(f"g{j:04}" for j in range(20)) + "\n"),
         f"run {FRESH} --classifier pathifier --gene-sets sets.gmt --random-signatures 19",
     ],
+    "a treatment without its control": ["score --treatment er"],
+    "a control that is no level": [f"run {FRESH} --treatment er=placebo"],
+    "a treatment that is the outcome": ["score --treatment relapse=no"],
+    "a treatment that is a measurement": ["score --treatment age=60"],
+    "a treatment that is the batch": [f"run {FRESH} --batch er --treatment er=neg"],
     "nothing to train and no signature": [f"run {FRESH} --classifier none"],
     "signatures alone with a baseline": [
         write("old.csv", "g0000,1\n"),
@@ -316,6 +321,19 @@ REFUSED = {
 SAID = {
     "a signature that lacks genes": ["with 1 of its 2 genes", write("old.csv", "g0000,1\nPGR,2\n"), RIVAL],
     "too few random signatures": ["at least 19 of them", "score --random-signatures 2"],
+    "several treated arms": ["pooled as the treated arm", "score --treatment site=Leeds"],
+    "a sample with no arm": [
+        "leaves out 1 sample",
+        write("old.csv", "g0000,1\n"),
+        blank_first("test", "er"),
+        f"run {FRESH} --classifier none --signature old=old.csv --treatment er=neg",
+    ],
+    "another cohort without arms": [
+        "was not tested in this cohort",
+        "score --treatment er=neg",
+        retype("oslo/samples.csv", ",er,", ",receptor,"),
+        "validate --name oslo --samples oslo/samples.csv --expression oslo/expression.csv",
+    ],
     "a signature upside down": ["not turned round", write("old.csv", "down: g0000, g0001\n"), RIVAL],
     "cohorts with the same ids": [
         "start with the cohort's name",

@@ -234,9 +234,12 @@ class Settings:
         basis="predict score validate signatures", choice="")
     signature_names: tuple[str, ...] = _evaluation(
         texts, "", (), commands="", basis="score validate signatures", choice="")
-    random_signatures: int = _evaluation(
-        whole(0), "Rank the primary model among this many panels of random genes, trained alike.", 0,
+    random_signatures: int | None = _evaluation(
+        whole(0), "Rank the primary model among this many panels of random genes, trained alike.",
         commands="run score", choice="score")
+    treatment: str | None = _evaluation(
+        str, "COLUMN=CONTROL: test whether the score tells who benefits. The split balances the arms.",
+        commands="run split score validate", choice="split score validate signatures")
     site: str | None = _evaluation(
         str, "Also leave out each level of this column in turn.", commands="run train", choice="train")
     permutations: int = _evaluation(

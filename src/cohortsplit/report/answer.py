@@ -12,7 +12,7 @@ from cohortsplit.report.caveats import Caveat, after_the_headline, before_the_he
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.design import how_many, which_ones
 from cohortsplit.report.outcomes import wording
-from cohortsplit.report.sections import random_signatures, rivals
+from cohortsplit.report.sections import random_signatures, rivals, treatment
 from cohortsplit.report.sections.cohort import amount_read
 from cohortsplit.report.sections.comparison import compared
 from cohortsplit.report.sections.looks import looked_again, looks
@@ -68,6 +68,7 @@ def summarise(contents: Contents) -> Answer:
         ("Against the baselines", _baselines),
         ("Against published signatures", rivals.summary),
         ("Against random signatures", random_signatures.summary),
+        ("Who benefits from the treatment", treatment.summary),
         ("In other cohorts and sites", _elsewhere),
         ("The model to take forward", final_model),
         ("How many were held out", how_many),

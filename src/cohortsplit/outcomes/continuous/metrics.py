@@ -10,12 +10,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.outcomes.continuous.inference import Design, Jackknifed, centred, log_ratio, skewness, slope
+from cohortsplit.outcomes.continuous.inference import Design, centred, log_ratio, skewness, slope
 from cohortsplit.outcomes.continuous.values import Values
 from cohortsplit.outcomes.intervals import UNDEFINED
 from cohortsplit.outcomes.metric import CV_VARIANCE_FACTOR, Difference, Metric, Repeats, untestable
 from cohortsplit.outcomes.stratified import Stratified
 from cohortsplit.outcomes.target import HeldOut, Predicted, Target
+from cohortsplit.outcomes.wald import Wald
 from cohortsplit.results import Estimate
 
 _N_UNSEEN = 3  # This, and the cautions that `_unseen` is given, were chosen by simulation.
@@ -181,9 +182,7 @@ class RSquared(ContinuousMetric):
         """As `_figure` forms it, for normal errors."""
         if not (variance > 0 and value < 1):
             return Estimate(value, value, value)
-        found = Jackknifed(
-            math.log(1 - value), math.sqrt(variance / n_test) / (1 - value), max(n_test - 1, 2)
-        )
+        found = Wald(math.log(1 - value), math.sqrt(variance / n_test) / (1 - value), max(n_test - 1, 2))
         high, low = (1 - np.exp(np.minimum(found.limits, 50))).tolist()
         worst = float(ndtri(0.5 / (n_test + 1))) ** 2 * (1 + 12 / max(n_test, 30))
         return Estimate(value, min(low, low * n_test / (n_test + _N_UNSEEN * worst * (1 - value))), high)

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 import scipy
-from scipy.special import chdtri, ndtr, ndtri, stdtr, stdtrit
+from scipy.special import chdtri, ndtr, stdtr
 
 from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.outcomes.intervals import TAIL, UNDEFINED, patient_equivalents
@@ -16,27 +16,34 @@ from cohortsplit.outcomes.survival.cox import Likelihood, fit_cox, risk_sets
 from cohortsplit.outcomes.survival.gray import gray_z
 from cohortsplit.outcomes.survival.kaplan_meier import kaplan_meier
 from cohortsplit.outcomes.survival.times import Times
+from cohortsplit.outcomes.wald import Wald
 from cohortsplit.results import Estimate
 
 _NO_INFORMATION = 1e-9
 
 
 def cox_slope(times: Times, values: Floats, patients: Ints, batches: Ints | None = None) -> Estimate:
-    """The log hazard ratio for one unit, with Wald's interval.
+    """The log hazard ratio for one unit, with Wald's interval."""
+    return cox_coefficient(times, values, patients, batches).interval
+
+
+def cox_coefficient(times: Times, columns: Floats, patients: Ints, batches: Ints | None) -> Wald:
+    """The last column's log hazard ratio.
 
     With repeated patients it takes Student's t, and multiplies the variance by the ratio of the robust one
     over patients to that over samples. The robust variance itself is too small with few events.
     """
-    fit = fit_cox(times, values, batches=batches)
-    variance, quantile = fit.covariance[0, 0], ndtri(1 - TAIL)
+    fit = fit_cox(times, columns, batches=batches)
+    variance, freedom = fit.covariance[-1, -1], math.inf
     if not (fit.finite and variance > 0):
-        return UNDEFINED
+        return Wald()
     if _repeats(patients):
-        together, apart = (fit.robust_covariance(units)[0, 0] for units in (patients, np.arange(len(times))))
+        together, apart = (
+            fit.robust_covariance(units)[-1, -1] for units in (patients, np.arange(len(times)))
+        )
         variance *= together / apart if together > apart else 1.0
-        quantile = stdtrit(_freedom(times, patients), 1 - TAIL)
-    slope, reach = float(fit.coef[0]), float(quantile * math.sqrt(variance))
-    return Estimate(slope, slope - reach, slope + reach)
+        freedom = _freedom(times, patients)
+    return Wald(float(fit.coef[-1]), math.sqrt(variance), freedom)
 
 
 def hazard_ratio(times: Times, high: Flags, patients: Ints, batches: Ints | None = None) -> Estimate:

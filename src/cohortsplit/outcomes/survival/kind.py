@@ -18,10 +18,11 @@ from cohortsplit.outcomes.how_to_predict import PredictionRows
 from cohortsplit.outcomes.how_to_score import FoldDetails
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.metric import Metric
+from cohortsplit.outcomes.regression import uncorrelated
 from cohortsplit.outcomes.survival.cox import fit_cox, martingale_residuals
 from cohortsplit.outcomes.survival.dangers import cohort_without_competing
 from cohortsplit.outcomes.survival.horizon import risk_cutoff
-from cohortsplit.outcomes.survival.inference import added_value_p
+from cohortsplit.outcomes.survival.inference import added_value_p, cox_coefficient
 from cohortsplit.outcomes.survival.kaplan_meier import Curve, median_follow_up
 from cohortsplit.outcomes.survival.labels import read_follow_up
 from cohortsplit.outcomes.survival.metrics import Brier, FollowUp, HarrellC, HorizonAuc, UnoC
@@ -37,6 +38,7 @@ from cohortsplit.outcomes.survival.times import (
 )
 from cohortsplit.outcomes.survival.units import conversion, require_same_unit, unit_of
 from cohortsplit.outcomes.target import LEAST_PROBABILITY, HeldOut, Predicted
+from cohortsplit.outcomes.wald import Wald
 from cohortsplit.resampling.alignment import first_index
 
 FEW_EVENTS = 50  # A third of them gives a test C-index an interval of about 0.15 to each side.
@@ -331,6 +333,11 @@ class Survival(OutcomeKind):
             return predicted.score[:, None]
         risks = np.clip(predicted.probability, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
         return np.log(-np.log1p(-risks))[:, None]
+
+    def coefficient(self, target: FollowUp, columns: Floats, patients: Ints, batches: Ints | None) -> Wald:
+        if target.times.n_events < _FEWEST_TO_TEST or uncorrelated(columns, batches) is None:
+            return Wald()
+        return cox_coefficient(target.times, columns, patients, batches)
 
     def added_value_p(self, target: FollowUp, clinical: Floats, link: Floats, patients: Ints) -> float:
         return self.added_value_p_within(target, clinical, link, patients, None)

@@ -34,6 +34,7 @@ class Wording(Generic[Kind, Result]):
     undefined_because: ClassVar[str] = "these samples do not differ enough in their outcome"
     paired_test: ClassVar[str] = "paired bootstrap test"
     added_value_test: ClassVar[str] = "likelihood-ratio test"
+    effect_is_ratio: ClassVar[bool] = True
     skill: ClassVar[str] = "discrimination"  # what the leading metrics measure, as against calibration
     counts_strata: ClassVar[bool] = True  # whether their sizes tell anything of the cohort
     calls_verb: ClassVar[str] = "calls"
@@ -88,6 +89,11 @@ class Wording(Generic[Kind, Result]):
     def regression(self) -> str:
         """What the clinical baseline is called."""
         return family(self.kind).baseline.title
+
+    @property
+    def effect(self) -> tuple[str, str]:
+        """What a treatment's effect is measured by, and in which model."""
+        return "effect", "a regression"
 
     @property
     def definition(self) -> str:

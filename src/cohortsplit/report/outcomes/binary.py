@@ -75,6 +75,10 @@ class TwoClassWording(Wording[TwoClasses, Score]):
         return f"Of which ‘{self._positive}’"
 
     @property
+    def effect(self) -> tuple[str, str]:
+        return f"odds ratio for ‘{self._positive}’", "logistic regression with Firth’s penalty"
+
+    @property
     def definition(self) -> str:
         return f"‘{self._positive}’ against ‘{self._negative}’"
 

@@ -31,6 +31,7 @@ class ContinuousWording(Wording[Continuous, ContinuousScore]):
     undefined_because = "the samples that are compared have one and the same outcome"
     paired_test = "paired jackknife test"
     added_value_test = "jackknife t-test"
+    effect_is_ratio = False
     skill = "accuracy"
     counts_strata = False
     calls_verb = "predicts values"
@@ -40,6 +41,10 @@ class ContinuousWording(Wording[Continuous, ContinuousScore]):
         "calibration slope. The RMSE and the MAE compare no samples, and are over all batches together."
     )
     reading_directions = "Up means that more of the gene goes with a higher outcome."
+
+    @property
+    def effect(self) -> tuple[str, str]:
+        return "difference in means", "linear regression with the jackknife’s variance"
 
     @property
     def weak_under(self) -> float:

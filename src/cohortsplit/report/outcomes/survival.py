@@ -119,6 +119,10 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
         return "Events"
 
     @property
+    def effect(self) -> tuple[str, str]:
+        return self.kind.ratio_name, "Fine and Gray’s model" if self.kind.competing else "Cox’s model"
+
+    @property
     def definition(self) -> str:
         return f"an event, timed by ‘{self._time}’, with risks {self._by} (the horizon)"
 

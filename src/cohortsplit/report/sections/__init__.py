@@ -17,6 +17,7 @@ _SECTIONS: dict[str, tuple[str, str, str]] = {
     "rivals:rivals": ("scorings", "", ""),
     "random_signatures:random_signatures": ("score", "", ""),
     "rivals:alone": ("signatures", "signatures", "train score validations"),
+    "treatment:treatment": ("kind", "", ""),
     "validation:validation": ("validations", "", ""),
     "validation:sites": ("train", "", ""),
     "adaptation:adaptation": ("adapt", "adapt", ""),

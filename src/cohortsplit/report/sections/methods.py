@@ -12,7 +12,7 @@ from cohortsplit.report.blocks import Bullets, Section
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.outcomes import wording
 from cohortsplit.report.outcomes.base import Cite
-from cohortsplit.report.sections import random_signatures, rivals
+from cohortsplit.report.sections import random_signatures, rivals, treatment
 from cohortsplit.report.sections.balance import labelled_split
 from cohortsplit.report.sections.scoring import paired_test
 from cohortsplit.report.wording import aim_of, listed, times, within_batches
@@ -47,7 +47,7 @@ def methods(contents: Contents) -> Section | None:
         (_models,),
         (_training,),
         (_scoring, _batches),
-        (_clinical, rivals.methods, random_signatures.methods),
+        (_clinical, rivals.methods, random_signatures.methods, treatment.methods),
         (_after_scoring, _validation, _comparison),
     )
     written = (" ".join(text for part in parts for text in part(contents, cite)) for parts in subjects)
