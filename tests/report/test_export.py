@@ -1,0 +1,250 @@
+"""The Word file has the study's own numbers, and exporting loses, reveals and looks at nothing."""
+
+import re
+import shutil
+import zipfile
+from pathlib import Path
+
+import docx
+import pytest
+
+import cohortsplit as cs
+from tests.studies import (
+    QUICK,
+    command,
+    record,
+    refusal,
+    small_cohort,
+    snapshot,
+    table,
+    write_inputs,
+)
+
+pytestmark = pytest.mark.usefixtures("without_figures")
+STORED = Path(__file__).parents[1] / "study"
+FINISHED = ["format_1", *sorted(one.relative_to(STORED).as_posix() for one in STORED.glob("format_[23]/*"))]
+WORD = "manuscript/manuscript.docx"
+KEYS = {
+    "AUC": "auc",
+    "Sensitivity": "sensitivity",
+    "Specificity": "specificity",
+    "Accuracy": "accuracy",
+    "PPV": "ppv",
+    "NPV": "npv",
+    "Balanced accuracy": "balanced_accuracy",
+    "Log loss": "log_loss",
+    "C-index": "c_index",
+    "Uno’s C": "uno_c",
+    "Brier score": "brier",
+    "R²": "r2",
+    "RMSE": "rmse",
+    "MAE": "mae",
+    "Correlation": "correlation",
+    "Calibration slope": "calibration_slope",
+}
+
+
+class Manuscript:
+    """The Word file, as Word's own objects."""
+
+    def __init__(self, folder):
+        self.document = docx.Document(folder / WORD)
+        self.tables = []  # each with its caption
+        lines, caption = [], ""
+        for part in self.document.iter_inner_content():
+            if hasattr(part, "rows"):
+                rows = [[cell.text for cell in row.cells] for row in part.rows]
+                self.tables.append((caption, rows))
+                lines += map(" | ".join, rows)
+            else:
+                caption = part.text or caption
+                lines.append(part.text)
+        self.text = "\n".join(lines)
+
+    def styled(self, style):
+        return [one.text for one in self.document.paragraphs if one.style.name == style]
+
+    def numbers(self, series):
+        return [int(number) for number in re.findall(rf"^{series} (\d+)\. ", self.text, re.MULTILINE)]
+
+
+def copy(name, tmp_path):
+    return shutil.copytree(STORED / name, tmp_path / "study")
+
+
+def exported(folder, *options):
+    command("export", "--out", folder, *options)
+    return Manuscript(folder)
+
+
+@pytest.fixture(scope="module", params=FINISHED)
+def finished(request, tmp_path_factory):
+    folder = copy(request.param, tmp_path_factory.mktemp("somewhere"))
+    return folder, snapshot(folder), exported(folder)
+
+
+@pytest.fixture
+def study(tmp_path):
+    """The smallest study that has a figure."""
+    inputs = write_inputs(tmp_path / "data", *small_cohort(n_genes=20))
+    command("split", *inputs, "--balance", "er,age", "--out", tmp_path / "study")
+    return tmp_path / "study"
+
+
+def assert_shows(cell, estimate):
+    """To the last digit shown, of which there are at least two."""
+    shown = re.findall(r"-?\d[\d,]*\.?\d*|–", cell)
+    assert len(shown) == 3
+    for text, key in zip(shown, ("estimate", "low", "high"), strict=True):
+        decimals = len(text.partition(".")[2])
+        assert len(re.findall(r"\d", text)) >= 2
+        assert abs(float(text.replace(",", "")) - estimate[key]) <= 0.5001 * 10**-decimals
+
+
+def test_its_figures_are_those_of_score_json(finished):
+    folder, _, word = finished
+    score, compared = record(folder, "score"), set()
+    caption = next(caption for caption, _ in word.tables if "Test performance" in caption)
+    for header, *rows in (rows for title, rows in word.tables if title == caption):
+        for name, *cells in rows:
+            assert name.endswith(" (primary)") == name.startswith(score["primary"])
+            if stored := score["classifiers"].get(name := name.split()[0]):
+                for title, cell in zip(header[1:], cells, strict=True):
+                    key = KEYS[title.removesuffix(", pooled")]
+                    assert_shows(cell, stored["pooled"][key] if "pooled" in title else stored[key])
+                    compared.add((name, key))
+
+    assert {name for name, _ in compared} == set(score["classifiers"])
+    assert len(compared) >= 4 * len(score["classifiers"])
+    for line in word.styled("List Bullet")[:3]:
+        title, _, cell = line.replace("95% CI", "").partition(": ")
+        assert_shows(cell, score["classifiers"][score["primary"]][KEYS[title.partition(",")[0]]])
+
+
+def test_it_has_the_parts_of_a_paper_and_a_file_for_each_figure(finished):
+    folder, _, word = finished
+    figures, n_figures = word.numbers("Figure"), len(word.document.inline_shapes)
+    methods = word.text.partition("\nMethods\n")[2].partition("\nResults\n")[0]
+
+    parts = ["Summary", "Methods", "Results", "References", "Appendix", "TRIPOD+AI checklist"]
+    assert word.styled("Heading 1") == parts
+    assert figures == list(range(1, n_figures + 1))
+    assert word.numbers("Table") == list(range(1, len({caption for caption, _ in word.tables}) + 1))
+    assert {path.name for path in (folder / "manuscript").glob("figure*")} == {
+        f"figure-{number}.{kind}" for number in figures for kind in ("pdf", "tiff")
+    }
+    assert set(re.findall(r"\[\d+\]", methods)) == {one.split()[0] for one in word.styled("Bibliography")}
+    assert len(word.tables[-1][1]) == 1 + 52  # TRIPOD+AI's items
+    assert all((folder / name).is_file() for name in re.findall(r"report_files/\S+\.csv", word.text))
+
+
+def test_it_is_no_look_and_changes_no_result(finished):
+    folder, before, _ = finished
+    assert "looks.jsonl" in before
+    assert snapshot(folder, but=("manuscript/", "report")) == {
+        name: content for name, content in before.items() if not name.startswith("report")
+    }
+
+
+def test_it_holds_no_id_path_author_or_date(finished):
+    folder, _, word = finished
+    with zipfile.ZipFile(folder / WORD) as package:
+        parts = {name: package.read(name).decode("latin-1") for name in package.namelist()}
+        assert {part.date_time[0] for part in package.infolist()} == {1980}
+    ids, properties = table(folder / "split.csv")["sample_id"], word.document.core_properties
+
+    for secret in (*ids, folder.parent.name, "inputs/"):
+        assert not any(secret in text for text in parts.values())
+    assert not any([properties.author, properties.last_modified_by, properties.created, properties.comments])
+    assert "multidimensional scaling" not in word.text  # That figure has a point for each patient.
+
+
+def test_a_danger_of_an_older_study_stands_in_the_summary(tmp_path):
+    folder = copy("format_2_with_dangers", tmp_path)
+    said = command("export", "--out", folder)
+    summary = Manuscript(folder).text.partition("\nMethods\n")[0]
+
+    dangers = re.findall(r"^Danger: (.*?)(?:\n| \[)", said.err, re.MULTILINE)
+    assert dangers
+    assert all(danger in summary for danger in dangers)
+
+
+def test_it_needs_no_input_file_and_gives_the_same_bytes_anywhere(study, tmp_path):
+    command("export", "--out", study)
+    first = snapshot(study / "manuscript")
+    shutil.rmtree(tmp_path / "data")
+    shutil.rmtree(study / "manuscript")
+
+    assert cs.Study(moved := study.rename(tmp_path / "moved")).export() == moved / WORD
+    assert snapshot(moved / "manuscript") == first
+
+
+def test_an_unfinished_study_exports_what_it_has_and_no_test_result(study):
+    assert "held out for testing" in exported(study).text
+    command("train", *QUICK, "--out", study)
+    command("predict", "--out", study)
+    word = exported(study)
+
+    assert "In cross-validation, with no test set scored" in word.text
+    assert "Test performance" not in word.text
+    assert not (study / "looks.jsonl").exists()
+
+
+def test_a_folder_with_no_study_or_no_current_result_is_refused(study, tmp_path):
+    assert "holds no study" in refusal("export", "--out", tmp_path / "typo")
+    assert not (tmp_path / "typo").exists()
+
+    (study / "split.json").unlink()
+    assert "holds no result to export" in refusal("export", "--out", study)
+    assert not (study / "manuscript").exists()
+
+
+@pytest.mark.parametrize("name", [WORD, "manuscript/figure-1.pdf"])
+def test_an_edited_file_is_never_replaced(study, name):
+    command("export", "--out", study)
+    (study / name).write_bytes(edited := (study / name).read_bytes() + b"my edits")
+    before = snapshot(study)
+
+    assert refusal("export", "--force", "--label", "age=Age", "--out", study) == (
+        f"{name} in {study} changed after the export, and cohortsplit never replaces your edits, even with "
+        "--force.\nRename or move it, and export again."
+    )
+    assert snapshot(study) == before
+
+    mine = (study / name).rename(study / "manuscript" / "mine")
+    command("export", "--out", study)
+    assert snapshot(study) == {**before, name: edited.removesuffix(b"my edits"), "manuscript/mine": edited}
+    assert mine.is_file()
+
+
+@pytest.mark.parametrize("name", ["manuscript", WORD, "manuscript/figure-1.tiff"])
+def test_a_file_that_was_there_first_is_never_replaced(study, name):
+    (study / name).parent.mkdir(exist_ok=True)
+    (study / name).write_text("mine")
+    before = snapshot(study)
+
+    assert f"already holds {name}" in refusal("export", "--force", "--out", study)
+    assert snapshot(study) == before
+
+
+def test_a_shorter_manuscript_leaves_no_figure_of_the_longer_one(study):
+    more = exported(study).numbers("Figure")
+    (study / "manuscript" / "figure-99.pdf").write_text("mine")
+    command("split", "--balance", "er", "--force", "--out", study)
+    fewer = exported(study).numbers("Figure")
+
+    assert len(fewer) < len(more)
+    assert sorted(int(path.stem[7:]) for path in (study / "manuscript").glob("*.pdf")) == [*fewer, 99]
+    assert len(list((study / "manuscript").glob("*.tiff"))) == len(fewer)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [(text, text) for text in ("<b>x</b> &amp;", "$x$", "=1+1", "{PAGE}", "雌激素受体")]
+    + [("a\x07b", r"a\x07b")],
+)
+def test_users_text_stays_text(study, text, shown):
+    word = exported(study, "--label", f"relapse={text}", "--label", f"er.pos={text}")
+
+    assert word.styled("Title") == [f"Study design for {shown}"] or word.styled("Title")[0].startswith(shown)
+    assert any(shown in row for _, rows in word.tables for row in rows)
