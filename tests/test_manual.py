@@ -1,5 +1,6 @@
 """The manual's examples run, and its reference is complete."""
 
+import json
 import os
 import re
 import subprocess
@@ -49,6 +50,26 @@ def test_the_examples_run(page, tmp_path, request):
             [*program, "example"], cwd=tmp_path, env=environment, capture_output=True, text=True
         )
         assert done.returncode == 0, f"{code}\n{done.stderr}"
+
+
+@pytest.mark.manual
+def test_the_notebook_runs_in_a_kernel_and_its_results_show_themselves(tmp_path, monkeypatch):
+    import nbformat
+    from nbclient import NotebookClient
+
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    notebook = nbformat.read(DOCS / "guides" / "study.ipynb", as_version=4)
+    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
+    outputs = {cell.source.splitlines()[-1]: cell.outputs for cell in notebook.cells if "outputs" in cell}
+    shown = {code: found[-1].data.get("text/html") for code, found in outputs.items()}
+    score = json.loads((tmp_path / "study" / "score.json").read_bytes())
+
+    assert [one for found in outputs.values() for one in found if one.output_type != "execute_result"] == []
+    for code in ("results", 'cs.Study("study")'):
+        assert f"AUC {score['classifiers']['ccp']['auc']['estimate']:.2f}" in shown[code]
+    assert "fitted on 100 samples" in shown["model"]
+    assert score["look"] == 1
+    assert (tmp_path / "study" / "manuscript" / "figure-1.tiff").is_file()
 
 
 def test_the_reference_names_every_flag():

@@ -82,6 +82,7 @@ def test_another_installed_font_gives_what_the_usual_ones_lack(monkeypatch):
 
     assert files.lacking == ""
     assert b"STIXGeneral" in files.pdf
+    assert b"/Type3" not in files.pdf
 
 
 def test_a_missing_font_is_named(tmp_path, monkeypatch):

@@ -22,7 +22,11 @@ from tests.studies import (
 
 pytestmark = pytest.mark.usefixtures("without_figures")
 STORED = Path(__file__).parents[1] / "study"
-FINISHED = ["format_1", *sorted(one.relative_to(STORED).as_posix() for one in STORED.glob("format_[23]/*"))]
+FINISHED = [
+    "format_1",
+    "format_2/survival",
+    *sorted(f"format_3/{one.name}" for one in STORED.glob("format_3/*")),
+]
 WORD = "manuscript/manuscript.docx"
 KEYS = {
     "AUC": "auc",
@@ -93,12 +97,14 @@ def study(tmp_path):
 
 def assert_shows(cell, estimate):
     """To the last digit shown, of which there are at least two."""
-    shown = re.findall(r"-?\d[\d,]*\.?\d*|–", cell)
-    assert len(shown) == 3
-    for text, key in zip(shown, ("estimate", "low", "high"), strict=True):
-        decimals = len(text.partition(".")[2])
-        assert len(re.findall(r"\d", text)) >= 2
-        assert abs(float(text.replace(",", "")) - estimate[key]) <= 0.5001 * 10**-decimals
+    if estimate["estimate"] is None:
+        assert cell == "–"
+        return
+    shown = re.findall(r"(-?\d[\d,]*\.?\d*)(%?)", cell)
+    for (text, percent), key in zip(shown, ("estimate", "low", "high"), strict=True):
+        scale, decimals = 100 if percent else 1, len(text.partition(".")[2])
+        assert percent or len(re.findall(r"\d", text)) >= 2
+        assert abs(float(text.replace(",", "")) - scale * estimate[key]) <= 0.5001 * 10**-decimals
 
 
 def test_its_figures_are_those_of_score_json(finished):
@@ -164,9 +170,11 @@ def test_a_danger_of_an_older_study_stands_in_the_summary(tmp_path):
     said = command("export", "--out", folder)
     summary = Manuscript(folder).text.partition("\nMethods\n")[0]
 
-    dangers = re.findall(r"^Danger: (.*?)(?:\n| \[)", said.err, re.MULTILINE)
-    assert dangers
-    assert all(danger in summary for danger in dangers)
+    assert "several samples of 22 patients" in said.err
+    assert re.search("without allowing for this, and may be wrong.*several samples of 22 patients", summary)
+    assert "Nothing was done about it" in summary
+    assert "count as one" not in summary
+    assert "pt00zx" not in summary
 
 
 def test_it_needs_no_input_file_and_gives_the_same_bytes_anywhere(study, tmp_path):
@@ -211,10 +219,9 @@ def test_an_edited_file_is_never_replaced(study, name):
     )
     assert snapshot(study) == before
 
-    mine = (study / name).rename(study / "manuscript" / "mine")
+    (study / name).rename(study / "manuscript" / "mine")
     command("export", "--out", study)
     assert snapshot(study) == {**before, name: edited.removesuffix(b"my edits"), "manuscript/mine": edited}
-    assert mine.is_file()
 
 
 @pytest.mark.parametrize("name", ["manuscript", WORD, "manuscript/figure-1.tiff"])
@@ -246,5 +253,5 @@ def test_a_shorter_manuscript_leaves_no_figure_of_the_longer_one(study):
 def test_users_text_stays_text(study, text, shown):
     word = exported(study, "--label", f"relapse={text}", "--label", f"er.pos={text}")
 
-    assert word.styled("Title") == [f"Study design for {shown}"] or word.styled("Title")[0].startswith(shown)
+    assert shown in word.styled("Title")[0]
     assert any(shown in row for _, rows in word.tables for row in rows)

@@ -43,11 +43,13 @@ def artwork(picture: Picture) -> Artwork:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not|constrained_layout")
         for millimetres in COLUMNS_MM:
             figure = picture.draw()
-            lacking = _set_type(figure, usual)
+            fonts, lacking = _set_type(figure, usual)
             _resize(figure, millimetres / 25.4)
             if _holds_its_text(figure):
                 break
         figure.set_layout_engine("none")
+        if not all(map(_is_truetype, fonts)):
+            matplotlib.rcParams["pdf.fonttype"] = 3  # Type 42 of any other kind of font makes a faulty PDF.
         pdf, tiff, png = BytesIO(), BytesIO(), BytesIO()
         figure.savefig(pdf, format="pdf", metadata=dict.fromkeys(("Creator", "Producer", "CreationDate")))
         figure.savefig(drawn := BytesIO(), format="tiff", dpi=DPI, facecolor="white")
@@ -58,22 +60,29 @@ def artwork(picture: Picture) -> Artwork:
     return Artwork(pdf.getvalue(), tiff.getvalue(), png.getvalue(), lacking)
 
 
-def _set_type(figure: Figure, usual: list[str]) -> str:
-    """Give all text one size, and fonts for its characters. Returns those that have none."""
+def _set_type(figure: Figure, usual: list[str]) -> tuple[list[str], str]:
+    """Give all text one size. Returns the further fonts that it took, and the characters that none has."""
     texts = figure.findobj(Text)
     lacking = {character for text in texts for character in text.get_text() if not character.isspace()}
     for name in usual:
         lacking -= _characters(font_manager.findfont(name), lacking)
-    families = [*usual]
+    fonts = []
     for path in _other_fonts() if lacking else ():
         with suppress(OSError, RuntimeError):  # A font may be damaged, or made of bitmaps.
             if found := _characters(path, lacking):
                 font_manager.fontManager.addfont(path)  # Matplotlib's own list misses those newly installed.
-                families.append(FT2Font(path).family_name)
+                fonts.append(path)
                 lacking -= found
+    families = [*usual, *(FT2Font(path).family_name for path in fonts)]
     for text in texts:
         text.set(fontfamily=families, fontsize=POINTS)
-    return "".join(sorted(lacking))
+    return fonts, "".join(sorted(lacking))
+
+
+def _is_truetype(font: str) -> bool:
+    """A font file begins with the names of its tables."""
+    with Path(font).open("rb") as stream:
+        return b"glyf" in stream.read(1024)
 
 
 def _characters(font: str, wanted: set[str]) -> set[str]:
@@ -104,6 +113,6 @@ def _holds_its_text(figure: Figure) -> bool:
     boxes = [(text.get_bbox_patch() or text).get_window_extent() for text in drawn if text.get_visible()]
     return (
         all(box.x0 > -1 and box.x1 < figure.bbox.x1 + 1 for box in boxes)
-        and not any(one.padded(1, -1).overlaps(other.padded(1, -1)) for one, other in combinations(boxes, 2))
+        and not any(one.padded(2, -1).overlaps(other.padded(2, -1)) for one, other in combinations(boxes, 2))
         and sum(axes.get_position().width for axes in figure.axes) >= 0.5
     )

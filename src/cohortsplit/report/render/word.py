@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Iterator, Sequence
+from functools import cache
 from io import BytesIO
 from typing import Any
 
@@ -150,6 +151,7 @@ def _widest(texts: Sequence[str]) -> float:
     return _PADDING + _EM * max((sum(map(_ems, line)) for line in lines), default=0)
 
 
+@cache
 def _ems(letter: str) -> float:
     """About as wide as in Times."""
     if letter in " .,:;()-‘’fijlt":
