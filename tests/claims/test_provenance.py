@@ -42,8 +42,7 @@ def test_the_methods_give_the_settings_that_were_used(whole):
 
 
 def test_each_citation_points_at_its_own_reference(whole):
-    paragraph, _, listed = whole.report.section("methods").partition("Analyses used")
-    references = listed.splitlines()[1:]
+    _, paragraph, *references = whole.report.section("methods").splitlines()
     assert {int(n) for n in re.findall(r"\[(\d+)\]", paragraph)} == set(range(1, len(references) + 1))
     authors = {
         "Dobbin and Simon": "Dobbin",

@@ -162,7 +162,8 @@ def test_it_holds_no_id_path_author_or_date(finished):
     for secret in (*ids, folder.parent.name, "inputs/"):
         assert not any(secret in text for text in parts.values())
     assert not any([properties.author, properties.last_modified_by, properties.created, properties.comments])
-    assert "multidimensional scaling" not in word.text  # That figure has a point for each patient.
+    for figure_of_patients in ("multidimensional scaling", "distribution in both sets"):
+        assert figure_of_patients not in word.text
 
 
 def test_a_danger_of_an_older_study_stands_in_the_summary(tmp_path):
@@ -235,12 +236,14 @@ def test_a_file_that_was_there_first_is_never_replaced(study, name):
 
 
 def test_a_shorter_manuscript_leaves_no_figure_of_the_longer_one(study):
+    command("train", *QUICK, "--out", study)
     more = exported(study).numbers("Figure")
     (study / "manuscript" / "figure-99.pdf").write_text("mine")
     command("split", "--balance", "er", "--force", "--out", study)
     fewer = exported(study).numbers("Figure")
 
     assert len(fewer) < len(more)
+    assert "leaves it out until redone" in Manuscript(study).text.partition("\nMethods\n")[0]
     assert sorted(int(path.stem[7:]) for path in (study / "manuscript").glob("*.pdf")) == [*fewer, 99]
     assert len(list((study / "manuscript").glob("*.tiff"))) == len(fewer)
 

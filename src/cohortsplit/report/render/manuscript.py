@@ -25,7 +25,8 @@ from cohortsplit.report.render.word import WordFile
 
 DOCUMENT = "manuscript.docx"
 _CHECKLIST = "tripod-ai"
-_MARKS_EACH_PATIENT = ("plan-scaling",)
+# A point for each patient, and percentiles from the lowest value to the highest: a vector file gives them back.
+_MARKS_EACH_PATIENT = ("plan-scaling", "balance-distributions")
 
 
 @dataclass(frozen=True)
