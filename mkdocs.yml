@@ -46,6 +46,7 @@ nav:
       - Use your own classifier: guides/own-classifier.md
       - Work with a broker: guides/broker.md
       - Predict new patients: guides/predict.md
+      - Work in a notebook: guides/notebook.md
       - Write the manuscript: guides/export.md
       - Run on a cluster: guides/cluster.md
   - Reference:

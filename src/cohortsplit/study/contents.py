@@ -1,6 +1,6 @@
 """Gather what the folder holds for the report, leaving out whatever is out of date."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -71,14 +71,22 @@ def _unanswered(work: Workspace, contents: Contents) -> list[Notice]:
     old = [one for one in (contents.train, contents.score) if one and not one.provenance.audited]
     found = [notice for one in contents.records.values() for notice in one.warnings] if old else []
     with suppress(InputError):  # Without the inputs, what was warned of at the time has to do.
-        found = list(work.audit().dangers) if old else []
+        found = list(_unmended(work, lambda one: one.audit().dangers)) if old else []
     for stage, record in zip(_current_validations(work), contents.validations, strict=True):
         if not record.provenance.audited:
             theirs = record.warnings
             with suppress(InputError):
-                theirs = (*stage.dangers(stage.view(work)), *theirs)
+                theirs = (*_unmended(stage.view(work), stage.dangers), *theirs)
             found += [replace(notice, message=f"{record.name}: {notice.message}") for notice in theirs]
     return list({n.shared: replace(n, answer="unanswered") for n in found if n.answer}.values())
+
+
+def _unmended(work: Workspace, dangers: Callable[[Workspace], Sequence[Notice]]) -> Sequence[Notice]:
+    """A mend says what it did, and to these figures nothing was done."""
+    found = dangers(work)
+    while mends := {one.code for one in found if one.answer == "mend"} - set(work.settings.accept):
+        found = dangers(work := work.changed(accept=(*work.settings.accept, *mends)))
+    return found
 
 
 def _current_validations(work: Workspace) -> list[Stage[Any]]:
