@@ -215,6 +215,8 @@ class Plan(Advice):
         How many times patients' repeated samples inflate the binomial variance.
     scaling : Scaling
         The samples in two dimensions.
+    by_stand_in : bool
+        Whether a quicker form of the model was fitted in its place.
     """
 
     curve: ResampledCurve
@@ -233,6 +235,7 @@ class Plan(Advice):
     cv_rmse: float = math.nan
     price: str = ""
     settled: bool = True
+    by_stand_in: bool = False
 
     @property
     def noun(self) -> str:

@@ -143,6 +143,10 @@ class Preprocessor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         steps = [step for step in self.steps_ if not step.of_own_lab]
         return Preprocessor.of_fitted(steps, list(self.feature_names_in_))
 
+    def without_batches(self) -> "Preprocessor":
+        """Unfitted: the steps that do not correct batches."""
+        return Preprocessor([step for step in self._unfitted() if not step.of_own_lab], self.samples)
+
     def parted(self) -> tuple["Preprocessor", "Preprocessor"]:
         """Unfitted: the steps before batches are corrected, and the rest."""
         steps = list(self._unfitted())

@@ -58,6 +58,8 @@ class Recruitment(Shown):
         The test set's events, or its samples of the positive class. None for several classes.
     verdict, paragraph : str
         The answer in a sentence, and the text for a grant application.
+    by_stand_in : bool
+        Whether a quicker form of the model was fitted in its place.
     """
 
     metric: str
@@ -81,6 +83,7 @@ class Recruitment(Shown):
     paragraph: str = ""
     warnings: tuple[Notice, ...] = ()
     spec: str = ".2f"
+    by_stand_in: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON holds it."""
@@ -195,7 +198,8 @@ def plan_recruitment(
         metric=chosen.key,
         spec=advice.spec_of(chosen),
         noun=chosen.noun,
-        classifier=describe(inputs.classifier),
+        classifier=describe(inputs.classifier, by_stand_in=experiment.learner.stands_in),
+        by_stand_in=experiment.learner.stands_in,
         n_pilot=n_pilot,
         pilot=forecast.pilot,
         plateau=plateau,

@@ -13,7 +13,7 @@ from cohortsplit.outcomes.held_out_sets import HeldOutSets
 from cohortsplit.outcomes.metric import Metric
 from cohortsplit.outcomes.truth import Truth
 from cohortsplit.parallel import run_tasks
-from cohortsplit.planning.resampled.learners import Learner
+from cohortsplit.planning.resampled.learner import Learner
 from cohortsplit.planning.resampled.nested_splits import NestedSplit, Patients
 
 _MOST_TASKS = 256
@@ -74,7 +74,9 @@ def _run_splits(job: Experiment, numbers: range) -> Resamples:
 
 def _run_batch(job: Experiment, numbers: range) -> Resamples:
     rngs = [np.random.default_rng([*job.entropy, number]) for number in numbers]
-    splits = [NestedSplit(job.patients, job.sizes, rng) for rng in rngs]
+    splits = [NestedSplit(job.patients, job.sizes, rngs[0])]
+    start = splits[0] if job.learner.needs_common_start else None
+    splits += [NestedSplit(job.patients, job.sizes, rng, start) for rng in rngs[1:]]
     seeds = [int(rng.integers(2**31)) for rng in rngs]
     train = np.array([split.train for split in splits])
     (predicted, margins), truth = job.learner.predict(train, None, seeds), job.truth

@@ -22,7 +22,8 @@ from cohortsplit.outcomes.truth import Truth
 from cohortsplit.parallel import observer, one_blas_thread, remote_runner
 from cohortsplit.planning.advice import TOO_SMALL, training_sizes
 from cohortsplit.planning.resampled.experiment import Experiment
-from cohortsplit.planning.resampled.learners import Learner, Refits, behind, fixed_alpha
+from cohortsplit.planning.resampled.learner import Learner
+from cohortsplit.planning.resampled.learners import BLENDS, Refits, behind, fixed_alpha
 from cohortsplit.planning.resampled.nested_splits import NestedSplit, Patients, n_rare
 from cohortsplit.resampling.alignment import first_index, per_sample
 from cohortsplit.resampling.estimators import accepts_groups
@@ -42,8 +43,18 @@ def planning_classifier(
     return classifier.set_params(alpha=PLANNING_ALPHA) if name == "ccp" else classifier
 
 
-def describe(estimator: Any) -> str:
+def nearest_fast(name: str, kind: OutcomeKind, *, is_capped: bool = False) -> str:
+    """The model itself if a plan for it takes seconds, with any cap on its genes, and otherwise the blend."""
+    models = family(kind).models
+    if name in models and name in (BLENDS if is_capped else (*BLENDS, "ccp", "nsc")):
+        return name
+    return BLENDS[0] if BLENDS[0] in models else family(kind).planned
+
+
+def describe(estimator: Any, *, by_stand_in: bool = False) -> str:
     """A name for the model that is the same in every process."""
+    if by_stand_in:
+        return f"a quicker form of the {describe(estimator)}"
     alpha = fixed_alpha(estimator)
     for entry in (entry for one in FAMILIES.values() for entry in one.models.values()):
         if type(estimator) is entry.estimator:

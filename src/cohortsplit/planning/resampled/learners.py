@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, ClassVar, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from sklearn.base import clone
 
 from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.errors import CohortWarning, InputError, counted
+from cohortsplit.models.catalogue import family
 from cohortsplit.models.classification.compound_covariate import CompoundCovariate
 from cohortsplit.models.classification.shrunken_centroids import ShrunkenCentroids
 from cohortsplit.models.classification.tuning import probabilities
@@ -23,34 +24,16 @@ from cohortsplit.outcomes.target import Predicted
 from cohortsplit.outcomes.truth import Truth
 from cohortsplit.planning.resampled.centroid_path import CentroidPath
 from cohortsplit.planning.resampled.cox_sums import cox_scores
+from cohortsplit.planning.resampled.learner import Answer, Learner
 from cohortsplit.planning.resampled.running_sums import compound_scores
+from cohortsplit.planning.resampled.stand_ins import STAND_INS
 from cohortsplit.preprocess.transformer import Preprocessor
 from cohortsplit.resampling.estimators import fit_with_groups, seeded
 
-# Predictions, and their margins: the scores on a linear scale.
-Answer: TypeAlias = tuple[Predicted, Floats]
+# Models that the quick blend stands in for.
+BLENDS = ("blend", "ridge")
 # From this share of the cohort up, where a plan chooses, the steps are fitted a second time.
 _SECOND_FIT = 0.3
-
-
-class Learner:
-    """``batch`` splits are fitted at once, and ``least_splits`` are drawn before a plan may stop."""
-
-    is_compiled: ClassVar[bool] = False
-    batch: ClassVar[int] = 1
-    least_splits: ClassVar[int] = 50
-
-    @property
-    def shares_work(self) -> bool:
-        """Whether all the sizes of a split take hardly longer than a few."""
-        return self.is_compiled
-
-    def predict(self, train: Flags, copies: Ints | None, seeds: list[int]) -> Answer:
-        """``train``, a bootstrap's ``copies`` and the answer have the axes (n_splits, n_sizes, n_samples).
-
-        Each size's training set holds that of the size before. Only held-out samples' answers count.
-        """
-        raise NotImplementedError
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +44,7 @@ class Refits(Learner):
     truth: Truth
     estimator: Any
     with_probability: bool = False
+    removes_offsets: bool = False  # whether a stand-in is to correct the batches
 
     def predict(self, train: Flags, copies: Ints | None, seeds: list[int]) -> Answer:
         tables: dict[str, Any] = {}
@@ -123,6 +107,24 @@ class Preprocessed(Learner):
         return _along_sizes(answers)
 
 
+class PreprocessedOnce(Learner):
+    """Our own steps, which need few samples, and then a learner that takes less time than they do.
+
+    The splits of a batch have the same smallest training set, and the steps are fitted on that.
+    """
+
+    is_compiled = needs_common_start = True
+
+    def __init__(self, plain: Refits, steps: Preprocessor) -> None:
+        self._plain, self._steps, quick = plain, steps, quickest(plain)
+        self.batch, self.least_splits, self.stands_in = quick.batch, quick.least_splits, quick.stands_in
+
+    def predict(self, train: Flags, copies: Ints | None, seeds: list[int]) -> Answer:
+        raw = self._plain.X
+        X = clone(self._steps).fit(_rows(raw, np.flatnonzero(train.all(axis=(0, 1))))).transform(raw)
+        return quickest(replace(self._plain, X=X)).predict(train, copies, seeds)
+
+
 @dataclass(frozen=True, eq=False)
 class Corrected(Learner):
     """Batch correction, and then a learner. A smaller set's offsets would leave their errors in the data."""
@@ -148,10 +150,16 @@ class Corrected(Learner):
 
 def behind(plain: Refits, steps: Any, correction: Preprocessor | None = None) -> Learner:
     """The quickest learner behind these steps, if there are any."""
-    if isinstance(steps, Preprocessor) and steps.corrects_batches:
-        steps, correction = steps.parted()
+    is_ours, quick = isinstance(steps, Preprocessor), quickest(plain)
+    if is_ours and steps.corrects_batches:
+        if quick.stands_in:
+            plain, steps = replace(plain, removes_offsets=True), steps.without_batches()
+        else:
+            steps, correction = steps.parted()
         if not steps.learns:
             plain, steps = replace(plain, X=steps.fit_transform(plain.X)), None
+    if is_ours and steps is not None and quick.is_compiled and correction is None:
+        return PreprocessedOnce(plain, steps)
     if steps is not None:
         return Preprocessed(plain, steps, correction)
     return quickest(plain) if correction is None else Corrected(plain, correction)
@@ -229,6 +237,15 @@ def _along_path(plain: Refits) -> Learner:
     return PathRefits(**vars(plain)) if CentroidPath.serves(plain.estimator) else plain
 
 
+def _stand_in(plain: Refits) -> Learner:
+    truth, models = plain.truth, family(plain.truth.kind).models
+    for entry in (models[name] for name in BLENDS if name in models):
+        if type(plain.estimator) is entry.estimator and (made := STAND_INS.get(type(truth.target))):
+            batches = truth.batches if plain.removes_offsets else None
+            return made(plain.X, truth.target, entry.selects, plain.estimator.max_genes, batches)
+    return plain
+
+
 # A subclass may fit in its own way, so these go by the exact type.
 QUICKER: dict[tuple[type, type], Callable[[Refits], Learner]] = {
     (CompoundCovariate, Binary): _summed(RunningSums),
@@ -239,6 +256,6 @@ QUICKER: dict[tuple[type, type], Callable[[Refits], Learner]] = {
 
 
 def quickest(plain: Refits) -> Learner:
-    """A learner that gives the same scores and calls sooner, if there is one."""
-    quicker = QUICKER.get((type(plain.estimator), type(plain.truth.target)))
-    return plain if quicker is None or plain.with_probability else quicker(plain)
+    """A learner that gives the same scores and calls sooner, or a blend's stand-in, if there is one."""
+    quicker = QUICKER.get((type(plain.estimator), type(plain.truth.target)), _stand_in)
+    return plain if plain.with_probability else quicker(plain)

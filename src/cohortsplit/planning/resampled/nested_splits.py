@@ -46,23 +46,31 @@ class NestedSplit:
     """One random ordering of each stratum. Its first patients train, so each training set holds the last.
 
     ``train`` has shape (n_sizes, n_samples). Both sides have both classes if each class has two patients.
+    The smallest training set is that of ``start``, if one is given.
     """
 
-    def __init__(self, patients: Patients, sizes: Ints, rng: np.random.Generator) -> None:
+    def __init__(
+        self, patients: Patients, sizes: Ints, rng: np.random.Generator, start: "NestedSplit | None" = None
+    ) -> None:
         self._patients = patients
         self._orderings: list[tuple[Ints, Ints]] = []
         train = np.empty((len(sizes), len(patients.n_samples)), dtype=bool)
-        owed, coin = np.zeros(len(sizes)), rng.random() < 0.5
+        owed = np.zeros(len(sizes))
+        self._coin: bool = start._coin if start else rng.random() < 0.5
         for kind, members in patients.strata.items():
             order = rng.permutation(members)
+            if start:
+                theirs, counts = start._orderings[len(self._orderings)]
+                order = np.concatenate((theirs[: counts[0]], rng.permutation(theirs[counts[0] :])))
             held = np.concatenate(([0], patients.n_samples[order].cumsum()))
             owed += sizes * (held[-1] / len(patients.of_sample))
             if len(order) == 1:
                 # A lone patient of both classes sits opposite the lone patient of either class.
-                taken = np.full(len(sizes), int(coin == (kind == _MIXED)))
+                taken = np.full(len(sizes), int(self._coin == (kind == _MIXED)))
             else:
                 nearest = ((held[1:] + held[:-1]) / 2).searchsorted(owed)
                 taken = np.minimum(np.maximum(nearest, 1 + (len(order) > 3)), len(order) - 1)
+                taken[0] = counts[0] if start else taken[0]
                 taken = np.maximum.accumulate(taken)
             owed -= held[taken]
             train[:, order] = np.arange(len(order)) < taken[:, None]

@@ -47,8 +47,9 @@ def plan_split(
         Two or more classes; or for survival the columns ``event`` and ``time``, or a structured array.
     classifier : estimator or str, optional
         Any scikit-learn estimator or pipeline, or a built-in one's name. The default is the compound
-        covariate at an alpha of 0.001, which takes a second, and for several classes ``"nsc"``. Others are
-        fitted anew for every split and size. For survival, ``predict`` must give a risk score.
+        covariate at an alpha of 0.001, which takes a second, and for several classes ``"nsc"``. ``"blend"``
+        and ``"ridge"`` are planned by a quicker form of them. Others are fitted anew for every split and
+        size. For survival, ``predict`` must give a risk score.
     groups : array or Series of shape (n_samples,), optional
         Each sample's patient. Patients stay whole, and sizes still count samples.
     batches : array or Series of shape (n_samples,), optional
@@ -135,7 +136,8 @@ def plan_split(
     return Plan(
         **fields,
         monte_carlo=monte_carlo(rule.curve, halves, len(resamples)),
-        classifier=describe(inputs.classifier),
+        classifier=describe(inputs.classifier, by_stand_in=experiment.learner.stands_in),
+        by_stand_in=experiment.learner.stands_in,
         classes=strata.names,
         n_splits=len(resamples),
         variance=variance,

@@ -12,6 +12,9 @@ from cohortsplit.models.catalogue import CLASSIFIERS, family, find_entry
 from cohortsplit.options.settings import Settings
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.planning import plan_split, planning_classifier
+from cohortsplit.planning.resampled.inputs import nearest_fast
+from cohortsplit.planning.resampled.learners import BLENDS
+from cohortsplit.evaluation.recipe import capped
 from cohortsplit.records.looks import Look
 from cohortsplit.records.planning import PlanRecord
 from cohortsplit.report.blocks import Lines
@@ -21,6 +24,8 @@ from cohortsplit.study.stages.split import samples_to_split
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.workspace import Workspace
 
+# These choose the model to plan for. A finished plan stands when they change, and so does its test set.
+OF_THE_PRIMARY = ("primary", "classifier", "max_genes")
 _AFTER_THE_SPLIT = Notice(
     "planned_after_split",
     "This reads every sample's label, and the study already has a test set, so it counts as a look at it.",
@@ -29,18 +34,23 @@ _AFTER_THE_SPLIT = Notice(
 
 class Plan(Stage[PlanRecord]):
     record_type = PlanRecord
+    outlasts = OF_THE_PRIMARY
 
     def make(self, work: Workspace) -> Product[PlanRecord]:
         settings, (whole, kind) = work.settings, work.modelled_cohort()
         cohort = samples_to_split(work, whole)
-        name, arguments = planning_arguments(work, cohort, kind)
-        result = plan_split(**arguments, **settings.pick(("metric", "n_splits", "variance", "df")))
+        if settings.variance == "bootstrap":  # the paper's method, with its classifier and its metric
+            asked, metric = settings.plan_classifier or family(kind).planned, settings.metric
+        else:
+            asked, metric = settings.plan_classifier, settings.metric or kind.headline.key
+        models, arguments = planning_arguments(work, cohort, kind, asked)
+        result = plan_split(**arguments, metric=metric, **settings.pick(("n_splits", "variance", "df")))
         looks, warnings = reading_every_label(work, self.name, cohort)
         counts = by_own_names(result.test_counts, cohort, kind)
         record = PlanRecord(
             result=replace(result, test_counts=counts),
             kind=kind,
-            model=name,
+            **models,
             batch=cohort.batch,
             legend=tuple(counts),
             warnings=(*result.warnings, *warnings),
@@ -61,21 +71,26 @@ class Plan(Stage[PlanRecord]):
 
     def summary(self, record: PlanRecord) -> Lines:
         yield from plan_lines(record.result)
-        yield from filter(None, [record.on_batches])
+        yield from filter(None, [record.caveats])
 
 
-def planning_arguments(work: Workspace, cohort: Cohort, kind: OutcomeKind) -> tuple[str, dict[str, Any]]:
-    """The model that a plan is for, and what every planning function takes."""
-    settings, usual = work.settings, family(kind).planned
-    if "," in (name := settings.plan_classifier or usual):
+def planning_arguments(
+    work: Workspace, cohort: Cohort, kind: OutcomeKind, asked: str | None
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The record's fields for the model, which unless ``asked`` follows the primary, and the arguments."""
+    settings = work.settings
+    primary = None if asked else _primary(settings, kind)
+    name = asked or nearest_fast(primary or "", kind, is_capped=bool(settings.max_genes))
+    if "," in name:
         raise InputError(
-            f"A plan is for one classifier, not for {name}.\nName one, or leave it out for {usual}."
+            f"A plan is for one classifier, not for {name}.\nName one, or leave it out for the primary."
         )
     if (classifier := own_estimators(work, kind, [name]).get(name)) is None:
         sets = matched_gene_sets(work, cohort, name).sets if find_entry(name, kind).needs_gene_sets else None
         classifier = planning_classifier(name, kind, seed=settings.seed, gene_sets=sets)
+        classifier = capped(classifier, settings.max_genes if name in BLENDS else None)
     steps = new_transformer(settings, cohort)
-    return name, {
+    return {"model": name, "in_place_of": None if primary == name else primary}, {
         # Steps that treat each sample alone are applied once, rather than in each of thousands of fits.
         **({"X": cohort.X, "preprocess": steps} if steps.learns else {"X": steps.fit_transform(cohort.X)}),
         "kind": kind,
@@ -86,6 +101,11 @@ def planning_arguments(work: Workspace, cohort: Cohort, kind: OutcomeKind) -> tu
         "rng": settings.seed,
         "n_jobs": work.n_jobs,
     }
+
+
+def _primary(settings: Settings, kind: OutcomeKind) -> str:
+    """The model that will be the study's answer, or ``best`` if cross-validation is to choose it."""
+    return "blend"
 
 
 def unused_by_model(settings: Settings) -> tuple[str, ...]:

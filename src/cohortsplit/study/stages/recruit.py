@@ -24,7 +24,7 @@ class Recruit(Stage[RecruitRecord]):
 
     def make(self, work: Workspace) -> Product[RecruitRecord]:
         settings, (cohort, kind) = work.settings, work.modelled_cohort()
-        name, arguments = planning_arguments(work, cohort, kind)
+        models, arguments = planning_arguments(work, cohort, kind, settings.plan_classifier)
         result = plan_recruitment(
             **arguments, sizes=settings.sizes or None, **settings.pick(("metric", "within", "half_width"))
         )
@@ -33,7 +33,7 @@ class Recruit(Stage[RecruitRecord]):
         record = RecruitRecord(
             result=replace(result, test_counts=test, total_counts=total),
             kind=kind,
-            model=name,
+            **models,
             batch=cohort.batch,
             notes=cohort.notes,
             warnings=(*result.warnings, *cohort.warnings, *warnings),
@@ -50,5 +50,5 @@ class Recruit(Stage[RecruitRecord]):
         """A pilot that cannot tell says so as a warning."""
         if record.result.n_train is not None:
             yield record.result.verdict
-        yield from filter(None, [record.on_batches])
+        yield from filter(None, [record.caveats])
         yield forecast_table(record.result)
