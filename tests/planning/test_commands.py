@@ -36,10 +36,12 @@ def test_recruit_stores_and_shows_what_the_function_gives(tmp_path, inputs):
     printed = command("recruit", *inputs, "--sizes", "200,400", "--half-width", 0.08, "--out", tmp_path)
     stored, report = record(tmp_path, "recruit"), Report(tmp_path)
     cohort = cs.read_cohort(inputs[1], inputs[3], outcome="relapse", positive="yes")
-    direct = cs.plan_recruitment(cohort.X, cohort.y, sizes=[200, 400], half_width=0.08).to_dict()
+    direct = cs.plan_recruitment(
+        cohort.X, cohort.y, classifier="blend", sizes=[200, 400], half_width=0.08
+    ).to_dict()
     for key in ("curve", "n_train", "n_test", "n_total", "verdict"):
         assert stored[key] == direct[key]
-    assert stored["verdict"] == report.classed("headline")
+    assert report.classed("headline").startswith(stored["verdict"])
     assert says(printed.out, f"Recruit {stored['n_total']}")
     assert stored["paragraph"] in report.section("recruit")
     assert says(report.section("recruit"), f"{stored['n_test']} test", f"yes: {stored['n_events']}")
@@ -76,11 +78,47 @@ def test_keep_lists_outrank_the_plan(tmp_path, inputs, n_train, n_test):
 
 
 def test_the_plan_says_why_the_headline_is_another_figure(tmp_path, inputs):
-    command("run", *inputs, *ONE_MODEL, "nsc", "--out", tmp_path)
+    command("run", *inputs, *ONE_MODEL, "nsc", "--plan-classifier", "ccp", "--out", tmp_path)
     auc = record(tmp_path, "score")["classifiers"]["nsc"]["auc"]["estimate"]
     text = Report(tmp_path).section("plan")
     assert says(text, "study’s result", f"AUC {auc:.2f}", "another model", "nsc")
     assert "split itself" not in text
+
+
+@pytest.mark.parametrize(
+    ("options", "model", "caveat"),
+    [
+        (["blend,ccp"], "blend", "for a quicker form of blend."),
+        (["blend,ccp", "--primary", "ccp"], "ccp", None),
+        (["ccp,nsc"], "ccp", "for ccp, since the primary model is chosen later"),
+        (["ccp", "--max-genes", 3], "blend", "since planning for ccp is slow"),
+        (["enet"], "blend", "a quicker form of blend, since planning for enet is slow"),
+    ],
+)
+def test_run_plans_for_its_primary_or_says_what_stood_in(tmp_path, options, model, caveat):
+    inputs = write_inputs(tmp_path / "data", *small_cohort(70, 20, effect=1.2))
+    printed = command("run", *inputs, "--n-splits", 10, *ONE_MODEL, *options, "--out", tmp_path)
+    plan = record(tmp_path, "plan")
+    assert (plan["model"], plan["metric"], plan["verdict"]) == (model, "auc", "split")
+    for text in (printed.out, Report(tmp_path).section("summary"), Report(tmp_path).section("plan")):
+        assert says(text, caveat) if caveat else "The figures are for" not in text
+
+
+def test_the_papers_method_has_the_papers_classifier_and_metric(tmp_path, inputs):
+    command("plan", *inputs, "--variance", "bootstrap", "--n-splits", 10, "--out", tmp_path)
+    plan = record(tmp_path, "plan")
+    assert (plan["model"], plan["metric"], plan["in_place_of"]) == ("ccp", "accuracy", None)
+
+
+def test_a_plan_outlasts_a_later_choice_of_models_and_is_repeated_as_it_was_made(tmp_path, inputs):
+    first, second = tmp_path / "first", tmp_path / "second"
+    command("plan", *inputs, "--n-splits", 10, "--out", first)
+    plan = record(first, "plan")
+    command("run", *ONE_MODEL, "ccp", "--out", first)
+    assert record(first, "plan") == plan
+    assert says(Report(first).section("plan"), "another model", "ccp")
+    command("run", "--config", first / "study.toml", "--out", second)
+    assert record(second, "plan")["curve"] == plan["curve"]
 
 
 def test_a_simulation_prints_the_auc_and_its_width(tmp_path):

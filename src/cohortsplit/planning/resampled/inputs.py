@@ -43,12 +43,11 @@ def planning_classifier(
     return classifier.set_params(alpha=PLANNING_ALPHA) if name == "ccp" else classifier
 
 
-def nearest_fast(name: str, kind: OutcomeKind, *, is_capped: bool = False) -> str:
-    """The model itself if a plan for it takes seconds, with any cap on its genes, and otherwise the blend."""
-    models = family(kind).models
-    if name in models and name in (BLENDS if is_capped else (*BLENDS, "ccp", "nsc")):
-        return name
-    return BLENDS[0] if BLENDS[0] in models else family(kind).planned
+def nearest_fast(names: Sequence[str], kind: OutcomeKind, *, is_capped: bool = False) -> str:
+    """Of these models, the first whose plan takes seconds, with any cap on its genes. Else the blend."""
+    fast = BLENDS if is_capped else (*BLENDS, "ccp", "nsc")
+    known = [name for name in fast if name in family(kind).models]
+    return next(iter([name for name in known if name in names] or known), family(kind).planned)
 
 
 def describe(estimator: Any, *, by_stand_in: bool = False) -> str:
@@ -137,28 +136,30 @@ class Inputs:
         seeds: list[np.random.SeedSequence],
         n_workers: int,
         n_passes: int | None = None,
+        *,
+        bootstrap: bool = False,
     ) -> tuple[Experiment, list[Notice]]:
         """What to run. A learner that is not compiled is first tried, and timed for ``n_passes`` splits."""
         truth, sizes = self.truth, self.sizes
         patients = Patients.of(truth.target.stratification.codes, truth.groups)
         notices = _patient_warnings(patients, self.classifier)
-        learner = self._learner(any(metric.needs_probability for metric in metrics))
+        learner = self._learner(any(metric.needs_probability for metric in metrics), bootstrap)
         if not learner.is_compiled:
             sizes, skipped = _try_out(learner, patients, sizes, seeds[1], n_passes, n_workers)
             notices += skipped
         by_key = {metric.key: metric for metric in (*metrics, truth.kind.headline)}
         return Experiment(
-            learner, truth, patients, sizes, by_key, seeds[0].generate_state(4).tolist()
+            learner, truth, patients, sizes, by_key, seeds[0].generate_state(4).tolist(), bootstrap
         ), notices
 
-    def _learner(self, with_probability: bool) -> Learner:
+    def _learner(self, with_probability: bool, bootstrap: bool = False) -> Learner:
         estimator = self.classifier
         if with_probability:
             estimator = family(self.truth.kind).adapt(estimator)
         elif isinstance(estimator, Classifier) and "probability" in estimator.get_params():
             # The map from score to probability changes neither the class nor the AUC.
             estimator = clone(estimator).set_params(probability=False)
-        plain = Refits(self.X, self.truth, estimator, with_probability)
+        plain = Refits(self.X, self.truth, estimator, with_probability, allows_stand_in=not bootstrap)
         return behind(plain, self.preprocess)
 
 

@@ -26,7 +26,7 @@ from cohortsplit.planning.resampled.centroid_path import CentroidPath
 from cohortsplit.planning.resampled.cox_sums import cox_scores
 from cohortsplit.planning.resampled.learner import Answer, Learner
 from cohortsplit.planning.resampled.running_sums import compound_scores
-from cohortsplit.planning.resampled.stand_ins import STAND_INS
+from cohortsplit.planning.resampled.stand_ins import STAND_INS, StandIn
 from cohortsplit.preprocess.transformer import Preprocessor
 from cohortsplit.resampling.estimators import fit_with_groups, seeded
 
@@ -44,6 +44,7 @@ class Refits(Learner):
     truth: Truth
     estimator: Any
     with_probability: bool = False
+    allows_stand_in: bool = True
     removes_offsets: bool = False  # whether a stand-in is to correct the batches
 
     def predict(self, train: Flags, copies: Ints | None, seeds: list[int]) -> Answer:
@@ -107,22 +108,23 @@ class Preprocessed(Learner):
         return _along_sizes(answers)
 
 
+@dataclass(frozen=True, eq=False)
 class PreprocessedOnce(Learner):
-    """Our own steps, which need few samples, and then a learner that takes less time than they do.
+    """Our own steps, which need few samples, and then a stand-in, which takes less time than they do.
 
     The splits of a batch have the same smallest training set, and the steps are fitted on that.
     """
 
-    is_compiled = needs_common_start = True
-
-    def __init__(self, plain: Refits, steps: Preprocessor) -> None:
-        self._plain, self._steps, quick = plain, steps, quickest(plain)
-        self.batch, self.least_splits, self.stands_in = quick.batch, quick.least_splits, quick.stands_in
+    plain: Refits
+    steps: Preprocessor
+    is_compiled, batch, stands_in, needs_common_start = True, StandIn.batch, True, True
 
     def predict(self, train: Flags, copies: Ints | None, seeds: list[int]) -> Answer:
-        raw = self._plain.X
-        X = clone(self._steps).fit(_rows(raw, np.flatnonzero(train.all(axis=(0, 1))))).transform(raw)
-        return quickest(replace(self._plain, X=X)).predict(train, copies, seeds)
+        common = _rows(self.plain.X, np.flatnonzero(train.all(axis=(0, 1))))
+        X = np.asarray(clone(self.steps).fit(common).transform(self.plain.X))
+        if (unseen := np.isnan(np.asarray(common)).all(axis=0)).any():
+            X = np.where(unseen, 0, X)  # Their gaps were filled with no value of theirs.
+        return quickest(replace(self.plain, X=X)).predict(train, copies, seeds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,7 +160,7 @@ def behind(plain: Refits, steps: Any, correction: Preprocessor | None = None) ->
             steps, correction = steps.parted()
         if not steps.learns:
             plain, steps = replace(plain, X=steps.fit_transform(plain.X)), None
-    if is_ours and steps is not None and quick.is_compiled and correction is None:
+    if is_ours and steps is not None and quick.stands_in:
         return PreprocessedOnce(plain, steps)
     if steps is not None:
         return Preprocessed(plain, steps, correction)
@@ -239,7 +241,7 @@ def _along_path(plain: Refits) -> Learner:
 
 def _stand_in(plain: Refits) -> Learner:
     truth, models = plain.truth, family(plain.truth.kind).models
-    for entry in (models[name] for name in BLENDS if name in models):
+    for entry in (models[name] for name in BLENDS if name in models and plain.allows_stand_in):
         if type(plain.estimator) is entry.estimator and (made := STAND_INS.get(type(truth.target))):
             batches = truth.batches if plain.removes_offsets else None
             return made(plain.X, truth.target, entry.selects, plain.estimator.max_genes, batches)

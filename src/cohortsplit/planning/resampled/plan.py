@@ -1,6 +1,5 @@
 """The resampling method: the best training size for one cohort and one model."""
 
-from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -114,9 +113,8 @@ def plan_split(
         n_splits = n_splits or MOST_SPLITS
     _check_df(df, inputs.sizes)
     experiment, notices = inputs.experiment(
-        (chosen, *planned), seeds, n_workers, n_splits and n_splits * (1 + bootstrap)
+        (chosen, *planned), seeds, n_workers, n_splits and n_splits * (1 + bootstrap), bootstrap=bootstrap
     )
-    experiment = replace(experiment, bootstrap=bootstrap)
     _check_df(df, experiment.sizes)
 
     resamples = experiment.run(range(n_splits or experiment.learner.least_splits), n_jobs)

@@ -14,9 +14,8 @@ from scipy.special import softmax
 
 from cohortsplit.arrays import Flags, Floats, Ints
 
-PANELS = (4, 40)
-PP,PE,PW=.5,.5,1
-_PENALTY, _TEMPERATURE, _N_STEPS = 1.0, 0.1, 8
+# These were chosen so that its learning curves follow the blend's, as benchmarks/planning.py shows.
+_PANELS, _PANEL_PENALTY, _PENALTY, _TEMPERATURE, _N_STEPS = (4, 40), 0.16, 1.0, 0.1, 8
 _BLOCK, _ROUNDING, _TINY = 4096, 1e-4, 1e-20
 _USUAL_SLOPE, _LEAST_SLOPE = 0.5, 0.05
 
@@ -88,7 +87,8 @@ class QuickBlend:
         most = min(self.max_genes or len(self.genes), len(self.genes))
         if most == len(self.genes) and not self.selects:
             return [self._dense(sets, wanted)]
-        sizes = sorted({min(size, most) for size in (PANELS if self.selects else PANELS[-1:])})
+        each = most if most == len(self.genes) else -(-most // wanted.shape[1])  # Responses share a cap.
+        sizes = sorted({min(size, each) for size in (_PANELS if self.selects else _PANELS[-1:])})
         top, products, squares = self._screen(sets, wanted, sizes[-1] + 1)
         panels = np.empty((len(sizes), *wanted.shape), np.float32)
         step = max(2**19 // top[0].size // wanted.shape[2], 1)  # what stays in the processor's cache
@@ -116,15 +116,15 @@ class QuickBlend:
     def _panels(
         self, sets: _Sets, top: Ints, products: Floats, squares: Floats, sizes: list[int]
     ) -> list[Floats]:
-        """Ridge regressions on the first genes, each of which has a sum of squares of 1."""
+        """Ridge regressions on the first genes. A gene that barely got in is shrunk most."""
         values = sets.centred(self.genes[top.reshape(len(top), -1)]).reshape(*top.shape, -1)
         scale = 1 / np.sqrt(squares)
         correlations = (values * sets.train[:, None]) @ values.mT * scale[..., None] * scale[..., None, :]
         slopes, scores = products * scale, []
         for size in sizes:
-            own, bar = slopes[..., :size, None], np.abs(slopes[..., size : size + 1]).sum(axis=2)[..., None, None]
-            trust = np.maximum(1 - bar / (np.abs(own) + _TINY), _ROUNDING)**PW
-            penalised = correlations[..., :size, :size] + PP * (size/10)**PE * np.eye(size) / trust
+            own, bar = slopes[..., :size, None], np.abs(slopes[..., size : size + 1]).sum(axis=2)
+            trust = np.maximum(1 - bar[..., None, None] / (np.abs(own) + _TINY), _ROUNDING)
+            penalised = correlations[..., :size, :size] + _PANEL_PENALTY * size**0.5 * np.eye(size) / trust
             weights = np.linalg.solve(penalised, own).mT
             weights = (weights * scale[..., None, :size]).astype(np.float32)
             scores.append((weights @ values[..., :size, :])[..., 0, :])

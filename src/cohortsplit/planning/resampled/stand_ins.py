@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from cohortsplit.arrays import Flags, Floats, Ints
+from cohortsplit.models.survival.blend import martingale_residuals
 from cohortsplit.outcomes.binary.kind import Binary
 from cohortsplit.outcomes.classes import Classes
 from cohortsplit.outcomes.continuous.values import Values
-from cohortsplit.outcomes.survival.kind import _excess_events as martingale_residuals
 from cohortsplit.outcomes.survival.metrics import FollowUp
 from cohortsplit.outcomes.target import Predicted, Target
 from cohortsplit.planning.resampled.learner import Answer, Learner
@@ -20,7 +20,7 @@ from cohortsplit.preprocess.batch_offsets import FEWEST_PATIENTS
 
 @dataclass(frozen=True, eq=False)
 class StandIn(Learner):
-    """For a continuous outcome. It corrects any ``batches`` itself. It ignores a bootstrap's copies."""
+    """For a continuous outcome. It corrects any ``batches`` itself. It takes no bootstrap."""
 
     X: Any
     target: Any

@@ -26,9 +26,9 @@ def plan(contents: Contents) -> Section | None:
         return None
     record = stored.result
     blocks: list[Block] = [
-        " ".join([stored.advice, *_other_metrics(record)]),
-        f"The plan is for {titled(stored.model, stored.kind)}, from {record.n_splits:,} random splits at "
-        f"each size. {' '.join(_what_came_of_it(contents, stored))}".strip(),
+        " ".join(filter(None, [record.advice, *_other_metrics(record), stored.caveats])),
+        f"The plan tried {record.n_splits:,} random splits at each size, with {stored.form}"
+        f"{titled(stored.model, stored.kind)}. {' '.join(_what_came_of_it(contents, stored))}".strip(),
     ]
     if record.performance:
         caption = "What a test set is expected to show, and how wide its interval will be, for each split."
@@ -66,6 +66,7 @@ def _what_came_of_it(contents: Contents, stored: PlanRecord) -> Iterator[str]:
         return
     if score.primary == stored.model:
         model = "one split" + (", with the model tuned afresh" if "alpha =" in record.classifier else "")
+        model += " and the model in full" * record.by_stand_in
     else:
         model = f"one split and another model, {titled(score.primary, score.kind)}"
     yield (
@@ -109,10 +110,11 @@ def simulation(contents: Contents) -> Section | None:
     return Section("simulation", "Simulation", blocks)
 
 
-def plan_lines(record: Plan) -> Lines:
+def plan_lines(stored: PlanRecord) -> Lines:
     """The terminal's summary. Any other verdict than to split comes as a warning."""
-    if record.verdict == "split":
-        yield " ".join([record.advice, *_other_metrics(record)])
+    record = stored.result
+    advice = [record.advice, *_other_metrics(record)] if record.verdict == "split" else []
+    yield from filter(None, [" ".join([*advice, stored.caveats]).strip()])
     yield choice(record)
     yield from filter(None, [record.price])
 

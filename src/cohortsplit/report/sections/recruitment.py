@@ -16,9 +16,9 @@ def recruitment(contents: Contents) -> Section | None:
     result = record.result
     blocks: list[Block] = [
         *([record.advice] if set(contents.records) - _BEHIND_THE_HEADLINE else []),
-        f"The forecast is for {titled(record.model, record.kind)}, whose {result.noun} on samples left out "
-        f"of the pilot was {result.pilot:{result.spec}}. A pilot’s luck is often as large as what more "
-        "patients add, so quote the interval, and not the estimate alone.",
+        f"The forecast is for {record.form}{titled(record.model, record.kind)}, whose {result.noun} on "
+        f"samples left out of the pilot was {result.pilot:{result.spec}}. A pilot’s luck is often as large "
+        "as what more patients add, so quote the interval, and not the estimate alone.",
         Picture(
             "recruit-forecast",
             f"The {result.noun} to expect from training on more patients like the pilot’s.",

@@ -8,18 +8,25 @@ import numpy as np
 
 from cohortsplit.data.cohort import Cohort
 from cohortsplit.errors import InputError, Notice
+from cohortsplit.evaluation.recipe import capped
 from cohortsplit.models.catalogue import CLASSIFIERS, family, find_entry
 from cohortsplit.options.settings import Settings
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.planning import plan_split, planning_classifier
 from cohortsplit.planning.resampled.inputs import nearest_fast
 from cohortsplit.planning.resampled.learners import BLENDS
-from cohortsplit.evaluation.recipe import capped
 from cohortsplit.records.looks import Look
 from cohortsplit.records.planning import PlanRecord
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.sections.planning import plan_lines
-from cohortsplit.study.fitting.request import matched_gene_sets, new_transformer, own_estimators
+from cohortsplit.study.fitting.estimators import by_name
+from cohortsplit.study.fitting.request import (
+    BEST,
+    fixed_primary,
+    matched_gene_sets,
+    new_transformer,
+    own_estimators,
+)
 from cohortsplit.study.stages.split import samples_to_split
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.workspace import Workspace
@@ -70,8 +77,7 @@ class Plan(Stage[PlanRecord]):
         return {"plan_classifier": record.model, "metric": plan.metric, "n_splits": plan.n_splits}
 
     def summary(self, record: PlanRecord) -> Lines:
-        yield from plan_lines(record.result)
-        yield from filter(None, [record.caveats])
+        yield from plan_lines(record)
 
 
 def planning_arguments(
@@ -79,8 +85,7 @@ def planning_arguments(
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The record's fields for the model, which unless ``asked`` follows the primary, and the arguments."""
     settings = work.settings
-    primary = None if asked else _primary(settings, kind)
-    name = asked or nearest_fast(primary or "", kind, is_capped=bool(settings.max_genes))
+    name, in_place_of = (asked, None) if asked else _model(settings, kind)
     if "," in name:
         raise InputError(
             f"A plan is for one classifier, not for {name}.\nName one, or leave it out for the primary."
@@ -90,7 +95,7 @@ def planning_arguments(
         classifier = planning_classifier(name, kind, seed=settings.seed, gene_sets=sets)
         classifier = capped(classifier, settings.max_genes if name in BLENDS else None)
     steps = new_transformer(settings, cohort)
-    return {"model": name, "in_place_of": None if primary == name else primary}, {
+    return {"model": name, "in_place_of": in_place_of}, {
         # Steps that treat each sample alone are applied once, rather than in each of thousands of fits.
         **({"X": cohort.X, "preprocess": steps} if steps.learns else {"X": steps.fit_transform(cohort.X)}),
         "kind": kind,
@@ -103,9 +108,16 @@ def planning_arguments(
     }
 
 
-def _primary(settings: Settings, kind: OutcomeKind) -> str:
-    """The model that will be the study's answer, or ``best`` if cross-validation is to choose it."""
-    return "blend"
+def _model(settings: Settings, kind: OutcomeKind) -> tuple[str, str | None]:
+    """The model to plan for, and the primary if that is another: ``best`` if it is yet to be chosen."""
+    primary = fixed_primary(settings, kind)
+    rivals = (
+        [primary]
+        if primary
+        else [*(settings.classifier or family(kind).models), *by_name(settings.estimator)]
+    )
+    name = nearest_fast(rivals, kind, is_capped=bool(settings.max_genes))
+    return name, None if rivals == [name] else rivals[0] if len(rivals) == 1 else BEST
 
 
 def unused_by_model(settings: Settings) -> tuple[str, ...]:

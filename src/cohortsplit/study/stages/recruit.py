@@ -10,6 +10,7 @@ from cohortsplit.records.planning import RecruitRecord
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.sections.recruitment import forecast_table
 from cohortsplit.study.stages.plan import (
+    OF_THE_PRIMARY,
     by_own_names,
     planning_arguments,
     reading_every_label,
@@ -21,6 +22,7 @@ from cohortsplit.study.workspace import Workspace
 
 class Recruit(Stage[RecruitRecord]):
     record_type = RecruitRecord
+    outlasts = OF_THE_PRIMARY
 
     def make(self, work: Workspace) -> Product[RecruitRecord]:
         settings, (cohort, kind) = work.settings, work.modelled_cohort()
