@@ -25,7 +25,7 @@ def whole(tmp_path_factory):
     folder = tmp_path_factory.mktemp("claims") / "study"
     sheet, X = small_cohort(90, 40, effect=0.9)
     inputs = write_inputs(folder / "inputs", sheet, X)
-    plan = ["--plan-classifier", "ccp", "--n-splits", 40]
+    plan = ["--plan-classifier", "ccp", "--metric", "accuracy", "--n-splits", 40]
     training = ["--classifier", "ccp,nsc", "--cv-folds", 3, "--cv-repeats", 2, "--clinical", "er,age"]
     with pytest.MonkeyPatch.context() as patch:
         _without_figures(patch)

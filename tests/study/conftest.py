@@ -14,7 +14,8 @@ def _reports_without_figures(without_figures):
 def _finished(tmp_path_factory):
     folder = tmp_path_factory.mktemp("finished") / "study"
     inputs = write_inputs(folder / "inputs", *small_cohort())
-    command("run", *inputs, "--balance", "er,age", "--n-splits", 40, *QUICK, "--out", folder)
+    plan = ["--plan-classifier", "ccp", "--metric", "accuracy", "--n-splits", 40]
+    command("run", *inputs, "--balance", "er,age", *plan, *QUICK, "--out", folder)
     return folder
 
 

@@ -86,7 +86,7 @@ class QuickBlend:
     def _members(self, sets: _Sets, wanted: Floats) -> list[Floats]:
         most = min(self.max_genes or len(self.genes), len(self.genes))
         if most == len(self.genes) and not self.selects:
-            return [self._dense(sets, wanted)]
+            return self._dense(sets, wanted)
         each = most if most == len(self.genes) else -(-most // wanted.shape[1])  # Responses share a cap.
         sizes = sorted({min(size, each) for size in (_PANELS if self.selects else _PANELS[-1:])})
         top, products, squares = self._screen(sets, wanted, sizes[-1] + 1)
@@ -95,7 +95,7 @@ class QuickBlend:
         for part in (slice(start, start + step) for start in range(0, len(top), step)):
             own = _Sets(sets.train[part], self.batches)
             panels[:, part] = self._panels(own, top[part], products[part], squares[part], sizes)
-        return [*panels, *([self._dense(sets, wanted)] if most == len(self.genes) else [])]
+        return [*panels, *(self._dense(sets, wanted)[-1:] if most == len(self.genes) else [])]
 
     def _screen(self, sets: _Sets, wanted: Floats, count: int) -> Any:
         """The genes that go best with each response, best first; their cross-products; their squares."""
@@ -130,34 +130,41 @@ class QuickBlend:
             scores.append((weights @ values[..., :size, :])[..., 0, :])
         return scores
 
-    def _dense(self, sets: _Sets, wanted: Floats) -> Floats:
-        """Kernel ridge regression by conjugate gradients, so that each step is one product for all sets."""
+    def _dense(self, sets: _Sets, wanted: Floats) -> list[Floats]:
+        """Kernel ridge regression by conjugate gradients, so that each step is one product for all sets.
+
+        It gives the first step, which is the fit under an endless penalty, and the last.
+        """
         own = np.einsum("ij,ij->j", self.genes, self.genes) if self.gram is None else self.gram.diagonal()
         between = sum(
-            np.vecdot(self._times_gram(part), part, keepdims=True) / count[..., None]
+            _dot(self._times_gram(part), part) / count[..., None]
             for part, count in zip(
                 sets.members.T[:, None, None] * sets.train, np.moveaxis(sets.counts, 2, 0), strict=True
             )
         )
         penalty = _PENALTY * (sets.mean(own[None]) - between / sets.train.sum(axis=2, keepdims=True))
         scores, residual, direction = np.zeros_like(wanted), wanted.copy(), wanted.copy()
-        left = np.vecdot(residual, residual, keepdims=True)
-        for _ in range(_N_STEPS):
-            moved = self._times_gram(direction)
+        left, first = _dot(residual, residual), self._times_gram(wanted)
+        for step in range(_N_STEPS):
+            moved = self._times_gram(direction) if step else first
             change = sets.centred(moved) * sets.train + penalty * direction
-            curvature = np.vecdot(direction, change, keepdims=True)
+            curvature = _dot(direction, change)
             length = np.divide(left, curvature, out=np.zeros_like(left), where=curvature > _TINY)
             scores += length * moved
             residual -= length * change
-            left, before = np.vecdot(residual, residual, keepdims=True), left
+            left, before = _dot(residual, residual), left
             direction = sets.centred(residual + left / (before + _TINY) * direction) * sets.train
-        return scores
+        return [first, scores]
 
     def _times_gram(self, values: Floats) -> Floats:
         rows = values.reshape(-1, values.shape[-1])
         return (rows @ self.genes.T @ self.genes if self.gram is None else rows @ self.gram).reshape(
             values.shape
         )
+
+
+def _dot(one: Floats, other: Floats) -> Floats:
+    return np.asarray(np.vecdot(one, other))[..., None]
 
 
 def _best(parts: Any, count: int) -> list[Any]:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from cohortsplit.arrays import Flags, Floats, Ints
-from cohortsplit.models.survival.blend import martingale_residuals
 from cohortsplit.outcomes.binary.kind import Binary
 from cohortsplit.outcomes.classes import Classes
 from cohortsplit.outcomes.continuous.values import Values
+from cohortsplit.outcomes.survival.cox import martingale_residuals
 from cohortsplit.outcomes.survival.metrics import FollowUp
 from cohortsplit.outcomes.target import Predicted, Target
 from cohortsplit.planning.resampled.learner import Answer, Learner

@@ -27,8 +27,8 @@ def plan(contents: Contents) -> Section | None:
     record = stored.result
     blocks: list[Block] = [
         " ".join(filter(None, [record.advice, *_other_metrics(record), stored.caveats])),
-        f"The plan tried {record.n_splits:,} random splits at each size, with {stored.form}"
-        f"{titled(stored.model, stored.kind)}. {' '.join(_what_came_of_it(contents, stored))}".strip(),
+        f"The plan fitted {stored.form}{titled(stored.model, stored.kind)} on {record.n_splits:,} random "
+        f"splits at each size. {' '.join(_what_came_of_it(contents, stored))}".strip(),
     ]
     if record.performance:
         caption = "What a test set is expected to show, and how wide its interval will be, for each split."

@@ -46,10 +46,9 @@ class Plan(Stage[PlanRecord]):
     def make(self, work: Workspace) -> Product[PlanRecord]:
         settings, (whole, kind) = work.settings, work.modelled_cohort()
         cohort = samples_to_split(work, whole)
+        asked, metric = settings.plan_classifier, settings.metric or kind.headline.key
         if settings.variance == "bootstrap":  # the paper's method, with its classifier and its metric
-            asked, metric = settings.plan_classifier or family(kind).planned, settings.metric
-        else:
-            asked, metric = settings.plan_classifier, settings.metric or kind.headline.key
+            asked, metric = asked or family(kind).planned, settings.metric or kind.planned[0].key
         models, arguments = planning_arguments(work, cohort, kind, asked)
         result = plan_split(**arguments, metric=metric, **settings.pick(("n_splits", "variance", "df")))
         looks, warnings = reading_every_label(work, self.name, cohort)
