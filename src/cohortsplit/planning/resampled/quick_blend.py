@@ -29,7 +29,7 @@ class _Sets:
 
     @cached_property
     def members(self) -> Floats:
-        return np.eye(self.batches.max() + 1, dtype=np.float32)[self.batches]
+        return np.asarray(np.eye(self.batches.max() + 1, dtype=np.float32)[self.batches])
 
     @cached_property
     def counts(self) -> Floats:
@@ -60,7 +60,7 @@ class QuickBlend:
 
     @classmethod
     def of(cls, X: Floats, batches: Ints, selects: bool, max_genes: int | None) -> "QuickBlend":
-        genes = np.empty(X.shape[::-1], np.float32)
+        genes: Any = np.empty(X.shape[::-1], np.float32)
         np.subtract(X.T, X[0, :, None], out=genes)  # Departures from one sample keep their precision.
         genes /= max(genes.max(), -genes.min()) or 1
         return cls(genes, genes.T @ genes if 2 * len(genes) > len(X) else None, batches, selects, max_genes)
@@ -75,7 +75,7 @@ class QuickBlend:
         given = responses.reshape(-1, *shape[2:])
         centred = sets.centred(given) * sets.train
         sd = np.sqrt(sets.mean(centred**2))
-        wanted = (centred / np.where(sd > 0, sd, 1)).astype(np.float32)
+        wanted: Any = (centred / np.where(sd > 0, sd, 1)).astype(np.float32)
         members = np.array([sets.standardised(one) for one in self._members(sets, wanted)])
         blended, explained = _weighted(members.reshape(-1, *shape), wanted.reshape(shape), train)
         # Centring also took away what the genes tell of each batch's mix of outcomes.
