@@ -8,7 +8,7 @@ import pandas as pd
 from tests.studies import command, record, small_cohort, table, write_inputs
 
 FOLDS = ["--cv-folds", 3, "--cv-repeats", 1]
-PLAN = ["--plan-classifier", "ccp", "--n-splits", 40]
+PLAN = ["--plan-classifier", "ccp", "--metric", "accuracy", "--n-splits", 40]
 NOTICES = ("warnings", "notes")
 
 
@@ -31,7 +31,8 @@ def grouped(folder):
     transforms = ["--transform", "log2", "--floor", 20, "--median-center", "--impute"]
     options = ["--group", "patient", "--balance", "er", "--gene-sets", folder / "sets.gmt", "--seed", 3]
     classifiers = ["--classifier", "ccp,combiner,pathifier", "--cv-folds", 2, "--cv-repeats", 2]
-    command("plan", *inputs, *transforms, "--group", "patient", "--n-splits", 4, "--out", folder / "study")
+    plan = ["--classifier", "ccp", "--metric", "accuracy", "--n-splits", 4]
+    command("plan", *inputs, *transforms, "--group", "patient", *plan, "--out", folder / "study")
     command("run", *inputs, *transforms, *options, *classifiers, "--train", 56, "--out", folder / "study")
     return stored(folder / "study")
 

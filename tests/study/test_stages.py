@@ -26,14 +26,17 @@ RUN = ["--balance", "er,age", "--n-splits", 40, *QUICK]
 def test_stages_one_at_a_time_equal_run(study, inputs, tmp_path):
     out = ["--out", tmp_path / "steps"]
     command("check", *inputs, "--balance", "er,age", *out)
-    command("plan", "--n-splits", 40, *out)
+    command("plan", "--classifier", "ccp", "--metric", "accuracy", "--n-splits", 40, *out)
     command("split", *out)
     command("train", *QUICK, *out)
     command("predict", *out)
     command("score", *out)
     command("train", "--all-samples", *out)
 
-    assert results(tmp_path / "steps") == results(study)
+    plans = [record(folder, "plan") for folder in (tmp_path / "steps", study)]
+    # Only `run` knew the models when it planned.
+    assert [plan["provenance"]["settings"].pop("classifier") for plan in plans] == [[], ["ccp", "nsc"]]
+    assert results(tmp_path / "steps") | {"plan.json": plans[0]} == results(study) | {"plan.json": plans[1]}
 
 
 def test_python_equals_the_command_line(study, tmp_path):
@@ -44,6 +47,8 @@ def test_python_equals_the_command_line(study, tmp_path):
         positive="yes",
         balance=["er", "age"],
         classifier=["ccp", "nsc"],
+        plan_classifier="ccp",
+        metric="accuracy",
         n_splits=40,
         cv_folds=3,
         cv_repeats=1,

@@ -148,11 +148,11 @@ class Settings:
         "samples.")
 
     plan_classifier: str | None = _planning(
-        word, "The classifier to plan for. Default: ccp; nsc for several classes; enet with --numeric.",
+        word, "The classifier to plan for. Default: the primary, or blend if that would take too long.",
         commands="run", choice="plan recruit")
     metric: str | None = _planning(
         word, "What to plan for: a metric that the outcome is scored by. Default: its headline, but accuracy "
-        "in a two-class plan.",
+        "with --variance bootstrap.",
         commands=f"{_planning.commands} recruit", choice="plan recruit")
     n_splits: int | None = _planning(
         whole(2), "Random splits at each training size. Default: until the advice is settled, up to 1000.")
@@ -200,7 +200,7 @@ class Settings:
         listed(word),
         "Any of blend,ccp,nsc,svm,forest,gp,combiner,pathifier,enet,ridge,pairs, and superpc for survival "
         "and for a continuous outcome. Default: all that the outcome and the inputs allow, but for pairs, "
-        "and ridge unless the outcome is continuous.", ())
+        "and ridge unless the outcome is continuous.", (), choice=f"{_models.choice} plan recruit")
     estimator: tuple[str, ...] = _models(
         texts, "Your own model, as NAME=module:factory or NAME=file.py:factory. It is imported only when "
         "given here, never from a study.toml.", (),
@@ -209,7 +209,7 @@ class Settings:
     estimator_code: tuple[str, ...] = _models(texts, "", (), commands="", choice="train")
     max_genes: int | None = _models(
         whole(1), "The most genes that a model may use, in every fold.", commands="demo run seal train",
-        choice="seal train refit")
+        choice="plan recruit seal train refit")
     protocol: str = _models(
         OneOf("default", "paper"), "paper takes Thakur et al.'s counts of folds and repeats, and far longer.",
         "default", choice=f"{_models.choice} refit")
@@ -219,7 +219,8 @@ class Settings:
 
     primary: str | None = _evaluation(
         str, "The classifier whose test result is the study's answer, or best for the best in "
-        "cross-validation. Default: blend, or the best if --classifier leaves blend out.")
+        "cross-validation. Default: blend, or the best if --classifier leaves blend out.",
+        choice=f"{_evaluation.choice} plan recruit")
     clinical: tuple[str, ...] = _evaluation(
         listed(str), "Columns for a clinical baseline: do the genes beat them, and add to them?", (),
         commands=f"{_evaluation.commands} check validate", choice=f"{_evaluation.choice} validate refit")

@@ -31,8 +31,8 @@ def how_many(contents: Contents) -> str:
         return (
             f"{text} Resampling showed that this size estimates the {plan.noun} of a model trained on the "
             "whole cohort with about the least error: more training samples would leave the test too "
-            "noisy, and fewer would understate the model."
-        )
+            f"noisy, and fewer would understate the model. {contents.plan and contents.plan.on_model}"
+        ).strip()
     elif plan.variance == "stability":
         return f"{text} The plan found no signal, and so weak a result needs a large test set."
     else:

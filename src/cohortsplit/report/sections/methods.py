@@ -128,7 +128,7 @@ def _plan(contents: Contents, cite: Cite) -> Iterator[str]:
     yield (
         f"The training size was planned on all {plan.n_samples:,} samples by the resampling method of "
         f"Dobbin and Simon {cite(_DOBBIN)}, with {plan.n_splits:,} splits at each size, {estimator} and "
-        f"the {title}; it recommended {plan.recommended_n_train:,} training samples."
+        f"{contents.plan.form}the {title}; it recommended {plan.recommended_n_train:,} training samples."
     )
 
 

@@ -29,6 +29,7 @@ class Stage(ABC, Generic[Result]):
     record_type: type[Result]
     products: ClassVar[tuple[str, ...]] = ()
     decides_nothing: ClassVar[bool] = False  # `run` replaces it without --force.
+    outlasts: ClassVar[tuple[str, ...]] = ()  # Choices whose later change does not ask for another result.
     beside: ClassVar[str] = "--out"  # What puts a second result beside the first.
     if_stale: ClassVar[str] = ""  # What still holds when it is out of date.
 

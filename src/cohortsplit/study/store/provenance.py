@@ -83,7 +83,7 @@ def difference(work: Workspace, stage: Stage[Any], record: Record) -> str | None
     for role in {**asked.inputs, **recorded.inputs}:
         if asked.inputs.get(role) != recorded.inputs.get(role):
             return f"{OPTIONS[role].title} is not the same"
-    implied = stage.implied(record)
+    implied = stage.implied(record) | {name: asked.settings[name] for name in stage.outlasts}
     others = {name: value for name, value in asked.settings.items() if (name, value) not in implied.items()}
     return _changed_setting(recorded, others)
 
