@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize_scalar
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
+from sklearn.svm import NuSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from cohortsplit.classifiers import Combiner, CompoundCovariate, Pathifier, ReliefSVM, ShrunkenCentroids
@@ -14,8 +15,8 @@ from cohortsplit.errors import InputError
 from cohortsplit.models.classification import pathifier, tuning
 from cohortsplit.models.classification.base import TrainingSet
 from cohortsplit.models.classification.discriminant import eliminate, fit_lda
+from cohortsplit.models.classification.growing import grow_trees
 from cohortsplit.models.classification.nu_svm import fit_nu_svm
-from cohortsplit.models.classification.random_forest import grow
 from cohortsplit.models.classification.relief_svm import _most_chosen
 from cohortsplit.models.ranking.moments import class_moments
 from cohortsplit.models.trees import Trees
@@ -135,12 +136,31 @@ def test_svm_follows_the_signal_where_classes_overlap_too_much_for_its_nu(seed):
     assert 0 < plane.weights[0] < 10
 
 
-def test_forest_arrays_vote_as_the_trees_do():
-    X, y = arrays(90, 8)
-    X = np.repeat(X.round(1), 2, axis=0)
-    trees = grow(X[:100], np.tile(y[:50], 2), 20, seed=0)
-    new = np.vstack([X, X + 0.05])  # On and around the split values.
-    assert_allclose(Trees.of(trees).votes(new), sum(tree.predict(new) for tree in trees))
+@pytest.mark.parametrize(("n_classes", "n_genes"), [(2, 1), (2, 30), (4, 30)])
+def test_the_trees_are_scikit_learns(n_classes, n_genes):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(150, n_genes)).round(1), rng.integers(n_classes, size=150)
+    X[:, 1::2] = X[:, 1::2] > 1  # Such genes are constant in many nodes.
+    outcome, samples = np.eye(n_classes)[y, int(n_classes == 2) :], rng.integers(150, size=(60, 150))
+    seeds = np.array([np.random.RandomState(seed).randint(2**31 - 1) for seed in range(60)])
+    theirs = [
+        DecisionTreeRegressor(max_features="sqrt", random_state=seed).fit(X[rows], outcome[rows])
+        for seed, rows in enumerate(samples)
+    ]
+    ours, new = grow_trees(X, outcome.copy(), samples, seeds), np.vstack([X, X + 0.05])
+    for name, array in vars(Trees.of(theirs)).items():
+        assert np.array_equal(getattr(ours, name), array), name
+    assert_allclose(ours.votes(new), sum(tree.predict(new) for tree in theirs))
+
+
+@pytest.mark.parametrize("n_genes", [1, 5, 200])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_svm_is_libsvms(n_genes, weighted):
+    X, y = arrays(90, n_genes, effect=1.5)
+    weights = np.random.default_rng(0).permutation(np.linspace(0.5, 1.5, 90)) if weighted else None
+    plane = fit_nu_svm(X, y, 0.5, tolerance=1e-8, weights=weights)
+    theirs = NuSVC(nu=plane.nu, kernel="linear", tol=1e-8).fit(X, y, sample_weight=weights)
+    assert_allclose(plane.score(X), theirs.decision_function(X), atol=1e-5)
 
 
 def test_regression_trees_make_the_gini_splits():

@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg.lapack import dposv
 from scipy.spatial.distance import cdist, pdist, squareform
 from scipy.special import expit
 
@@ -162,6 +162,7 @@ def laplace_mode(K: Floats, y: Ints, *, tolerance: float = 1e-10) -> Floats:
         noise = 1 / (fitted * expit(-latent))
         system = K.copy()
         system.flat[:: len(y) + 1] += noise
-        factor = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
-        weights = cho_solve(factor, latent + (y - fitted) * noise, check_finite=False)
+        _, weights, failed = dposv(system.T, latent + (y - fitted) * noise, lower=True, overwrite_a=True)
+        if failed:
+            break
     raise ArithmeticError("The Gaussian process did not converge.")

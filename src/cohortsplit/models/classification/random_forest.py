@@ -3,15 +3,15 @@
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.tree import DecisionTreeRegressor
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.models.classification.base import Classifier, TrainingSet
+from cohortsplit.models.classification.growing import grow_trees
 from cohortsplit.models.classification.several import balanced_log_loss, markers_in_turn, softmax_slopes
 from cohortsplit.models.classification.tuning import auc, best, panel_sizes
 from cohortsplit.models.ranking.moderated_t import rank_genes
 from cohortsplit.models.ranking.moments import Moments
-from cohortsplit.models.trees import Forest, Trees, as_trees_see
+from cohortsplit.models.trees import Forest, Trees
 from cohortsplit.saved_state import Layout, Numbers
 
 SIZES = tuple(range(10, 101, 10))
@@ -110,9 +110,7 @@ class RandomForest(Classifier, Forest):
         self._select_genes(panel)
         seed = int(training.rng.integers(2**32))
         # Genes go in by rank, so that the trees' random draws do not depend on the order of the columns.
-        self._keep_trees(
-            Trees.of(grow(training.X.take(panel, axis=1), training.y, self.n_trees, seed)), panel
-        )
+        self._keep_trees(grow(training.X.take(panel, axis=1), training.y, self.n_trees, seed), panel)
         self.tuning_ = {"n_genes": len(self.support_)}
 
     def _tune(self, training: TrainingSet, sizes: list[int]) -> int:
@@ -140,7 +138,7 @@ class RandomForest(Classifier, Forest):
         X = training.X.take(_rank(training.sums.without(held_out))[: sizes[-1]], axis=1)
         # One seed gives every size the same bootstrap samples, which steadies the comparison.
         seed, y = int(training.rng.integers(2**32)), training.y[train]
-        forests = (Trees.of(grow(X[train, :size], y, self.n_tuning_trees, seed)) for size in sizes)
+        forests = (grow(X[train, :size], y, self.n_tuning_trees, seed) for size in sizes)
         return np.stack([trees.votes(X[held_out]) for trees in forests], axis=1) / self.n_tuning_trees
 
     def _score(self, X: Floats) -> Floats:
@@ -160,21 +158,15 @@ def _rank(moments: Moments) -> Ints:
     return np.concatenate([passed[turns], ranked[len(passed) :]])
 
 
-def grow(X: Floats, y: Ints, n_trees: int, seed: int) -> list[DecisionTreeRegressor]:
+def grow(X: Floats, y: Ints, n_trees: int, seed: int) -> Trees:
     """Grow each tree on a bootstrap sample, which has equal numbers of the classes if there are over two.
 
     The variance of a 0/1 outcome is half its Gini impurity, so regression trees make a classifier's splits.
-    They skip its checks of the labels, which for a small cohort take longer than growing the tree.
     """
-    values, state, counts = as_trees_see(X), np.random.RandomState(seed), np.bincount(y)
+    state, counts = np.random.RandomState(seed), np.bincount(y)
     if len(counts) == 2:
-        outcome, samples = y.astype(float), state.randint(len(y), size=(n_trees, len(y)))
+        outcome, samples = y[:, None].astype(float), state.randint(len(y), size=(n_trees, len(y)))
     else:
         outcome, size = np.eye(len(counts))[y], (n_trees, max(counts.min(), _LEAST_DRAWS))
         samples = np.hstack([state.choice(np.flatnonzero(y == label), size) for label in range(len(counts))])
-    return [
-        DecisionTreeRegressor(max_features="sqrt", random_state=state).fit(
-            values[rows], outcome[rows], check_input=False
-        )
-        for rows in samples
-    ]
+    return grow_trees(X, outcome, samples, state.randint(2**31 - 1, size=n_trees))
