@@ -15,7 +15,6 @@ from cohortsplit.resampling.folds import Folds
 
 # A member whose share is under this is left out, and with it the genes that only it uses.
 _LEAST_SHARE = 0.01
-_SHARPNESS = 1.0
 
 
 @dataclass(frozen=True)
@@ -56,16 +55,18 @@ class BlendModel(LinearModel):
     def _check_parameters(self) -> None:
         self._require_max_genes()
 
-    def _blend(self, X: Floats, residuals: Callable[[Ints], Floats], folds: Folds) -> Blended:
+    def _blend(
+        self, X: Floats, residuals: Callable[[Ints], Floats], folds: Folds, patients: Ints | None
+    ) -> Blended:
         """``residuals(rows)`` is what a model without genes leaves of these rows' outcome, by output."""
-        everyone = np.arange(len(X))
+        everyone, n_patients = np.arange(len(X)), len(X if patients is None else np.unique(patients))
         parts = [(train, residuals(train)) for train in [*(train for train, _ in folds), everyone]]
         priors = np.concatenate([list(method.priors.values()) for method in self._methods])
         coef = np.zeros((X.shape[1], parts[0][1].shape[1]))
         scores, panel = np.zeros((len(priors), len(X), coef.shape[1])), None
         shown = [*(rows for _, rows in folds), everyone[:0] if folds else everyone]
         size = min(filter(None, (self.max_genes, self._most_genes)), default=None)
-        for panel, rows in zip(panels(X, parts, size), shown, strict=False):
+        for panel, rows in zip(panels(X, parts, size, n_patients), shown, strict=False):
             weights, own = self._fit_members(panel)
             scores[:, rows] = own[:, rows]
         self.tuning_ = {}
@@ -74,9 +75,9 @@ class BlendModel(LinearModel):
         # A fit's scores spread further on its own samples, and some fits' much further than others'.
         scales = _inverse_sd(scores)
         correlations = (scales * scores * panel.residuals).mean(axis=(1, 2))
-        evidence = np.sqrt(len(X) * coef.shape[1]) * np.arctanh(correlations.clip(-0.999999, 0.999999))
+        evidence = np.sqrt(n_patients * coef.shape[1]) * np.arctanh(correlations.clip(-0.999999, 0.999999))
         is_empty = ~(weights * scales).any(axis=(1, 2))
-        shares = self._shares(np.log(priors) + _SHARPNESS * evidence * bool(folds) - 1e3 * is_empty)
+        shares = self._shares(np.log(priors) + evidence * bool(folds) - 1e3 * is_empty)
         mix = shares[:, None, None] * scales
         mix *= _inverse_sd((mix * scores).sum(axis=0))
         coef[panel.genes] = (mix * weights).sum(axis=0) / panel.sd[:, None]

@@ -41,8 +41,7 @@ def elastic_net(panel: Panel, penalties: Sequence[float]) -> Floats:
 
     The penalties fall, and are in units of the greatest correlation that chance would give.
     """
-    n_train = len(panel.train)
-    path = np.multiply(penalties, np.sqrt(2 * np.log(1 + panel.n_ranked) / n_train))
+    n_train, path = len(panel.train), np.multiply(penalties, panel.chance)
     weights, values = np.zeros((len(path), *panel.correlation.shape)), panel.values.T[:, panel.train]
     for output, correlation in enumerate(panel.correlation.T):
         best = np.argsort(-np.abs(correlation))[:_NET_GENES]

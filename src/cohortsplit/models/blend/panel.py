@@ -15,11 +15,12 @@ _ROUNDING = 1e-11
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """The genes that a fit to the rows ``train`` may use, of ``n_ranked`` in all.
+    """The genes that a fit to the rows ``train`` may use.
 
     ``values`` has every row, less the mean of ``train``, in units of ``sd``. ``residuals`` has the rows of
     ``train``, and a column for each output, as has each gene's ``correlation`` with them. ``damping`` is
     sd / (sd + the median sd), by which the fits that use it trust a gene that hardly varies less.
+    ``chance`` is about the greatest correlation that any gene would have by chance.
     """
 
     genes: Ints
@@ -29,10 +30,12 @@ class Panel:
     correlation: Floats
     sd: Floats
     damping: Floats
-    n_ranked: int
+    chance: float
 
 
-def panels(X: Floats, parts: Sequence[tuple[Ints, Floats]], size: int | None) -> Iterator[Panel]:
+def panels(
+    X: Floats, parts: Sequence[tuple[Ints, Floats]], size: int | None, n_patients: int | None = None
+) -> Iterator[Panel]:
     """For each of ``parts``, which are training rows and their residuals, at most ``size`` genes that vary.
 
     The standard deviations are those of all rows, which takes no outcome.
@@ -52,8 +55,9 @@ def panels(X: Floats, parts: Sequence[tuple[Ints, Floats]], size: int | None) ->
         values = X.take(varying[best], axis=1)
         values -= np.bincount(train, minlength=len(X)) @ values / len(train)
         values /= sd[best]
+        chance = np.sqrt(2 * np.log(1 + len(sd)) / len(train) * len(X) / (n_patients or len(X)))
         yield Panel(
-            varying[best], train, values, residuals, correlation.T[best], sd[best], damping[best], len(sd)
+            varying[best], train, values, residuals, correlation.T[best], sd[best], damping[best], chance
         )
 
 

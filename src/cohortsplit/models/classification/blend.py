@@ -55,7 +55,7 @@ class Blend(BlendModel, LinearClassifier):
     def _fit(self, training: TrainingSet) -> None:
         X, y, several = training.X, training.y, training.n_classes > 2
         members = np.eye(training.n_classes)[y, 0 if several else 1 :]
-        blended = self._blend(X, members.__getitem__, training.folds)
+        blended = self._blend(X, members.__getitem__, training.folds, training.groups)
         slopes, levels = _calibrated(blended.held_out, y)
         if several:
             self._set_coef(X, blended.coef @ slopes, levels - np.log(members.mean(axis=0)))

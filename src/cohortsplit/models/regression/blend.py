@@ -45,7 +45,7 @@ class BlendRegression(LinearRegressor, BlendModel):
 
     def _fit(self, X: Floats, training: Training) -> Floats | None:
         y = training.y
-        blended = self._blend(X, y[:, None].__getitem__, training.folds)
+        blended = self._blend(X, y[:, None].__getitem__, training.folds, training.patients)
         scores, mean = blended.held_out[:, 0], float(y.mean())
         slope = max(float(np.mean(scores * (y - mean))), _LEAST_CORRELATION * float(y.std()))
         self._set_coef(X, slope * blended.coef[:, 0], mean)

@@ -44,7 +44,9 @@ class CoxBlend(SurvivalModel, BlendModel):
 
     def _fit(self, X: Floats, training: Training) -> None:
         times = training.times
-        blended = self._blend(X, lambda rows: martingale_residuals(times.take(rows))[:, None], training.folds)
+        blended = self._blend(
+            X, lambda rows: martingale_residuals(times.take(rows))[:, None], training.folds, training.groups
+        )
         (slope,), _ = cox_slopes(times, blended.held_out)
         self._set_coef(X, slope * blended.coef[:, 0], 0.0)
         self._fit_risk(times, slope * blended.held_out[:, 0])
