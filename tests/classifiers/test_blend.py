@@ -46,18 +46,22 @@ def test_a_folds_outcomes_do_not_reach_its_own_scores(cap, monkeypatch):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_on_noise_the_scores_vary_far_less_than_if_the_folds_leaked(kind):
-    """Without ``groups``, a patient's copy is on the other side of most folds."""
-    spreads, once, twice = [], np.arange(60), np.arange(60).repeat(2)
+def test_on_noise_the_out_of_fold_scores_say_nothing_unless_patients_are_parted(kind, monkeypatch):
+    found, blend = [], estimator.BlendModel._blend
+
+    def watched(self, X, residuals, *rest):
+        result = blend(self, X, residuals, *rest)
+        found.append(np.corrcoef(result.held_out[:, 0], residuals(np.arange(len(X)))[:, 0])[0, 1])
+        return result
+
+    monkeypatch.setattr(estimator.BlendModel, "_blend", watched)
+    once, twice = np.arange(60), np.arange(60).repeat(2)
     for seed in range(5):
-        X, y, _ = cohort(kind, 160, 1200, 0.0, seed)
-        models = [
+        X, y, _ = cohort(kind, 60, 1200, 0.0, seed)
+        for rows, groups in [(once, None), (twice, twice), (twice, None)]:
             KINDS[kind](n_folds=5).fit(X[rows], y.iloc[rows], groups=groups)
-            for rows, groups in [(once, None), (twice, twice), (twice, None)]
-        ]
-        spreads.append([scores(model, X[60:]).std(axis=0).mean() for model in models])
-    plain, grouped, leaking = np.median(spreads, axis=0)
-    assert max(plain, grouped) < leaking / 2
+    plain, grouped, parted = np.reshape(found, (5, 3)).mean(axis=0)
+    assert max(plain, grouped) < 0.25 < 0.6 < parted  # A mean of five has a standard error of 0.08.
 
 
 @pytest.mark.parametrize("kind", ["two", "survival", "continuous"])
