@@ -34,7 +34,7 @@ COHORTS = [
 
 def holds(interval: Estimate, truth: float) -> float:
     """1 or 0, or NaN if either is undefined."""
-    return np.nan if np.isnan(interval.estimate + truth) else float(interval.low <= truth <= interval.high)
+    return np.nan if np.isnan(interval.low + truth) else float(interval.low <= truth <= interval.high)
 
 
 def cover_test_sets(n_sets: int, task: tuple) -> np.ndarray:
@@ -172,8 +172,8 @@ the lowest coverage of sensitivity, specificity, accuracy, PPV and NPV at any of
 
 ### Worse results and lower limits
 
-Near an AUC of 1 the lower limit cannot rise as the result gets worse. Further down it is DeLong's, which also
-depends on how the errors are spread. This is the most that it rose above any earlier value while 20 perfect
+No result has a higher lower limit than a perfect one. Below that the limit also depends on how the errors are
+spread. This is the most that it rose above any earlier value while 20 perfect
 rankings of each size were spoilt, one pair at a time, down to chance.
 
 {order_table()}

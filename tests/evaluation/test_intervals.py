@@ -4,7 +4,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from benchmarks.coverage import cover_test_sets
 from cohortsplit import score_predictions
@@ -18,6 +18,7 @@ from cohortsplit.outcomes.binary.auc import (
 from cohortsplit.outcomes.binary.kind import Binary, TwoClasses
 from cohortsplit.outcomes.intervals import proportion
 from cohortsplit.outcomes.target import Predicted
+from cohortsplit.outcomes.truth import Truth
 from tests.support import reference
 
 R = reference("stats")
@@ -43,37 +44,50 @@ def test_auc_and_its_variance_match_proc(case):
     assert variance == pytest.approx(expected["var"], abs=1e-10)
 
 
-@pytest.mark.parametrize("case", ["continuous", "tied", "reversed"])
-def test_auc_interval_is_procs_variance_on_the_logit_scale(case):
-    auc, variance = R["delong"][case]["auc"], R["delong"][case]["var"]
-    limits = expit(stats.norm.interval(0.95, logit(auc), np.sqrt(variance) / (auc * (1 - auc))))
+@pytest.mark.parametrize("case", ["continuous", "tied", "near_one", "perfect", "reversed"])
+def test_the_aucs_limits_solve_the_score_equation_with_procs_variance(case):
+    (auc, variance), (n, m) = (R["delong"][case][key] for key in ("auc", "var")), np.bincount(LABELS)
     interval = auc_interval(LABELS, scores_of(case), EACH_ALONE)
 
-    assert [interval.low, interval.high] == pytest.approx(limits, abs=1e-9)
+    def hanley_mcneil(t):
+        q1, q2, others = t / (2 - t), 2 * t**2 / (1 + t), (m + n) / 2 - 1
+        return (t * (1 - t) + others * (q1 + q2 - 2 * t**2)) / (m * n)
 
-
-def test_a_perfect_auc_has_a_limit_that_reflects_the_smaller_class():
-    perfect, backwards = (auc_interval(LABELS, sign * scores_of("perfect"), EACH_ALONE) for sign in (1, -1))
-
-    assert (perfect.low, perfect.high) == pytest.approx((0.025 ** (1 / 20), 1))
-    assert (backwards.low, backwards.high) == pytest.approx((0, 1 - perfect.low))
+    seen = stats.t.ppf(0.975, min(m, n) - 1) ** 2 * variance / hanley_mcneil(auc) if variance else 0
+    for t in (interval.low, interval.high):
+        assert (auc - t) ** 2 == pytest.approx(
+            max(stats.chi2.ppf(0.95, 1), seen) * hanley_mcneil(t), abs=1e-9
+        )
+    assert interval.low < auc <= interval.high
 
 
 @pytest.mark.parametrize(
     ("n_negative", "n_positive", "n_each"), [(17, 16, 1), (5, 5, 1), (60, 8, 1), (30, 30, 2)]
 )
-def test_no_lower_auc_has_a_higher_lower_limit_than_a_high_one(n_negative, n_positive, n_each):
+def test_no_lower_limit_is_above_a_perfect_results_and_reversed_scores_mirror_it(
+    n_negative, n_positive, n_each
+):
     rng, patients = np.random.default_rng(0), np.arange(n_negative + n_positive).repeat(n_each)
     y = (patients >= n_negative).astype(int)
-    draws = [rng.uniform(0, 6) * y + rng.standard_t(4, len(y)).round(1) for _ in range(300)]
+    draws = [rng.uniform(0, 6) * y + rng.standard_t(4, len(y)).round(1) for _ in range(100)]
     auc, low, high = np.transpose([astuple(auc_interval(y, scores, patients)) for scores in draws])
     mirrored = [auc_interval(y, -scores, patients).high for scores in draws]
-    near_one = np.flatnonzero(auc >= max(1 - 2 / n_positive, 0.9))
 
-    assert len(near_one) > 50
-    assert all(low[auc < auc[i]].max() <= low[i] for i in near_one)
+    assert low.max() <= auc_interval(y, y.astype(float), patients).low < 1
     assert np.all((low < auc) & (auc <= high))
     np.testing.assert_allclose(mirrored, 1 - low)
+
+
+@pytest.mark.parametrize("batches", [None, np.arange(8) % 2])
+@pytest.mark.parametrize("n_cases", [1, 2])
+def test_no_interval_rests_on_one_patient(batches, n_cases):
+    y, scores = (np.arange(8) > 5).astype(int), np.linspace(0.1, 0.58, 8)
+    truth = Truth(TwoClasses(), Binary.of(y), np.minimum(np.arange(8), 5 + n_cases), batches)
+    found = truth.estimates(Predicted(scores, y))
+
+    assert all(one.estimate == 1 for one in found.values())
+    lacking = {key for key, one in found.items() if np.isnan([one.low, one.high]).all()}
+    assert lacking == ({"auc", "sensitivity", "ppv"} if n_cases == 1 else set())
 
 
 def test_one_discordant_pair_has_a_limit_just_below_a_perfect_results():
@@ -179,8 +193,7 @@ def test_copies_of_a_patients_sample_never_narrow_an_interval():
     once = score_predictions(LABELS, probability).to_frame()
     thrice = score_predictions(*np.repeat([LABELS, probability], 3, axis=1), groups=EACH_ALONE.repeat(3))
 
-    np.testing.assert_allclose(thrice.to_frame().drop("auc"), once.drop("auc"))
-    assert once.loc["auc", "low"] - 0.02 < thrice.auc.low < once.loc["auc", "low"]
+    np.testing.assert_allclose(thrice.to_frame(), once)
     assert (thrice.n_samples, thrice.n_patients) == (150, 50)
 
 

@@ -3,7 +3,7 @@ from dataclasses import astuple
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from cohortsplit.evaluation.pooling import pool
 from cohortsplit.outcomes.intervals import UNDEFINED, clopper_pearson
@@ -56,6 +56,27 @@ def test_cohorts_that_agree_exactly_still_get_an_interval():
 
     assert (pooled.tau, pooled.i_squared) == (0, 0)
     assert pooled.summary.low == pytest.approx(expit(np.log(4) - 0.02 / 0.16 * stats.t.ppf(0.975, 3)))
+
+
+@pytest.mark.parametrize("aucs", [(0.78, 0.8), (0.6, 0.9), (0.7, 0.75, 0.85)])
+def test_two_or_three_cohorts_get_the_posteriors_intervals(aucs):
+    variances = np.array([0.001, 0.002, 0.0005])[: len(aucs)]
+    pooled = pool(members(aucs, variances))
+    mean = pooled.summary.estimate
+    rng, slope = np.random.default_rng(0), 1 / (mean * (1 - mean))
+    # Importance sampling from the prior itself, on the logit scale about the mean.
+    taus, means, new = (
+        np.abs(rng.normal(0, 0.5, 400_000)),
+        *rng.uniform(-3, 3, (1, 400_000)),
+        rng.normal(size=400_000),
+    )
+    sds = np.sqrt(variances * slope**2 + taus[:, None] ** 2)
+    weights = stats.norm.pdf((np.array(aucs) - mean) * slope, means[:, None], sds).prod(axis=1)
+
+    assert pooled.has_prior
+    for limits, draws in [(pooled.summary, means), (pooled.prediction, means + taus * new)][: len(aucs) - 1]:
+        inside = np.abs(draws) < logit(limits.high) - logit(mean)
+        assert np.average(inside, weights=weights) == pytest.approx(0.95, abs=0.003)
 
 
 def test_undefined_members_are_counted_and_perfect_ones_are_kept():

@@ -121,7 +121,11 @@ def test_any_small_test_set_is_scored_and_agrees_with_counting_pairs(rows, at):
     score = scored(times, risk, np.arange(len(rows)), patients, at)
     json.dumps(score.to_dict(), allow_nan=False)
     for one in (score.c_index, score.uno_c, score.auc, score.brier):
-        assert math.isnan(one.estimate) or (one.low <= one.estimate <= one.high and width(one) > 0)
+        assert math.isnan(one.low) or (one.low <= one.estimate <= one.high and width(one) > 0)
+    assert math.isnan(score.brier.low) == math.isnan(score.brier.estimate)
+    compared = [(a[3], b[3]) for a in rows for b in rows if a[0] and (a[1], b[0]) < (b[1], 1)]
+    rests_on_one = min(len({pair[role] for pair in compared}) for role in (0, 1)) < 2
+    assert math.isnan(score.c_index.low) == rests_on_one
     pairs = [
         (np.sign(a[2] - b[2]) + 1) / 2
         for a in rows

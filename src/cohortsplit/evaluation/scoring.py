@@ -55,6 +55,7 @@ def score_predictions(
     References
     ----------
     DeLong, DeLong and Clarke-Pearson (1988), Biometrics 44:837. Obuchowski (1997), Biometrics 53:567.
+    Newcombe (2006), Statistics in Medicine 25:559.
 
     Examples
     --------

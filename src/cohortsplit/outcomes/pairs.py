@@ -11,7 +11,14 @@ from scipy.special import betainc, expit, logit, stdtr, stdtrit
 
 from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.jit import compiled
-from cohortsplit.outcomes.intervals import TAIL, UNDEFINED, clopper_pearson, patient_equivalents
+from cohortsplit.outcomes.intervals import (
+    TAIL,
+    UNDEFINED,
+    auc_limits,
+    clopper_pearson,
+    patient_equivalents,
+    without_limits,
+)
 from cohortsplit.results import Estimate
 
 
@@ -78,12 +85,19 @@ class Ranking:
     def interval(self, patients: Ints) -> Estimate:
         """The jackknife over patients on the logit scale, with Student's t."""
         share = self.share
-        if math.isnan(share):
-            return UNDEFINED
+        if self._fewest(patients) < 2:
+            return without_limits(share)
         if not (error := self._logit_error(patients)) > 0:
             return clopper_pearson(share, self._independent_pairs(patients))
         reach = stdtrit(self._fewest(patients) - 1, 1 - TAIL) * error
         return Estimate(share, float(expit(logit(share) - reach)), float(expit(logit(share) + reach)))
+
+    def auc_interval(self, patients: Ints) -> Estimate:
+        """For pairs of a case and a control, whose share can be near 1: `auc_limits` with the jackknife."""
+        if self._fewest(patients) < 2:
+            return without_limits(self.share)
+        m, n = (patient_equivalents(patients, self.compared * role) for role in (self.is_early, self.is_late))
+        return auc_limits(self.share, float(np.sum(self._jackknife(patients) ** 2)), m, n)
 
     def p_above_chance(self, patients: Ints) -> float:
         """One-sided. It is under 0.025 just when the interval lies above one half."""

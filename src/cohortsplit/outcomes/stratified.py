@@ -5,14 +5,14 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy.special import betainc, stdtr, stdtrit
 
 from cohortsplit.arrays import Floats, Ints
-from cohortsplit.outcomes.intervals import TAIL, UNDEFINED, clopper_pearson, patient_equivalents
+from cohortsplit.outcomes.intervals import TAIL, clopper_pearson, patient_equivalents, without_limits
 from cohortsplit.outcomes.pairs import Pairs
 from cohortsplit.results import Estimate
 
@@ -26,13 +26,14 @@ class Stratified:
     Where the batch goes with the outcome, the figure rests on a few samples, which cannot show their own
     variance. So its interval is the binomial one for ``size`` trials, which vary as much as a useless model's
     figure does on these outcomes. ``influence`` is each sample's part of the error, and ``leverage`` the
-    share of the comparisons that it is in.
+    share of the comparisons that it is in. If one patient is in them all, there is no interval.
     """
 
     value: float
     size: float
     influence: Floats
     leverage: Floats
+    rests_on_one: bool = field(default=False, kw_only=True)
 
     @classmethod
     def undefined(cls, n_samples: int) -> "Stratified":
@@ -40,7 +41,9 @@ class Stratified:
 
     @property
     def interval(self) -> Estimate:
-        return clopper_pearson(self.value, self.size) if self.size else UNDEFINED
+        if self.rests_on_one or not self.size:
+            return without_limits(self.value)
+        return clopper_pearson(self.value, self.size)
 
     def p_value(self, chance: float) -> float:
         """Two-sided. It is under 0.05 just when the interval leaves chance out."""
@@ -88,7 +91,10 @@ def ranked_pairs(
     # The variance of a rank sum, if each patient's samples are copies of one another or, if more, unrelated.
     shared = max(np.sum(np.bincount(patients, early - late) ** 2), np.sum((early - late) ** 2))
     size = 3 * total**2 / (shared + squares * (len(patients) / patient_equivalents(patients)) ** 2)
-    return Stratified(share, float(size), (right - share * compared) / total, compared / total)
+    is_one = _is_one(patients[early > 0]) or _is_one(patients[late > 0])
+    return Stratified(
+        share, float(size), (right - share * compared) / total, compared / total, rests_on_one=is_one
+    )
 
 
 def weighted_share(hits: Any, weights: Floats, patients: Ints) -> Stratified:
@@ -97,7 +103,8 @@ def weighted_share(hits: Any, weights: Floats, patients: Ints) -> Stratified:
         return Stratified.undefined(len(weights))
     weights = weights / weights.sum()
     share = round(float(weights @ hits), 13)
-    return Stratified(share, _kish(weights, patients), weights * (hits - share), weights)
+    size, is_one = patient_equivalents(patients, weights), _is_one(patients[weights > 0])
+    return Stratified(share, size, weights * (hits - share), weights, rests_on_one=is_one)
 
 
 def call_credits(counts: Floats, *, balanced: bool) -> Floats:
@@ -146,14 +153,14 @@ def called_classes(
     by_guessing = max(float(np.sum(np.bincount(patients, spread) ** 2)), 1e-12)
     return Stratified(
         min(max(round(float(earned.sum()), 13), 0.0), 1.0),
-        min(_kish(weights, patients), chance * (1 - chance) / by_guessing),
+        min(patient_equivalents(patients, weights), chance * (1 - chance) / by_guessing),
         earned - leverage * np.bincount(classes, earned)[classes],
         leverage,
     )
 
 
-def _kish(weights: Floats, patients: Ints) -> float:
-    return float(weights.sum() ** 2 / np.sum(np.bincount(patients, weights) ** 2))
+def _is_one(patients: Ints) -> bool:
+    return not np.ptp(patients)
 
 
 def _shares(values: Floats, axis: int | tuple[int, ...]) -> Floats:

@@ -4,18 +4,13 @@ import math
 
 import numpy as np
 import scipy
-from scipy.special import expit, logit, ndtri, stdtrit
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.outcomes.binary.rank_sum import rank_sum_p_value
-from cohortsplit.outcomes.intervals import TAIL, UNDEFINED, clopper_pearson
+from cohortsplit.outcomes.intervals import UNDEFINED, auc_limits, patient_equivalents
 from cohortsplit.results import Estimate
 
-# Beyond this ratio of class sizes the AUC's variance rests on the smaller class alone, and an interval
-# with the normal quantile covers as little as 86% of the time.
 _MOST_EXACT_PAIRS = 2500
-_LOPSIDED = 3
-_FEW_ERRORS, _HIGH_AUC = 2, 0.9
 
 
 def placements(y: Ints, scores: Floats) -> Floats:
@@ -58,44 +53,13 @@ def patients_by_class(y: Ints, patients: Ints) -> list[int]:
 
 
 def auc_interval(y: Ints, scores: Floats, patients: Ints) -> Estimate:
-    """The AUC, with DeLong's interval formed on the logit scale, except near 0 and 1.
-
-    With m patients in the smaller class, an AUC from ``max(1 - 2 / m, 0.9)`` up rests on too few errors
-    to show its own variance. Its lower limit is Clopper and Pearson's for m pairs, which rises with the
-    AUC and depends on nothing else, and no lower AUC gets a higher one. The upper limit mirrors this.
-    """
-    auc = area_under_curve(y, scores)
-    if math.isnan(auc):
+    """The AUC, with a score interval that DeLong's variance may widen. None if a class has one patient."""
+    m, n = (patient_equivalents(patients[y == label]) for label in (0, 1))
+    if not (m and n):
         return UNDEFINED
-    fewest, most = sorted(patients_by_class(y, patients))
-    variance = placement_variance(y, placements(y, scores), patients)
-    return auc_limits(auc, variance, fewest, most, repeated=bool(np.bincount(patients).max() > 1))
-
-
-def auc_limits(
-    auc: float, variance: float, fewest: float, most: float, *, repeated: bool = False
-) -> Estimate:
-    """`auc_interval` from the AUC's variance and the two classes' numbers of patients."""
-    # The smaller class makes this many independent pairs, however the scores are distributed.
-    by_pairs = clopper_pearson(auc, fewest)
-    if auc in (0, 1):
-        return by_pairs
-    plain = most <= _LOPSIDED * fewest and not repeated
-    quantile = ndtri(1 - TAIL) if plain else stdtrit(fewest - 1, 1 - TAIL)
-    reach = quantile * math.sqrt(variance) / (auc * (1 - auc))
-    if math.isnan(reach):
-        return Estimate(auc, math.nan, math.nan)
-    edge = max(1 - _FEW_ERRORS / fewest, _HIGH_AUC)
-    ceiling = clopper_pearson(edge, fewest).low
-    low = by_pairs.low if auc > edge - 1e-12 else min(float(expit(logit(auc) - reach)), ceiling)
-    high = by_pairs.high if 1 - auc > edge - 1e-12 else max(float(expit(logit(auc) + reach)), 1 - ceiling)
-    return Estimate(auc, low, high)
-
-
-def expected_auc_interval(auc: float, variance: float, n_test: float, rare_share: float) -> Estimate:
-    """`auc_limits` for a test set yet to be drawn, from the variance that one sample gives."""
-    fewest = max(n_test * rare_share, 2)
-    return auc_limits(auc, variance / n_test, fewest, max(n_test - fewest, fewest))
+    return auc_limits(
+        area_under_curve(y, scores), placement_variance(y, placements(y, scores), patients), m, n
+    )
 
 
 def mann_whitney_p(auc: float, n_negative: int, n_positive: int) -> float:

@@ -10,7 +10,6 @@ from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.outcomes.binary.auc import (
     area_under_curve,
     auc_interval,
-    expected_auc_interval,
     mann_whitney_p,
     placement_variance,
     placements,
@@ -23,8 +22,10 @@ from cohortsplit.outcomes.intervals import (
     UNDEFINED,
     clopper_pearson,
     count_metrics,
+    expected_auc_interval,
     patient_equivalents,
     proportion,
+    without_limits,
 )
 from cohortsplit.outcomes.metric import CV_VARIANCE_FACTOR, Chance, Difference, Metric, Repeats, untestable
 from cohortsplit.outcomes.pairs import Pairs
@@ -130,6 +131,8 @@ class Share(Metric):
             sizes.append(patient_equivalents(patients[held.rows][members]))
         if not len(pooled := np.concatenate(hits)):
             return UNDEFINED
+        if max(sizes) == 1:
+            return without_limits(pooled.mean())
         return clopper_pearson(float(pooled.mean()), float(np.mean(sizes)) / CV_VARIANCE_FACTOR)
 
     def within(self, target: Classes, predicted: Predicted, patients: Ints, batches: Ints) -> Stratified:

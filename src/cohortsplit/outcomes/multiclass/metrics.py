@@ -11,7 +11,7 @@ from scipy.special import stdtrit
 from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.outcomes.binary.metrics import Auc, MeanSensitivity, RightCalls, Share
 from cohortsplit.outcomes.classes import Classes
-from cohortsplit.outcomes.intervals import TAIL, UNDEFINED
+from cohortsplit.outcomes.intervals import TAIL, UNDEFINED, clopper_pearson
 from cohortsplit.outcomes.metric import CV_VARIANCE_FACTOR, Metric, Repeats
 from cohortsplit.outcomes.stratified import Stratified, called_classes
 from cohortsplit.outcomes.target import LEAST_PROBABILITY, HeldOut, Predicted
@@ -45,7 +45,9 @@ class _MeanOverClasses(Metric):
     _shared: ClassVar[int]
 
     def _mean(self, estimates: Sequence[Estimate]) -> Estimate:
-        middle, low, high = np.array([astuple(one) for one in estimates]).T
+        """A class of one patient has no limits of its own, and counts as a single trial."""
+        bounded = (clopper_pearson(one.estimate, 1) if math.isnan(one.low) else one for one in estimates)
+        middle, low, high = np.array([astuple(one) for one in bounded]).T
         below, above = (
             math.sqrt(self._shared * np.mean((middle - end) ** 2) / len(middle)) for end in (low, high)
         )
