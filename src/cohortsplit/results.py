@@ -29,7 +29,8 @@ class Estimate:
     high: float
 
     def __repr__(self) -> str:
-        return f"{self.estimate:.3f} (95% CI {self.low:.3f} to {self.high:.3f})"
+        limits = "no interval" if math.isnan(self.low) else f"95% CI {self.low:.3f} to {self.high:.3f}"
+        return f"{self.estimate:.3f} ({limits})"
 
 
 Part: TypeAlias = str | Sequence[Sequence[str]]  # a paragraph, or the rows of a table with its header first

@@ -48,13 +48,13 @@ def pinned(name):
     return json.loads(Path(__file__).with_name(f"{name}.json").read_text())
 
 
-# These lower limits of the release could lie above that of a better result. Each is pinned as corrected.
-LOWER_LIMITS = pinned("lower_limits")
+# The release's AUC limits were far too wide near 1. Each is pinned as the score interval gives it.
+AUC_LIMITS = pinned("auc_limits")
 
 
 def changes(old, new, path):
     """Each pinned value that is gone or different."""
-    old = LOWER_LIMITS.get(path, old)
+    old = AUC_LIMITS.get(path, old)
     if any(fnmatchcase(path, pattern) for pattern in CORRECTED):
         return
     if isinstance(old, dict) and isinstance(new, dict):

@@ -10,6 +10,7 @@ import pandas as pd
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.errors import Notice
+from cohortsplit.outcomes.intervals import without_limits
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.metric import Difference, Metric, Precision, Repeats
 from cohortsplit.outcomes.scored import Scored
@@ -49,10 +50,12 @@ class Truth:
         return Truth(self.kind, self.target.take(rows), groups, batches)
 
     def tested(self, metric: Metric, predicted: Predicted) -> Estimate:
-        """The metric on these samples as a test set."""
+        """The metric on these samples as a test set. One patient gives no interval."""
         if (batches := self._batches_for(metric)) is None:
-            return metric.tested(self.target, predicted, self.patients)
-        return metric.within(self.target, predicted, self.patients, batches).interval
+            found = metric.tested(self.target, predicted, self.patients)
+        else:
+            found = metric.within(self.target, predicted, self.patients, batches).interval
+        return found if self.patients.any() else without_limits(found.estimate)
 
     def value(self, predicted: Predicted) -> float:
         """The headline figure of `tested`, without the cost of its interval."""

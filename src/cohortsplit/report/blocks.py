@@ -52,14 +52,14 @@ class Interval:
 
     @property
     def numbers(self) -> list[Number]:
-        """With as many more digits as it takes to keep unequal limits apart."""
+        """With up to three more digits to keep unequal limits apart. Closer ones differ by rounding alone."""
         values = astuple(self.limits)[:3] if self.limits else (math.nan,) * 3
-        for extra in range(8):
+        for extra in range(4):
             spec = re.sub(r"(?<=\.)\d+", lambda digits: str(int(digits[0]) + extra), self.spec)  # noqa: B023
             numbers = [Number(value, spec) for value in values]
-            if not values[1] < values[2] or math.isclose(*values[1:]) or str(numbers[1]) != str(numbers[2]):
-                break
-        return numbers
+            if not values[1] < values[2] or str(numbers[1]) != str(numbers[2]):
+                return numbers
+        return [Number(value, self.spec) for value in (values[0], None, None)]
 
     @property
     def span(self) -> str:

@@ -228,7 +228,8 @@ class Correlation(ContinuousMetric):
         found = pairing.design.jackknife(
             fisher, pairing.design.sums(shares * len(y), x, y, x * x, y * y, x * y)
         )
-        limits = np.tanh([found.value, *found.limits])
+        # Without one of three patients the other two lie on a line, which says nothing of the variance.
+        limits = np.tanh([found.value, *(found.limits if found.freedom > 2 else [math.nan] * 2)])
         return pairing.figure(limits, (x * y - limits[0] * (x * x + y * y) / 2) * shares, shares)
 
 

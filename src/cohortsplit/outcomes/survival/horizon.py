@@ -51,7 +51,7 @@ def auc_at(times: Times, risk: Floats, horizon: float) -> float:
 
 def auc_interval(times: Times, risk: Floats, horizon: float, patients: Ints) -> Estimate:
     """The AUC on a test set, with its 95% interval."""
-    return horizon_pairs(times, horizon).ranked_by(risk).interval(patients)
+    return horizon_pairs(times, horizon).ranked_by(risk).auc_interval(patients)
 
 
 def auc_over_time(times: Times, risk: Floats, horizon: float, patients: Ints) -> AucOverTime:

@@ -10,7 +10,7 @@ from scipy.special import ndtri, owens_t
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.errors import InputError, counted, require_count
-from cohortsplit.outcomes.binary.auc import expected_auc_interval
+from cohortsplit.outcomes.intervals import expected_auc_interval
 from cohortsplit.parallel import Seed, child_seeds, one_blas_thread
 from cohortsplit.planning.advice import advise, half_curves, monte_carlo, training_sizes
 from cohortsplit.planning.results import SimulatedCurve, Simulation, SimulationGrid

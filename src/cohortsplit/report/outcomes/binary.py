@@ -31,6 +31,10 @@ _DELONG = (
     "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or more correlated "
     "receiver operating characteristic curves: a nonparametric approach. Biometrics 44:837-845."
 )
+_NEWCOMBE = (
+    "Newcombe RG (2006). Confidence intervals for an effect size measure based on the Mann-Whitney "
+    "statistic. Part 2: asymptotic methods and evaluation. Stat Med 25:559-573."
+)
 CLOPPER = (
     "Clopper CJ, Pearson ES (1934). The use of confidence or fiducial limits illustrated in the case of the "
     "binomial. Biometrika 26:404-413."
@@ -195,16 +199,20 @@ class TwoClassWording(Wording[TwoClasses, Score]):
         return f"Its probability is {formula.probability[0]:.3f}, so it is called ‘{called}’."
 
     def test_methods(self, score: "ScoreRecord", cite: Cite) -> Iterator[str]:
-        yield (
+        text = (
             f"On the {score.n_samples:,} test samples, 95% intervals were Clopper-Pearson {cite(CLOPPER)} "
-            f"for proportions and DeLong’s {cite(_DELONG)}, on the logit scale, for the AUC"
-            + (
-                f", adjusted for several samples per patient {cite(_OBUCHOWSKI)}."
-                if score.has_repeated_patients
-                else "."
-            )
-            + " Near an AUC of 1, the lower limit was at most Clopper-Pearson’s for the smaller class’s size."
+            "for proportions and "
         )
+        if score.provenance.audited:
+            text += (
+                f"Newcombe’s score interval {cite(_NEWCOMBE)} for the AUC, widened where DeLong’s variance "
+                f"{cite(_DELONG)} was larger"
+            )
+        else:  # As stored before format 3.
+            text += f"DeLong’s {cite(_DELONG)}, on the logit scale and exact near 1, for the AUC"
+        if score.has_repeated_patients:
+            text += f", adjusted for several samples per patient {cite(_OBUCHOWSKI)}"
+        yield f"{text}."
         if isinstance(lead := score.lead, Score) and lead.decision_curve:
             yield (
                 "Calibration was measured by the slope, the intercept and observed over expected, and "

@@ -306,7 +306,9 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
         yield (
             f"On the {score.n_samples:,} test samples, discrimination was measured by Harrell’s C "
             f"{cite(_HARRELL)} and Uno’s C {cite(_UNO)}, and by the AUC weighted for censoring, with "
-            f"jackknife 95% intervals over patients; proportional hazards were tested {cite(_GRAMBSCH)}."
+            "jackknife 95% intervals over "
+            f"patients{' (for the AUC, in a score interval)' * score.provenance.audited}; proportional "
+            f"hazards were tested {cite(_GRAMBSCH)}."
         )
         lead = score.lead
         assert isinstance(lead, SurvivalScore)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from cohortsplit.errors import counted
+from cohortsplit.evaluation.pooling import PRIOR_SD, Pooled
 from cohortsplit.models.catalogue import CLASSIFIERS, family
 from cohortsplit.outcomes.cutoffs import parse_cutoff
 from cohortsplit.outcomes.kind import OutcomeKind
@@ -215,9 +216,11 @@ def _training(contents: Contents, cite: Cite) -> Iterator[str]:
             "afresh within each outer fold."
         )
     if train.lead.sites:
+        from cohortsplit.report.sections.validation import over_sites
+
         yield (
             f"Each level of {train.labels.column(str(train.site))} was also left out in turn, "
-            f"and the results {_pooled(contents, cite)}."
+            f"and the results {_pooled(over_sites(train), cite)}."
         )
     if permutation := train.permutation:
         yield (
@@ -294,7 +297,7 @@ def _batches(contents: Contents, cite: Cite) -> Iterator[str]:
 def _validation(contents: Contents, cite: Cite) -> Iterator[str]:
     if not contents.validations:
         return
-    from cohortsplit.report.sections.validation import comparable
+    from cohortsplit.report.sections.validation import comparable, over_cohorts
 
     for one in contents.validations:
         steps, own = [], one.genes[one.primary]
@@ -314,15 +317,20 @@ def _validation(contents: Contents, cite: Cite) -> Iterator[str]:
             )
         after = f", after {listed(steps)}" if steps else ""
         yield f"The frozen model ({one.primary}) was applied to {one.name} (n = {one.n_samples:,}){after}."
-    if len(comparable(contents.validations)) > 1:
-        yield f"The cohorts’ results were {_pooled(contents, cite)}."
+    if len(pooled := comparable(contents.validations)) > 1:
+        yield f"The cohorts’ results were {_pooled(over_cohorts(pooled), cite)}."
 
 
-def _pooled(contents: Contents, cite: Cite) -> str:
-    is_logit = contents.kind and contents.kind.headline.is_share
+def _pooled(pooled: Pooled, cite: Cite) -> str:
+    is_logit = pooled.scale == "logit"
+    if pooled.has_prior:
+        how = f"a credible interval under a half-normal({PRIOR_SD}) prior on the sd between them"
+        how += ", relative to the shortfall from the best value" * (not is_logit)
+    else:
+        how = f"the Hartung-Knapp interval {cite(_HARTUNG)}"
     return (
-        "pooled by random effects (REML, weighted by effective sample size, with the Hartung-Knapp interval "
-        f"{cite(_HARTUNG)}{' on the logit scale' * bool(is_logit)})"
+        f"pooled by random effects (REML, weighted by effective sample size, with {how}"
+        f"{' on the logit scale' * is_logit})"
     )
 
 

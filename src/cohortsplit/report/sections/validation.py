@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from cohortsplit.errors import counted
-from cohortsplit.evaluation.pooling import Pooled, pool, scale_of
+from cohortsplit.evaluation.pooling import FEW, Pooled, pool, scale_of, takes_prior
 from cohortsplit.outcomes.metric import Metric, Precision
 from cohortsplit.records.training import TrainRecord
 from cohortsplit.records.validating import ValidationRecord
@@ -45,8 +45,7 @@ def validation(contents: Contents) -> Section:
     if len(pooled := comparable(cohorts)) > 1:
         metric = pooled[0].kind.headline
         estimates = {one.name: one.lead[metric.key] for one in pooled}
-        summary = pool(zip(estimates.values(), map(_precision, pooled), strict=True), metric.bounds)
-        blocks += _forest("validation-forest", metric, estimates, summary, "cohort")
+        blocks += _forest("validation-forest", metric, estimates, over_cohorts(pooled), "cohort")
     if others := [one.name for one in cohorts if one not in pooled]:
         blocks.append(
             f"No summary over cohorts includes {listed(others)}. It takes each cohort’s first scoring, and "
@@ -89,13 +88,18 @@ def _precision(one: ValidationRecord) -> Precision:
     return one.lead.precision or Precision.read(one.lead[one.kind.headline.key], one.n_samples)
 
 
-def _over_sites(train: TrainRecord) -> Pooled:
+def over_cohorts(cohorts: Sequence[ValidationRecord]) -> Pooled:
+    metric = cohorts[0].kind.headline
+    return pool(((one.lead[metric.key], _precision(one)) for one in cohorts), metric.bounds)
+
+
+def over_sites(train: TrainRecord) -> Pooled:
     metric = train.kind.headline
     one = train.lead.sites_pooled[metric.key]
     left_out = len(train.lead.sites) - one.n_sites
-    return Pooled(
-        one.mean, one.prediction, one.tau, one.i_squared, one.n_sites, left_out, scale_of(metric.bounds)
-    )
+    has_prior = train.provenance.audited and takes_prior(one.n_sites, metric.bounds)  # Not before format 3.
+    figures = one.mean, one.prediction, one.tau, one.i_squared
+    return Pooled(*figures, one.n_sites, left_out, scale_of(metric.bounds), has_prior)
 
 
 def comparable(cohorts: Sequence[ValidationRecord]) -> list[ValidationRecord]:
@@ -149,7 +153,7 @@ def sites(contents: Contents) -> Section | None:
             "sites-forest",
             metric,
             {site: one.estimates[metric.key] for site, one in own.items()},
-            _over_sites(train),
+            over_sites(train),
             unit,
         ),
     ]
@@ -191,7 +195,7 @@ def across_sites(train: TrainRecord) -> str:
     """The primary model's headline metric over the sites."""
     return (
         f"Each {_site(train)} was left out in turn{_CENTRED * train.sites_centred}. "
-        f"{spread(_over_sites(train), train.kind.headline, _unit(train))}"
+        f"{spread(over_sites(train), train.kind.headline, _unit(train))}"
     )
 
 
@@ -210,12 +214,14 @@ def spread(pooled: Pooled, metric: Metric, unit: str) -> str:
     text = (
         f"Over {counted(pooled.n_pooled, unit)}, the mean {metric.noun} is {with_interval(pooled.summary)}."
     )
-    if math.isnan(pooled.prediction.low):
-        return f"{text} Two {unit}s cannot show how far {unit}s differ, which makes that interval wide."
-    return (
-        f"{text} At a new {unit} it should lie from {Interval(pooled.prediction).span} (95% prediction "
-        f"interval{f', which is wide for want of more {unit}s' * (pooled.n_pooled == 3)})."
-    )
+    if not math.isnan(pooled.prediction.low):
+        span = Interval(pooled.prediction).span
+        text += f" At a new {unit} it should lie from {span} (95% prediction interval)."
+    if pooled.n_pooled <= FEW:
+        text += f" So few cannot show how far {unit}s differ, " + (
+            "so moderate differences were assumed." if pooled.has_prior else "which widens the limits."
+        )
+    return text
 
 
 def gene_overlap(record: ValidationRecord) -> str:
