@@ -1,5 +1,7 @@
 """Our classifiers and splitters inside scikit-learn's tools, and its tools inside our cross-validation."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -104,17 +106,14 @@ def test_the_labels_ids_find_the_covariates_of_an_array():
 @pytest.mark.parametrize("ids", [X.index, pd.RangeIndex(40)])
 def test_a_permutation_test_is_the_same_for_a_series_and_an_array(ids):
     frame, y = X.set_axis(ids), Y.set_axis(ids)
-    results = [
-        permutation_test_score(OURS, frame, labels, cv=BalancedKFold(2), n_permutations=5)
-        for labels in (y, y.to_numpy())
-    ]
+    test = partial(permutation_test_score, OURS, frame, cv=BalancedKFold(2), n_permutations=5)
+    with pytest.warns(CohortWarning, match="paired with it by position"):
+        results = [test(y), test(y.to_numpy())]
     assert np.array_equal(results[0][1], results[1][1])
     assert results[0][2] == 1 / 6
 
 
-def test_a_splitter_says_when_it_reorders_the_labels():
-    with pytest.warns(
-        CohortWarning, match="y is not in the order of X, so the folds follow its labels by id"
-    ):
+def test_a_splitter_says_when_it_pairs_the_labels_by_position():
+    with pytest.warns(CohortWarning, match="y is not in the order of X, and is paired with it by position"):
         folds = list(BalancedKFold(2).split(X, Y[::-1]))
-    assert np.array_equal(folds, list(BalancedKFold(2).split(X, Y)))
+    assert np.array_equal(folds, list(BalancedKFold(2).split(X, Y[::-1].to_numpy())))

@@ -2,11 +2,13 @@
 
 import gzip
 import io
+import struct
 import tracemalloc
 import zipfile
 from contextlib import suppress
 from functools import partial
 
+import openpyxl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -135,6 +137,48 @@ def test_the_limits_admit_20000_by_60000_where_memory_allows(monkeypatch):
     limits.check_shape("m.csv", 20_000, 60_000)
     monkeypatch.setattr(limits, "memory", lambda: 8e9)
     assert refusal(limits.check_shape, "m.csv", 20_000, 60_000) == (
-        "Reading m.csv needs about 19 GB of memory; this machine has 8 GB.\n"
-        "Keep only the samples and genes that the study needs, or use a larger machine."
+        "Reading m.csv needs about 19.2 GB of memory; this process may use 8.0 GB.\n"
+        "Keep only the samples and genes that the study needs, or allow it more memory."
     )
+
+
+def test_a_stray_cell_far_from_a_worksheets_table_is_refused_but_not_one_in_another_worksheet(write):
+    book = openpyxl.load_workbook(io.BytesIO(BOOK))
+    book.create_sheet("other")["CA1000000"] = "x"
+    book.save(write("s.xlsx", ""))
+    assert refusal(read_cohort, "s.xlsx", sheet="other").startswith(
+        "The worksheet 'other' of s.xlsx reaches to row 1,000,000 and column 79, but is nearly empty."
+    )
+    assert len(read_cohort("s.xlsx", sheet="data").samples) == 2
+
+
+def test_memory_that_runs_out_is_not_called_damage(write, monkeypatch):
+    anndata = pytest.importorskip("anndata")
+
+    def no_memory(*_):
+        raise MemoryError
+
+    frame = MATRIX.set_axis(MATRIX.index.astype(object)).set_axis(MATRIX.columns.astype(object), axis=1)
+    anndata.AnnData(frame).write_h5ad(path := write("m.h5ad", ""))
+    monkeypatch.setattr("anndata.io.read_elem", no_memory)
+    assert refusal(read_matrix, path).startswith("Memory ran out while reading m.h5ad.")
+
+
+def test_the_strings_of_an_r_file_take_little_memory(write):
+    pytest.importorskip("rdata.parser._xdr")
+
+    n = 20_000
+    head = b"X\n" + struct.pack(">5i", 2, 0x40202, 0x20300, 16, n)
+    path = write("s.rds", head + (struct.pack(">2i", 0x40009, 2) + b"ab") * n)
+    tracemalloc.start()
+    assert "holds no matrix" in refusal(read_cohort, path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 200 * n
+
+
+def test_a_folders_files_are_counted_as_text(write, monkeypatch):
+    names = [f"s{i}.txt" for i in range(limits.MAX_SAMPLES + 1)]
+    monkeypatch.setattr("os.walk", lambda folder, **_: [(str(folder), [], names)])
+    monkeypatch.setattr("pathlib.PurePath.__lt__", None)  # Sorting so many paths takes half a minute.
+    assert refusal(read_matrix, ".").startswith(". has 200,001 files; the limit is 200,000.")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
+from cohortsplit.data.gene_spellings import respelled
 from cohortsplit.errors import Notice, counted
 
 GeneMap = Mapping[str, Sequence[str]]
@@ -17,8 +18,11 @@ def under_training_names(
     The map may translate either side's probes. The mean is taken within each sample, so needs no batch.
     """
     sources = _same_gene(features.difference(X.columns, sort=False), X.columns, gene_map or {})
+    pairs, notes = respelled(features, X.columns, matched=sources)
+    if pairs:
+        X = pd.concat([X, X[list(pairs.values())].set_axis(list(pairs), axis=1)], axis=1)
     if not sources:
-        return X, []
+        return X, notes
     added = pd.DataFrame({feature: X[columns].mean(axis=1) for feature, columns in sources.items()})
     several = sum(len(columns) > 1 for columns in sources.values())
     message = (
@@ -26,12 +30,13 @@ def under_training_names(
         f"{'the gene map' if gene_map else 'letter case or Ensembl version'}"
         + (f"; {several:,} of them as the mean of several probes." if several else ".")
     )
-    return pd.concat([X, added], axis=1), [Notice("genes_mapped", message)]
+    return pd.concat([X, added], axis=1), [Notice("genes_mapped", message), *notes]
 
 
 def genes_among(features: pd.Index, others: Iterable[str], gene_map: GeneMap | None) -> pd.Index:
     """Those of the features that the other cohort has too."""
-    return features[features.isin(list(_same_gene(features, others, gene_map or {})))]
+    same = _same_gene(features, others := list(others), gene_map or {})
+    return features[features.isin([*same, *respelled(features, others, matched=same)[0]])]
 
 
 def _same_gene(wanted: Iterable[str], given: Iterable[str], gene_map: GeneMap) -> dict[str, list[str]]:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import pandas as pd
 
+from cohortsplit.data.gene_spellings import respelled
 from cohortsplit.errors import InputError, Notice, counted, name_some
 
 Genes = Mapping[str, Sequence[str]]
@@ -42,12 +43,13 @@ def match_genes(wanted: Iterable[str], available: Iterable[str]) -> tuple[dict[s
 
 
 def under_names(X: pd.DataFrame, wanted: Collection[str]) -> tuple[pd.DataFrame, list[Notice]]:
-    """``X`` with the wanted names for the genes that it has under another version."""
-    absent = [gene for gene in wanted if gene.startswith("ENS") and gene not in X.columns]
-    if not absent:
+    """``X`` with the wanted names for the genes that it has under another version or spelling."""
+    absent, spare = [gene for gene in wanted if gene not in X.columns], X.columns.difference(list(wanted))
+    if not absent or spare.empty:
         return X, []
-    pairs, notes = match_genes(absent, X.columns.difference(list(wanted)))
-    return X.rename(columns={theirs: ours for ours, theirs in pairs.items()}), notes
+    pairs, notes = match_genes([gene for gene in absent if gene.startswith("ENS")], spare)
+    others, more = respelled(wanted, X.columns, matched=pairs)
+    return X.rename(columns={theirs: ours for ours, theirs in (pairs | others).items()}), notes + more
 
 
 def align_gene_sets(

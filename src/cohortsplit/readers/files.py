@@ -210,6 +210,8 @@ def damage_reported(name: str, kind: str) -> Iterator[None]:
         yield
     except (InputError, KeyboardInterrupt, SystemExit):
         raise
+    except MemoryError:
+        raise InputError(f"Memory ran out while reading {name}.\n{limits.LESS_MEMORY}") from None
     except BaseException as error:  # a panic in a Rust library is not an Exception
         raise InputError(
             f"{name} cannot be read as {kind} ({error}).\nCopy it again, or save it as CSV."

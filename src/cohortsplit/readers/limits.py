@@ -1,6 +1,8 @@
 """How large an input may be. Each limit is checked before the memory is spent."""
 
+import math
 import os
+import sys
 
 from cohortsplit.errors import InputError
 
@@ -11,15 +13,20 @@ MAX_BYTES = 40 * 10**9
 MAX_SHEET_COLUMNS = 5_000
 MAX_SHEET_CELLS = 20_000_000
 MAX_WORKSHEET_CELLS = 100_000_000
+ALWAYS_LAID_OUT = 10_000_000  # cells of a worksheet, however few are filled
 MAX_PACKING = 250  # tables of real data shrink 2 to 100 times
 ALWAYS_UNPACKED = 32 * 2**20
+LESS_MEMORY = "Keep only the samples and genes that the study needs, or allow it more memory."
 
 
 def memory() -> float:
-    """This machine's memory in bytes, or infinity where the system does not say."""
-    return (
-        os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else float("inf")
-    )
+    """The bytes that this process may use, or infinity where the system does not say."""
+    if sys.platform == "win32":
+        return math.inf
+    import resource
+
+    caps = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    return min([os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), *(cap for cap in caps if cap > 0)])
 
 
 def check_count(name: str, count: int, limit: int, things: str) -> None:
@@ -34,7 +41,7 @@ def check_shape(name: str, n_rows: int, n_columns: int) -> None:
     """Refuse a matrix that is past the limits, or that this machine cannot hold while sorting it."""
     check_count(name, max(n_rows, n_columns), MAX_LINES, "rows or columns")
     check_count(name, n_rows * n_columns, MAX_VALUES, f"values ({n_rows:,} x {n_columns:,})")
-    _check_memory(name, 16 * n_rows * n_columns)
+    check_memory(name, 16 * n_rows * n_columns)
 
 
 def check_sheet(name: str, n_rows: int, n_columns: int, n_named: int) -> None:
@@ -48,7 +55,7 @@ def check_sheet(name: str, n_rows: int, n_columns: int, n_named: int) -> None:
 
 def check_bytes(name: str, size: int) -> None:
     check_count(name, size, MAX_BYTES, "bytes")
-    _check_memory(name, 3 * size)
+    check_memory(name, 3 * size)
 
 
 def check_packing(name: str, packed: int, unpacked: int) -> None:
@@ -60,10 +67,9 @@ def check_packing(name: str, packed: int, unpacked: int) -> None:
     check_bytes(name, unpacked)
 
 
-def _check_memory(name: str, needed: int) -> None:
+def check_memory(name: str, needed: int) -> None:
     if needed > memory():
         raise InputError(
-            f"Reading {name} needs about {needed / 1e9:,.0f} GB of memory; this machine has "
-            f"{memory() / 1e9:,.0f} GB.\nKeep only the samples and genes that the study needs, "
-            "or use a larger machine."
+            f"Reading {name} needs about {needed / 1e9:,.1f} GB of memory; this process may use "
+            f"{memory() / 1e9:,.1f} GB.\n{LESS_MEMORY}"
         )

@@ -1,5 +1,6 @@
 """The one rule by which labels, patients and predictions are lined up with samples."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cohortsplit.arrays import Flags, Ints
-from cohortsplit.errors import InputError, counted, name_some
+from cohortsplit.errors import CohortWarning, InputError, counted, name_some
 
 
 def first_index(*data: Any) -> pd.Index | None:
@@ -40,6 +41,29 @@ def aligned(values: Any, name: str, ids: pd.Index | None, *, lookup: bool = Fals
         f"The index of {name} {problem}.\n"
         f"Index both by the same sample ids, or pass {name}.to_numpy() if the rows are already in order."
     )
+
+
+def as_paired(y: Any, X: Any) -> Any:
+    """``y`` for an estimator's ``fit``: by position if it is a fold of labels shuffled with their ids.
+
+    scikit-learn takes the rows of a fold by position. The two sides then share only some ids, in another
+    order, so no join is possible. That is what ``permutation_test_score`` wants, and otherwise a mistake.
+    """
+    if (ids := first_index(X)) is None or (own := first_index(y)) is None or len(own) != len(ids):
+        return y
+    ours, theirs = ids[ids.isin(own)], own[own.isin(ids)]
+    if len(ours) == len(ids) or ours.equals(theirs) or not own.is_unique:
+        return y
+    warn_of_positions()
+    return y.set_axis(ids)
+
+
+def warn_of_positions() -> None:
+    message = (
+        "y is not in the order of X, and is paired with it by position, as scikit-learn does.\n"
+        "That is right in permutation_test_score. Anywhere else, pass y.loc[X.index]."
+    )
+    warnings.warn(message, CohortWarning, stacklevel=3)
 
 
 def name_rows(rows: Flags, ids: pd.Index | None) -> str:

@@ -13,8 +13,7 @@ from sklearn.model_selection import BaseCrossValidator
 
 from cohortsplit.errors import CohortWarning, InputError, counted, name_some
 from cohortsplit.parallel import child_seeds
-from cohortsplit.resampling.alignment import aligned
-from cohortsplit.resampling.shuffled import as_shuffled
+from cohortsplit.resampling.alignment import aligned, warn_of_positions
 from cohortsplit.splitting.columns import (
     Factor,
     Ints,
@@ -65,7 +64,16 @@ class _BalancedSplitter(BaseCrossValidator):
         n_samples = X.shape[0] if hasattr(X, "shape") else len(X)
         ids = X.index if isinstance(X, pd.DataFrame | pd.Series) else None
         order = np.arange(n_samples) if ids is None else order_by_id(ids)
-        y, known = as_shuffled(y), ids
+        if (
+            ids is not None
+            and isinstance(y, pd.DataFrame | pd.Series)
+            and not y.index.equals(ids)
+            and len(y) == n_samples
+            and y.index.isin(ids).all()
+        ):
+            warn_of_positions()  # The folds must suit the labels that scikit-learn will fit on.
+            y = y.set_axis(ids)
+        known = ids
         if ids is None and isinstance(y, pd.Series) and np.shape(self.covariates)[:1] != (n_samples,):
             known = y.index  # A pipeline has made an array of a subset, and only the labels still have ids.
         covariates, labels, patients = (

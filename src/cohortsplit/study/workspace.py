@@ -28,6 +28,7 @@ from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.numbers import numeric_advice
 from cohortsplit.readers import find_column, input_files, read_cohort, read_gene_map
 from cohortsplit.readers.cohorts import read_cohorts
+from cohortsplit.readers.folders.listing import in_order
 from cohortsplit.records import RECORDS
 from cohortsplit.records.base import Record
 from cohortsplit.records.looks import Look
@@ -247,7 +248,7 @@ class Workspace:
         """The files of an input: the ones that its option names, or else an earlier stage's."""
         named = getattr(self.settings, role)
         if role == "models" or (role == "original_models" and named):
-            return sorted(path for path in (named or self.folder / "models").rglob("model.json"))
+            return in_order((named or self.folder / "models").rglob("model.json"))
         if (cohorts := self.settings.cohort) and role == "samples":
             return [source.sheet for source in cohorts if source.sheet]
         if cohorts and role == "expression":  # The map decides what the joined matrix holds.

@@ -1,10 +1,11 @@
-"""The GDC's sample sheet, which says whose each downloaded file is."""
+"""The GDC's sample sheet, which says whose each downloaded file is, and its clinical table."""
 
 from collections import Counter
+from dataclasses import replace
 
 from cohortsplit.errors import Notice, counted, naming
-from cohortsplit.readers.sheet.patients import names_patients
-from cohortsplit.readers.sheet.records import Records
+from cohortsplit.readers.sheet.patients import names_patients, one_row_each
+from cohortsplit.readers.sheet.records import GDC_TABLE, Records
 from cohortsplit.readers.text.cells import file_name, letters
 
 _EXPRESSION = "geneexpressionquantification"
@@ -51,6 +52,16 @@ def tidy_sample_sheet(records: Records) -> Records:
         records.notes.append(Notice("repeated_samples", message + naming(sorted(repeated))))
     records.frame, records.id_column = frame, columns["sampleid"]
     return records
+
+
+def tidy_clinical_table(records: Records) -> Records:
+    """The GDC's clinical.tsv has a row for each diagnosis and treatment. Give it one for each patient."""
+    frame, key = records.frame, "cases.submitter_id"
+    if key not in frame or not all(map(GDC_TABLE.match, frame.columns)):
+        return records
+    rows, notes = one_row_each(records, key, frame[key].tolist())
+    rows = rows.rename_axis(key).reset_index()
+    return replace(records, frame=rows, notes=records.notes + notes, id_column=key)
 
 
 def _said_once(cell: str) -> str:

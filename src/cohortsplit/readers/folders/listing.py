@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -46,12 +47,16 @@ def names_several(path: FilePath) -> bool:
 def list_files(name: str) -> Listing:
     is_folder = Path(name).is_dir()
     base = Path(*takewhile(lambda part: not re.search(r"[*?[]", part), Path(name).parts))
-    tops = [Path(name)] if is_folder else sorted(map(Path, glob.glob(name, recursive=True)))  # noqa: PTH207
-    found = sorted({file for top in tops for file in (_walk(name, top) if top.is_dir() else [top])})
-    beside = [] if is_folder else base.glob("gdc_sample_sheet*")
-    sheets = sorted({file for file in [*found, *beside] if _GDC_SHEET.match(file.name)})
-    found = [file for file in found if file not in sheets]
-    files = _by_program(name, found) or [file for file in found if not _NO_SAMPLE.fullmatch(file.name)]
+    tops = [name] if is_folder else glob.glob(name, recursive=True)  # noqa: PTH207
+    # Paths are text until they are counted, which is ten times faster.
+    found = {file for top in tops for file in (_walk(name, top) if os.path.isdir(top) else [top])}  # noqa: PTH112
+    found |= {
+        str(f) for f in ([] if is_folder else base.glob("gdc_sample_sheet*")) if _GDC_SHEET.match(f.name)
+    }
+    names = {file: file.rpartition(os.sep)[2] for file in found}
+    sheets = {file for file in found if _GDC_SHEET.match(names[file])}
+    names = {file: own for file, own in names.items() if file not in sheets}
+    files = _by_program(name, names) or [file for file, own in names.items() if not _NO_SAMPLE.fullmatch(own)]
     if not files:
         raise InputError(
             f"{name} is a folder with no table of a sample in it.\nUnpack any archive there, or name a file."
@@ -59,31 +64,35 @@ def list_files(name: str) -> Listing:
             else f"No table of a sample matches {name}.\nCheck the path and its spelling."
         )
     limits.check_count(name, len(files), limits.MAX_SAMPLES, "files")
-    return Listing(files, sheets, sorted(set(found) - set(files)))
+    return Listing(*(in_order(map(Path, some)) for some in (files, sheets, names.keys() - files)))
 
 
-def _walk(name: str, folder: Path) -> list[Path]:
+def in_order(paths: Iterable[Path]) -> list[Path]:
+    """Sorted alike on every system. Windows' paths compare without their letter case."""
+    return sorted(set(paths), key=lambda path: path.parts)
+
+
+def _walk(name: str, folder: str) -> list[str]:
     """The files below a folder, but for hidden ones and studies. Linked folders are followed, once each."""
     files, seen = [], set()
     for root, folders, names in os.walk(folder, followlinks=True):
-        again = (real := Path(root).resolve()) in seen or ("study.toml" in names and Path(root) != folder)
+        again = (real := Path(root).resolve()) in seen or ("study.toml" in names and root != folder)
         seen.add(real)
         folders[:] = [] if again else sorted(f for f in folders if not f.startswith((".", "__MACOSX")))
-        files += [] if again else [Path(root, file) for file in names if not file.startswith((".", "~$"))]
+        files += [] if again else [root + os.sep + file for file in names if not file.startswith((".", "~$"))]
         limits.check_count(name, len(files), _MOST_ENTRIES, "files")
     return files
 
 
-def _by_program(name: str, files: list[Path]) -> list[Path]:
+def _by_program(name: str, names: dict[str, str]) -> list[str]:
     found = {}
     for program, patterns in _PROGRAMS.items():
-        kinds = (
-            [f for f in files if re.search(pattern + _PACKED, f.name, re.IGNORECASE)] for pattern in patterns
-        )
+        searches = (re.compile(pattern + _PACKED, re.IGNORECASE).search for pattern in patterns)
+        kinds = ([file for file, own in names.items() if search(own)] for search in searches)
         if matching := next(filter(None, kinds), None):
             found[program] = matching
     if len(found) > 1:
-        shown = name_some(f"{program} ({matching[0]})" for program, matching in found.items())
+        shown = name_some(f"{program} ({Path(min(matching))})" for program, matching in found.items())
         raise InputError(
             f"{name} holds the tables of several programs: {shown}.\n"
             "Choose one with a glob in quotes, such as 'counts/*/quant.sf'."

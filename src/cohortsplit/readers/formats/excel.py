@@ -3,14 +3,15 @@
 import io
 import re
 import zipfile
-from typing import IO
+from collections.abc import Callable
+from functools import partial
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from cohortsplit.errors import InputError, Notice, counted
 from cohortsplit.readers import limits
 from cohortsplit.readers.files import Source, damage_reported
-from cohortsplit.readers.formats.excel_errors import column_number, failed_cells, name_failed
+from cohortsplit.readers.formats.excel_errors import column_number, failed_cells, name_failed, worksheet_xml
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.text.cells import as_text, file_name, fold, quoted
 from cohortsplit.readers.text.delimited import read_delimited
@@ -57,10 +58,14 @@ def _worksheet(source: Source, request: Request) -> tuple[list[list[str]], list[
         if data.startswith(b"PK"):
             _check_archive(source.name, data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        worksheet = _choose(source.name, book, request.sheet, request.optional_sheet)
+        worksheet = _choose(
+            source.name, book, partial(_load, source.name, book, data), request.sheet, request.optional_sheet
+        )
         top, left = worksheet.start or (0, 0)
         grid: list[list[str]] = [[] for _ in range(top)]
-        grid += [list(map(as_text, row)) for row in worksheet.to_python()]
+        grid += [
+            row if row.count("") == len(row) else list(map(as_text, row)) for row in worksheet.to_python()
+        ]
         spans = [
             (range(i, min(last_i + 1, len(grid))), range(j - left, min(last_j + 1 - left, len(grid[i]))))
             for (i, j), (last_i, last_j) in worksheet.merged_cell_ranges or ()
@@ -68,7 +73,7 @@ def _worksheet(source: Source, request: Request) -> tuple[list[list[str]], list[
         ]
         covered = sum(len(rows) * len(columns) for rows, columns in spans)
         limits.check_count(source.name, covered, limits.MAX_WORKSHEET_CELLS, "merged cells")
-        failed = failed_cells(data, worksheet.name)
+        failed = failed_cells(worksheet_xml(data, worksheet.name))
     for cell in failed:
         if cell.error and cell.row < len(grid) and 0 <= cell.column - left < len(grid[cell.row]):
             grid[cell.row][cell.column - left] = cell.error
@@ -83,19 +88,21 @@ def _fill(grid: list[list[str]], spans: list[Span]) -> None:
             grid[i][columns.start : columns.stop] = [value] * len(columns)
 
 
-def _choose(name: str, book: CalamineWorkbook, sheet: str | None, optional: bool) -> CalamineSheet:
+def _choose(
+    name: str, book: CalamineWorkbook, load: Callable[[str], CalamineSheet], sheet: str | None, optional: bool
+) -> CalamineSheet:
     if sheet is not None:
         for key in (str, fold):
             for found in book.sheet_names:
                 if key(found) == key(str(sheet)):
-                    return book.get_sheet_by_name(found)
+                    return load(found)
         if not optional:
             raise InputError(
                 f"{name} has no worksheet '{sheet}'.\n"
                 f"Name one of these with --sheet: {quoted(book.sheet_names, 20)}."
             )
     visible = [
-        book.get_sheet_by_name(found.name)
+        load(found.name)
         for found in book.sheets_metadata
         if found.typ == SheetTypeEnum.WorkSheet and found.visible == SheetVisibleEnum.Visible
     ]
@@ -121,19 +128,29 @@ def _check_archive(name: str, data: bytes) -> None:
                 f"{name} is a zip archive, not a workbook.\nUnpack it, and name the file inside."
             )
         limits.check_packing(name, len(data), sum(member.file_size for member in members))
-        for member in members:
-            with archive.open(member) as stream:  # reading it also proves its stated size
-                limits.check_count(name, _area(stream), limits.MAX_WORKSHEET_CELLS, "cells in a worksheet")
 
 
-def _area(stream: IO[bytes]) -> int:
-    """Rows times columns up to the last filled cell. The library allots memory to each, even if empty."""
-    n_rows, n_columns, tail = 0, 0, b""
-    while chunk := stream.read(2**22):
-        if cells := _FILLED_CELL.findall(tail + chunk):
+def _load(name: str, book: CalamineWorkbook, data: bytes, sheet: str) -> CalamineSheet:
+    """The library allots memory to every cell up to the last filled one, so an xlsx is measured first."""
+    xml, n_rows, n_columns = worksheet_xml(data, sheet), 0, 0
+    for start in range(0, len(xml), 2**22):
+        if cells := _FILLED_CELL.findall(xml, start, start + 2**22 + 256):
             columns, rows = map(set, zip(*cells, strict=True))
-            last = max(columns, key=lambda letters: (len(letters), letters))
-            n_columns = max(n_columns, column_number(last.decode()))
+            n_columns = max(n_columns, *(column_number(letters.decode()) for letters in columns))
             n_rows = max(n_rows, *map(int, rows))
-        tail = chunk[-256:]
-    return n_rows * n_columns
+            _check_area(name, sheet, n_rows, n_columns, len(xml))
+    found = book.get_sheet_by_name(sheet)
+    if not xml:
+        _check_area(name, sheet, found.height, found.width, 20 * len(data))
+    return found
+
+
+def _check_area(name: str, sheet: str, n_rows: int, n_columns: int, n_bytes: int) -> None:
+    limits.check_count(name, n_rows * n_columns, limits.MAX_WORKSHEET_CELLS, "cells in a worksheet")
+    if n_rows * n_columns > max(limits.ALWAYS_LAID_OUT, n_bytes):
+        raise InputError(
+            f"The worksheet '{sheet}' of {name} reaches to row {n_rows:,} and column {n_columns:,}, but is "
+            "nearly empty.\nDelete the stray cells outside the table (Ctrl+End finds the last), or save it "
+            "as CSV."
+        )
+    limits.check_memory(name, 100 * n_rows * n_columns)

@@ -32,8 +32,7 @@ def column_number(letters: str) -> int:
     return sum((ord(letter) - 64) * 26**i for i, letter in enumerate(reversed(letters)))
 
 
-def failed_cells(data: bytes, worksheet: str) -> list[FailedCell]:
-    xml = _worksheet_xml(data, worksheet)
+def failed_cells(xml: bytes) -> list[FailedCell]:
     if not _SUSPECT.search(xml):
         return []
     found = []
@@ -67,7 +66,7 @@ def name_failed(file: str, cells: list[FailedCell]) -> list[Notice]:
     return found
 
 
-def _worksheet_xml(data: bytes, worksheet: str) -> bytes:
+def worksheet_xml(data: bytes, worksheet: str) -> bytes:
     """The named worksheet's part of an xlsx file; nothing for any other kind of workbook."""
     if not data.startswith(b"PK"):
         return b""

@@ -65,7 +65,7 @@ def frame_matrix(name: str, frame: pd.DataFrame, request: Request) -> Profiles:
         )
         if table.header[0] and not (is_known or names_ids(table.header[0]) or names_ids(table.header[-1])):
             raise only_positions(name)
-    profiles = lay_out(table, request, table.values)
+    profiles = lay_out(table, request)
     profiles.refuse_infinite()
     return profiles
 
@@ -122,7 +122,7 @@ class _Typed:
     def columns(self, positions: Sequence[int]) -> list[list[str]]:
         return [[as_text(value) for value in self.frame.iloc[:, j]] for j in positions]
 
-    def values(self, positions: Sequence[int], place: Place) -> NDArray[np.float64]:
+    def values(self, positions: Sequence[int], place: Place, decimal: str | None) -> NDArray[np.float64]:
         part = self.frame.iloc[:, list(positions)]
         numeric = np.array([dtype.kind in "fiu" for dtype in part.dtypes])
         if numeric.all():

@@ -87,7 +87,7 @@ def _opened(source: Source) -> Iterator[tuple[Any, Any]]:
             )
         try:
             from anndata.io import read_elem
-        except ImportError:
+        except ModuleNotFoundError:
             raise missing_extra(source.name, "an h5ad file", "anndata") from None
 
         def read(element: Any) -> Any:

@@ -12,7 +12,7 @@ from cohortsplit.readers.files import Source, damage_reported, missing_extra
 def opened(source: Source, kind: str) -> Iterator[Any]:
     try:
         import h5py
-    except ImportError:
+    except ModuleNotFoundError:
         raise missing_extra(source.name, "an HDF5 file (h5ad or GCTX)", "anndata") from None
     with damage_reported(source.name, kind), h5py.File(source.binary, "r") as file:
         yield file

@@ -106,4 +106,4 @@ def input_files(path: FilePath) -> list[Path]:
     if not listing.names_several(path):
         return [Path(path)]
     found = listing.list_files(os.fspath(path))
-    return sorted([*found.files, *found.gdc_sheets])
+    return listing.in_order([*found.files, *found.gdc_sheets])

@@ -24,6 +24,8 @@ from cohortsplit.readers.sheet.column_types import frame_as_text
 from cohortsplit.readers.sheet.records import Records
 from cohortsplit.readers.text.cells import as_text, file_name, quoted
 
+_MATRICES = {"dgCMatrix", "dgRMatrix", "dgTMatrix", "dgeMatrix"}
+
 
 @dataclass
 class _Container:
@@ -44,7 +46,8 @@ def _summarized_experiment(value: RValue) -> _Container | None:
     if not value.slot("colData"):
         return None
     # Before Bioconductor 3.10 the assays were in an environment.
-    assays = value.slot("assays", "data") or value.slot("assays", ".xData").items().get("data", RValue())
+    fields = value.slot("assays", ".xData").items()
+    assays = value.slot("assays", "data") or fields.get(".->data") or fields.get("data", RValue())
     genes = (
         value.slot("NAMES")
         or value.slot("rowRanges", "ranges", "NAMES")
@@ -69,22 +72,27 @@ _CONTAINERS: tuple[Callable[[RValue], _Container | None], ...] = (
 
 def read_r_matrix(source: Source, request: Request) -> Profiles:
     with damage_reported(source.name, source.format.kind):
-        value, notes = _choose(source, request)
+        value, beside, notes = _choose(source, request)
+        if value.slot("ExperimentList"):
+            return _experiment(source.name, value, request, notes)
         if container := _container(value):
             profiles = _contained(source.name, container, request.layer, notes)
             profiles.notes += notes
             return profiles
         if request.layer is not None:
             raise InputError(f"--layer is '{request.layer}', but {source.name} has no assays.\nLeave it out.")
-        frame = _frame(source.name, value, limits.check_shape, notes)
-    profiles = frame_matrix(source.name, frame, request)
+        profiles = _with_vectors(source.name, value, beside, request, notes)
     profiles.notes += notes
     return profiles
 
 
 def read_r_samples(source: Source, request: Request) -> Records:
     with damage_reported(source.name, source.format.kind):
-        value, notes = _choose(source, request)
+        value, beside, notes = _choose(source, request)
+        if value.slot("ExperimentList"):
+            return _experiment(source.name, value, request, notes).own_records()
+        if "y" in beside:
+            return _with_vectors(source.name, value, beside, request, notes).own_records()
         container = _container(value)
         frame = _frame(source.name, container.samples if container else value, check_sheet_size, notes)
     if container and "sample_id" not in frame.columns:
@@ -100,15 +108,27 @@ def _container(value: RValue) -> _Container | None:
 
 def _is_table(value: RValue) -> bool:
     frame = "data.frame" in value.classes or value.slot("nrows")
-    matrix = len(value.shape) == 2 and (value.type in ("INT", "REAL", "STR") or "dgCMatrix" in value.classes)
+    matrix = len(value.shape) == 2 and (
+        value.type in ("INT", "REAL", "STR") or _MATRICES & set(value.classes)
+    )
     return bool(frame or matrix or _container(value))
 
 
-def _choose(source: Source, request: Request) -> tuple[RValue, list[Notice]]:
-    """The file's one table, or the named one of a workspace or a list."""
+def _choose(source: Source, request: Request) -> tuple[RValue, dict[str, RValue], list[Notice]]:
+    """The file's one table, or the named one of a workspace or a list, and what stands beside a matrix."""
     top = parse(source)
     if _is_table(top):
-        return top, []
+        return top, {}, []
+    items = top.items()
+    if list(items) == ["1", "2"] and items["1"].type != "VEC" and items["2"].type != "VEC":
+        labels = items["2"].strings()
+        if "Surv" in items["2"].classes or not (items["2"].shape or 0 < len(labels) == len(set(labels))):
+            items = {"x": items["1"], "y": items["2"]}
+    matrices = [
+        key for key, item in items.items() if _is_table(item) and key != "y" and "Surv" not in item.classes
+    ]
+    if len(matrices) == 1 and request.sheet is None and items[matrices[0]].shape:
+        return items.pop(matrices[0]), items, []
     tables: dict[str, RValue] = {}
     for name, value in top.pairs():
         inner = {name: value} if _is_table(value) else {f"{name}${k}": v for k, v in value.pairs()}
@@ -126,7 +146,77 @@ def _choose(source: Source, request: Request) -> tuple[RValue, list[Notice]]:
         problem = "has several tables" if request.sheet is None else f"has no table '{request.sheet}'"
         raise InputError(f"{source.name} {problem}.\nName one of these with --sheet: {quoted(tables, 20)}.")
     note = Notice("worksheet", f"The object '{name}' of {file_name(source.name)} was read.")
-    return tables[name], [note] if len(tables) > 1 else []
+    return tables[name], {}, [note] if len(tables) > 1 else []
+
+
+def _with_vectors(
+    name: str, x: RValue, beside: dict[str, RValue], request: Request, notes: list[Notice]
+) -> Profiles:
+    """A table, and as in ``list(x, y)`` the vectors that have a value for each of its samples."""
+    tables = {key: table for key, item in beside.items() if (table := _as_table(name, key, item)) is not None}
+    if "y" in tables and x.shape.count(len(tables["y"])) == 1 and x.type != "STR":
+        axis = x.shape.index(len(tables["y"]))
+        samples, genes = _dimnames(x)[axis], _dimnames(x)[1 - axis]
+        genes = genes or next((beside[key].strings() for key in ("genenames", "geneid") if key in beside), [])
+        if len(genes) != x.shape[1 - axis]:
+            raise _unnamed(name)
+        ids = tables["y"].index + 1 if isinstance(tables["y"].index, pd.RangeIndex) else tables["y"].index
+        values = _values(name, x)
+        profiles = Profiles(name, values.T if axis else values, samples or list(map(str, ids)), genes)
+        profiles.refuse_infinite()
+    else:
+        profiles = frame_matrix(name, _frame(name, x, limits.check_shape, notes), request)
+    samples, parts, unnamed = profiles.samples, [], []
+    for key, table in tables.items():
+        if table.index.is_unique and set(samples) <= set(table.index):
+            parts.append(table.loc[samples])
+        elif len(table) == len(samples) and isinstance(table.index, pd.RangeIndex):
+            parts.append(table.set_axis(samples))
+            unnamed.append(key)
+    if parts:
+        text = frame_as_text(pd.concat([profiles.annotations, *parts], axis=1))
+        profiles.annotations = text.set_axis(samples)
+    if unnamed:
+        message = f"In {file_name(name)}, the values of {quoted(unnamed)} have no ids, and go by position."
+        profiles.notes.append(Notice("matched_by_position", message))
+    return profiles
+
+
+def _as_table(name: str, key: str, item: RValue) -> pd.DataFrame | None:
+    if "data.frame" in item.classes:
+        return _frame(name, item, check_sheet_size, [])
+    columns = dict(item.columns(key))
+    if any(column is None for column in columns.values()):
+        return None
+    ids = item.slot("names").strings() or (_dimnames(item)[0] if len(item.shape) == 2 else [])
+    return pd.DataFrame(columns, list(map(as_text, ids)) or None)
+
+
+def _experiment(name: str, value: RValue, request: Request, notes: list[Notice]) -> Profiles:
+    """One experiment of a MultiAssayExperiment. Each sample gets its patient's row of ``colData``."""
+    layers, experiments = {}, value.slot("ExperimentList", "listData").pairs()
+    for key, item in experiments:
+        container = _container(item) or _Container({key: item}, RValue())
+        for assay in container.assays:
+            is_main = len(container.assays) == 1 or assay == container.main
+            layers[key if is_main else f"{key}/{assay}"] = key, container, assay
+    chosen = request.layer or (next(iter(layers), None) if len(experiments) == 1 == len(layers) else None)
+    if chosen not in layers:
+        raise InputError(
+            f"{name} is a MultiAssayExperiment.\nGive it as --expression, which then needs no --samples, and "
+            f"name one of its experiments with --layer: {quoted(layers, 20)}."
+        )
+    key, container, assay = layers[chosen]
+    profiles = _contained(name, container, assay, notes)
+    links, patients = (
+        _frame(name, value.slot(slot), check_sheet_size, notes) for slot in ("sampleMap", "colData")
+    )
+    whose = links[links["assay"] == key].set_index("colname")["primary"].reindex(profiles.samples)
+    rows = patients.reindex(whose).set_axis(profiles.samples)
+    sheet = pd.concat([whose.rename("patient"), rows, profiles.annotations], axis=1)
+    profiles.annotations = frame_as_text(sheet.loc[:, ~sheet.columns.duplicated()]).set_axis(profiles.samples)
+    profiles.notes += notes
+    return profiles
 
 
 def _contained(name: str, container: _Container, layer: str | None, notes: list[Notice]) -> Profiles:
@@ -176,7 +266,7 @@ def _frame(name: str, value: RValue, check: SizeCheck, notes: list[Notice]) -> p
     else:
         n_rows = len(names) if names is not None else int(value.slot("nrows").numbers()[0])
     check(name, n_rows, len(pairs))
-    vectors = [(key, item.column()) for key, item in pairs]
+    vectors = [column for key, item in pairs for column in item.columns(key)]
     if nested := [key for key, vector in vectors if vector is None]:
         message = (
             f"Columns of {file_name(name)} that hold lists or the like were set aside: {quoted(nested, 12)}."
@@ -201,12 +291,24 @@ def _values(name: str, matrix: RValue) -> NDArray[np.float64]:
     if matrix.type in ("INT", "REAL") and len(matrix.shape) == 2:
         limits.check_shape(name, *matrix.shape)
         return matrix.numbers().reshape(matrix.shape, order="F")
-    if "dgCMatrix" in matrix.classes:
+    if _MATRICES & set(matrix.classes):
         from scipy import sparse
 
         limits.check_shape(name, *matrix.shape)
-        parts = matrix.slot("x").numbers(), matrix.slot("i").node.value, matrix.slot("p").node.value
-        stored = sparse.csc_array(parts, shape=matrix.shape)
+        x, i, j, p = (matrix.slot(key).node.value if matrix.slot(key) else None for key in "xijp")
+        x = np.ma.filled(x, np.nan)
+        if p is None:
+            dense = (
+                x.reshape(matrix.shape, order="F")
+                if i is None
+                else sparse.coo_array((x, (i, j)), matrix.shape).toarray()
+            )
+            return np.asarray(dense)
+        stored = (
+            sparse.csr_array((x, j, p), matrix.shape)
+            if i is None
+            else sparse.csc_array((x, i, p), matrix.shape)
+        )
         stored.check_format(full_check=True)  # a wrong index would write outside the array
         return stored.toarray()
     if "data.frame" in matrix.classes:

@@ -1,10 +1,14 @@
 """R's objects as rdata parses them. They are only looked into: no function or promise is ever evaluated."""
 
+import re
+import struct
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -15,12 +19,15 @@ from cohortsplit.readers.files import Source, missing_extra
 from cohortsplit.readers.formats.value_labels import with_labels
 
 _LATIN1 = 1 << 2  # among the flags of a string
+_STRINGS = 16  # the type of a character vector
+_NARROW = 20  # columns; a wider matrix inside a frame holds expression
+_TWO_INTS = struct.Struct(">ii")
 
 
 def parse(source: Source) -> "RValue":
     try:
         import rdata.parser
-    except ImportError:
+    except ModuleNotFoundError:
         raise missing_extra(source.name, source.format.kind, "r") from None
 
     def bounded(expand: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -34,8 +41,48 @@ def parse(source: Source) -> "RValue":
         name: bounded(expand) if name.startswith(b"compact") else expand
         for name, expand in rdata.parser.DEFAULT_ALTREP_MAP.items()
     }
+    data = source.data()
     with warnings.catch_warnings(action="ignore"):  # about the extension, and parts that are not used
-        return RValue.of(rdata.parser.parse_data(source.data(), altrep_constructor_dict=expanders).object)
+        if start := re.match(rb"(RDX[23]\n)?X\n", data):
+            parser = _binary_parser()(
+                memoryview(data)[start.end() :], expand_altrep=True, altrep_constructor_dict=expanders
+            )
+            parser.name = source.name
+            return RValue.of(parser.parse_all().object)
+        return RValue.of(rdata.parser.parse_data(data, altrep_constructor_dict=expanders).object)
+
+
+def _binary_parser() -> Any:
+    """rdata's parser, which by itself takes 50 microseconds and a kilobyte for each string of a vector."""
+    from rdata.parser._parser import RObject, parse_r_object_info
+    from rdata.parser._xdr import ParserXDR
+
+    info_of = cache(parse_r_object_info)
+
+    class Parser(ParserXDR):
+        name: str
+
+        def parse_R_object(self, *lists: Any, **named: Any) -> Any:
+            start, read = self.file.tell(), self.file.read
+            flags = int.from_bytes(read(4))
+            self.file.seek(start)
+            if flags & 0xFF != _STRINGS or len(lists) > 2 or named.get("info_int") is not None:
+                return super().parse_R_object(*lists, **named)
+            length = _TWO_INTS.unpack(read(8))[1]
+            limits.check_count(self.name, length, limits.MAX_VALUES, "values")
+            strings = []
+            for _ in range(length):
+                kind, size = _TWO_INTS.unpack(read(8))
+                strings.append(_String(info_of(kind), read(size) if size > 0 else None))
+            info = info_of(flags)
+            return RObject(info, strings, self.parse_R_object(*lists, **named) if info.attributes else None)
+
+    return Parser
+
+
+class _String(NamedTuple):
+    info: Any
+    value: bytes | None
 
 
 @dataclass
@@ -102,6 +149,14 @@ class RValue:
         dim = self.slot("dim") or self.slot("Dim")
         return tuple(map(int, dim.numbers())) if dim else ()
 
+    def columns(self, name: str) -> list[tuple[str, Any]]:
+        """A frame's column, or those of a narrow matrix such as ``Surv``, named as by ``write.csv``."""
+        names = [*self.slot("dimnames").elements(), RValue(), RValue()][1].strings()
+        if self.type in ("INT", "REAL") and len(self.shape) == 2 and 1 < len(names) <= _NARROW:
+            parts = self.numbers().reshape(self.shape, order="F").T
+            return [(f"{name}.{own}", part) for own, part in zip(names, parts, strict=True)]
+        return [(name, self.column())]
+
     def column(self) -> Any:
         """A vector as pandas would hold it, or None if it is a list, a matrix or the like."""
         if self.type not in ("STR", "INT", "REAL", "LGL") or self.shape[1:] not in ((), (1,)):
@@ -119,7 +174,12 @@ class RValue:
             levels = ["", *self.slot("levels").strings()] if self.type == "INT" else ["FALSE", "TRUE"]
             return np.array(["" if code != code else levels[int(code)] for code in values], dtype=object)
         if "Date" in classes or "POSIXct" in classes:
-            return pd.to_datetime(values, unit="D" if "Date" in classes else "s", errors="coerce").to_numpy()
+            moments = pd.to_datetime(
+                values, unit="D" if "Date" in classes else "s", errors="coerce", utc=True
+            )
+            with suppress(LookupError, ValueError):  # With no zone of its own, or an unknown one, it is UTC.
+                moments = moments.tz_convert(ZoneInfo(self.slot("tzone").strings()[0]))
+            return moments.tz_localize(None).to_numpy()
         if "integer64" in classes:  # bit64 keeps its integers in the bits of doubles
             whole = values.view(np.int64)
             return np.where(whole == np.iinfo(np.int64).min, np.nan, whole)

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from cohortsplit.errors import InputError, Notice
 from cohortsplit.readers.matrix.orientation import Clues
 from cohortsplit.readers.text.cells import NO_ANSWER, SPREADSHEET_ERRORS, clean, is_missing, quoted
 from cohortsplit.readers.text.names import names_detail, names_ids, names_total
 from cohortsplit.readers.text.numbers import to_number
-from cohortsplit.readers.text.values import no_values
+from cohortsplit.readers.text.values import Place, no_values
 
 _STATISTIC = (
     r"abs_call|detection[ _.]?p[ -]?val(ue)?|bead.std(err|ev)|avg.nbeads|narrays|array.stdev|m(in|ax).signal"
@@ -31,6 +34,7 @@ class Columnar(Protocol):
 
     def probe(self) -> list[list[str]]: ...
     def columns(self, positions: Sequence[int]) -> list[list[str]]: ...
+    def values(self, positions: Sequence[int], place: Place, decimal: str | None) -> NDArray[np.float64]: ...
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,7 @@ class _Probe:
 
     def is_text(self, j: int) -> bool:
         cells = self.cells(j)
-        words = sum(map(_is_word, cells))
+        words = sum(map(is_word, cells))
         enough = words > 1 or (words == len(self.rows) and j < 2) or j == 0
         return 2 * words > len(cells) and enough and not self.clues.knows(self.header[j])
 
@@ -102,7 +106,7 @@ class _Probe:
         return (named and not self.has_fractions(j)) or self.is_text(j)
 
 
-def _is_word(cell: str) -> bool:
+def is_word(cell: str) -> bool:
     failed = _FAILED_NUMBER.fullmatch(cell) or cell.lower() in SPREADSHEET_ERRORS | NO_ANSWER
     return to_number(cell) is None and not failed
 
@@ -115,7 +119,7 @@ def _edges(name: str, probe: _Probe, rest: list[int]) -> tuple[int, int]:
     while stop > start and probe.is_label(rest[stop - 1]):
         stop -= 1
     first, cells = probe.header[rest[0]], probe.cells(rest[0])
-    if start > 1 or not first or names_ids(first) or any(map(_is_word, cells)):
+    if start > 1 or not first or names_ids(first) or any(map(is_word, cells)):
         return start, stop
     if probe.clues.like_samples(cells) and not probe.clues.knows(first):
         return start, stop

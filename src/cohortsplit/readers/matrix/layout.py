@@ -4,28 +4,30 @@ This covers the tables of cBioPortal, featureCounts, HTSeq and the Broad Institu
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from cohortsplit.errors import InputError, Notice, counted, name_some
-from cohortsplit.readers.matrix.column_roles import SIGNAL, Columnar, find_roles
+from cohortsplit.readers.matrix.column_roles import SIGNAL, Columnar, find_roles, is_word
 from cohortsplit.readers.matrix.counters import COUNTER, counters_note
 from cohortsplit.readers.matrix.file_names import shorten_file_names
+from cohortsplit.readers.matrix.long_table import read_long_table
 from cohortsplit.readers.matrix.one_sample import choose_count, file_stem, is_one_sample, supply_header
 from cohortsplit.readers.matrix.orientation import COLUMNS, ROWS, Clues, find_orientation
 from cohortsplit.readers.matrix.profiles import Profiles, place
+from cohortsplit.readers.matrix.protein_groups import read_protein_groups
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.text.cells import file_name, is_missing, letters, whole_ids
 from cohortsplit.readers.text.delimited import no_rows
-from cohortsplit.readers.text.grid import Table
+from cohortsplit.readers.text.grid import Table, left_cells
 from cohortsplit.readers.text.names import is_row_numbers, names_detail, names_genes, names_ids
+from cohortsplit.readers.text.numbers import mostly_numbers
 from cohortsplit.readers.text.row_names import settle_matrix_header
-from cohortsplit.readers.text.values import Place, no_values, read_values
+from cohortsplit.readers.text.values import no_values, read_values
 
 _COUNTER_ROW = re.compile(rf'[\s",;\x1f]*({COUNTER.pattern})(?:[\s",;|\x1f]|$)', re.IGNORECASE)
 
@@ -45,22 +47,47 @@ def read_plain_table(table: Table, request: Request) -> Profiles:
         if not request.clues.orientation:
             request = replace(request, clues=replace(request.clues, orientation=COLUMNS))
     settle_matrix_header(table, request.clues.knows(table.header[0]))
-    profiles = lay_out(
-        table,
-        request,
-        lambda columns, where: read_values(table, columns, where, request.decimal),
-        [number for number, _ in table.rows],
-    )
+    try:
+        profiles = lay_out(_Text(**vars(table)), request, [number for number, _ in table.rows])
+    except InputError:
+        _refuse_tall_header(table)
+        raise
     profiles.file_warnings += table.warnings
     return profiles
 
 
-def lay_out(
-    table: Columnar,
-    request: Request,
-    read: Callable[[Sequence[int], Place], NDArray[np.float64]],
-    lines: Sequence[int] = (),
-) -> Profiles:
+class _Text(Table):
+    values = read_values
+
+
+def _refuse_tall_header(table: Table) -> None:
+    """Name the header as the cause, if words stand below it, or its names are those of groups."""
+    top, body = (
+        [left_cells(text, table.delimiter) for _, text in rows] for rows in (table.rows[:60], table.rows[-9:])
+    )
+    numeric = [j for j, cells in enumerate(zip(*body, strict=False)) if j and mostly_numbers(cells)]
+    worded = [
+        row[0]
+        for row, cells in zip(table.rows, top, strict=False)
+        if 2 * sum(not is_missing(cells[j]) and is_word(cells[j]) for j in numeric if j < len(cells))
+        > len(numeric)
+        > 1
+    ]
+    names = {table.header[j] for j in numeric if j < len(table.header)} - {""}
+    lines = worded if len(worded) > 1 or worded == [table.rows[0][0]] else []
+    if lines := lines or (table.beside_header if 2 * len(names) <= len(numeric) else []):
+        lines = [table.header_row[0], *lines]
+        raise InputError(
+            f"{table.name} has a header of several rows, from line {min(lines):,} to line {max(lines):,} or "
+            "so.\n"
+            "Keep one row that gives each column a name of its own, with the values right below it. What the "
+            "other rows say of the samples belongs in the sample sheet."
+        ) from None
+
+
+def lay_out(table: Columnar, request: Request, lines: Sequence[int] = ()) -> Profiles:
+    if profiles := read_long_table(table, request) or read_protein_groups(table, request):
+        return profiles
     clues = request.clues
     roles = find_roles(table, clues)
     texts = dict(zip(roles.labels, map(whole_ids, table.columns(roles.labels)), strict=True))
@@ -98,9 +125,9 @@ def lay_out(
             genes = [table.header[key], *genes]  # a list with remarks, and no header
         return Profiles(table.name, np.full((1, len(genes)), np.nan), ["names"], genes)
     if orientation != ROWS:
-        values = read(columns, lambda i, j: place(labels[i], header[j]))
+        values = table.values(columns, lambda i, j: place(labels[i], header[j]), request.decimal)
         return Profiles(table.name, values.T, header, labels, None, lines, notes, count_column=count_column)
-    values = read(columns, lambda i, j: place(header[j], labels[i]))
+    values = table.values(columns, lambda i, j: place(header[j], labels[i]), request.decimal)
     named = {table.header[j]: texts[j] for j in others if not is_row_numbers(table.header[j], texts[j])}
     annotations = pd.DataFrame(named, dtype=object) if named else None
     return Profiles(table.name, values, labels, header, annotations, notes=notes)

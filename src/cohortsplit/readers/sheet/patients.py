@@ -17,8 +17,10 @@ from cohortsplit.readers.text.names import is_row_numbers, names_ids
 
 _PATIENT = re.compile(
     r"(bcr|cases)?(patient|case|subject|donor|participant|individual)"
-    r"(submitter)?(id|barcode|identifier|no|number)?"
+    r"(submitter)?(id|barcode|identifier|no|number)?|casessubmitterid"
 )
+# How the GDC marks the diagnosis for which a patient is in the project, the surest first.
+_PRIMARY = {"diagnosisisprimarydisease": ("true", "yes", "1"), "classificationoftumor": ("primary",)}
 
 
 @dataclass(frozen=True)
@@ -47,14 +49,14 @@ def patient_rows(
     tries = {}
     for way, options in ways.items():
         for name, ids in columns.items():
-            keys = set(map(id_key, ids)) - {""}
+            keys = set(map(id_key, set(ids))) - {""}
             tries[way, name] = [[key for key in own if key in keys] for own in options]
     way, column = max(tries, key=lambda pair: _merit(tries[pair]))
     found = dict(zip(samples.index, tries[way, column], strict=True))
     spelling = {id_key(name): name for name in reversed(columns[column]) if name}
     _refuse_doubt(records.name, found, spelling)
 
-    rows, conflicts = _one_row_each(records, column, list(map(id_key, columns[column])))
+    rows, conflicts = one_row_each(records, column, list(map(id_key, columns[column])))
     keys = pd.Series({sample: own[0] for sample, own in found.items() if own}, dtype=object)
     patients = keys.map(lambda key: tcga_patient(key) or spelling[key]).astype(object)
     several = int((patients.value_counts() > 1).sum())
@@ -86,16 +88,18 @@ def _id_columns(records: Records, id_column: str | None) -> dict[str, list[str]]
         names = [find_column(frame, id_column, option="--id")]
     else:
         named = [name for name in frame.columns if names_patients(name) or names_ids(name)]
-        likely = [*named, next(iter(records.possible_ids(None))), *frame.columns[:3]]
+        likely = [*named, next(iter(records.possible_ids(None))), *frame.columns[:500]]
         # Any column of small numbers would match numbered patients, so such a one must say what it is.
-        names = [n for n in likely if n in named or not all(cell.isdecimal() for cell in frame[n] if cell)]
+        names = [
+            n for n in likely if n in named or not all(c.isdecimal() for c in frame[n] if not is_missing(c))
+        ]
         names = names or likely[:1]
     return {name: whole_ids(frame[name]) for name in names}
 
 
 def _merit(found: Sequence[list[str]]) -> tuple[int, int]:
     keys = [own[0] for own in found if own]
-    return len(keys), len(set(keys))
+    return len(set(keys)), len(keys)
 
 
 def _refuse_doubt(file: str, found: dict[str, list[str]], spelling: dict[str, str]) -> None:
@@ -116,13 +120,18 @@ def _refuse_doubt(file: str, found: dict[str, list[str]], spelling: dict[str, st
             )
 
 
-def _one_row_each(records: Records, column: str, keys: list[str]) -> tuple[pd.DataFrame, list[Notice]]:
-    """A patient's several rows become one. A cell on which they disagree is missing."""
+def one_row_each(records: Records, column: str, keys: list[str]) -> tuple[pd.DataFrame, list[Notice]]:
+    """A patient's several rows become one: those of the primary diagnosis. Where they disagree is a gap."""
     frame = records.frame.drop(columns=column).set_axis(keys)
     numbering = "column 1" in frame.columns and is_row_numbers("", frame["column 1"].tolist())
     frame = frame.loc[frame.index != ""].drop(columns=["column 1"] if numbering else [])
     if frame.index.is_unique:
         return frame, []
+    rank = pd.Series(0, frame.index)
+    for name, word in _PRIMARY.items():
+        for found in (one for one in frame.columns if letters(one).endswith(name)):
+            rank = 2 * rank + frame[found].str.lower().isin(word).to_numpy()
+    frame = frame[(rank == rank.groupby(level=0).transform("max")).to_numpy()]
     given = frame.mask(frame.map(is_missing))
     differ = given.map(level_key, na_action="ignore").groupby(level=0).nunique() > 1
     rows = given.groupby(level=0).first().astype(object)

@@ -15,6 +15,8 @@ from cohortsplit.readers.text.names import is_row_numbers, names_ids
 from cohortsplit.readers.text.numbers import to_number
 
 _POSITION = re.compile(r" \(column \d+\)$")
+# The GDC writes demographic.vital_status.
+GDC_TABLE = re.compile(r"^(project|cases|demographic|diagnoses|treatments)\.")
 
 
 def find_column(frame: pd.DataFrame, name: str, *, option: str) -> str:
@@ -27,7 +29,7 @@ def find_column(frame: pd.DataFrame, name: str, *, option: str) -> str:
     >>> find_column(pd.DataFrame(columns=["ER Status"]), "er_status", option="--outcome")
     'ER Status'
     """
-    for key in (str, fold, _words, lambda text: _words(_POSITION.sub("", text))):
+    for key in (str, fold, _words, lambda text: _words(GDC_TABLE.sub("", _POSITION.sub("", text)))):
         found = [column for column in frame.columns if key(str(column)) == key(str(name))]
         if len(found) == 1:
             return found[0]

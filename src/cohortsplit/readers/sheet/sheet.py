@@ -54,4 +54,4 @@ def read_records(source: Source, request: Request) -> Records:
             f"{source.name} is {source.format.kind}, which does not describe its samples.\n"
             "Pass it as --expression."
         )
-    return gdc.tidy_sample_sheet(source.format.sheet(source, request))
+    return gdc.tidy_clinical_table(gdc.tidy_sample_sheet(source.format.sheet(source, request)))

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cohortsplit.data.spreadsheets import as_meant
 from cohortsplit.errors import name_some
 
 # "None" and "unknown" are answers, so they are levels.
@@ -44,9 +45,10 @@ _WHOLE = re.compile(r"([0-9]+)(?:[.,]0+)?")
 
 def clean(cell: str) -> str:
     """Remove what nobody sees: outer spaces, control characters, and the ways to compose an accent."""
-    if cell.isascii() and cell.isprintable():
-        return cell.strip()
-    return unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).replace("\xa0", " ").strip()
+    if not (cell.isascii() and cell.isprintable()):
+        cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).replace("\xa0", " ")
+    cell = cell.strip()
+    return as_meant(cell) if "'" in cell else cell
 
 
 def fold(text: str) -> str:
@@ -85,6 +87,8 @@ def as_text(value: Any) -> str:
         return "" if value != value else str(value).removesuffix(".0")
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, datetime.timedelta):
+        return as_text(value / datetime.timedelta(days=1))
     return clean(value.decode(errors="replace") if isinstance(value, bytes) else str(value))
 
 

@@ -45,6 +45,8 @@ def read_delimited(
     number, text = rows[position]
     table = Table(name, cells_of(text, delimiter), rows[position + 1 :], delimiter, header_row=rows[position])
     if position:
+        above = rows[max(0, position - 40) : position]
+        table.beside_header = [n for n, line in above if sum(map(bool, left_cells(line, delimiter))) > 1]
         message = f"The header of {file_name(name)} is on line {number}; what stands above it was skipped."
         table.notes.append(
             Notice("lines_skipped", message + (f" {flag} names another line." if flag else ""))

@@ -54,6 +54,7 @@ class Table:
     notes: list[Notice] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
     header_row: Row = (0, "")  # as the file has it
+    beside_header: list[int] = field(default_factory=list)  # lines of group names or units, set aside
 
     def cells(self, row: Row, *, needed: int = 0) -> list[str]:
         """A row's raw cells, as many as the header has. Fewer than ``needed`` is an error."""

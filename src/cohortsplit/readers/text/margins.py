@@ -15,9 +15,10 @@ def trim_margins(table: Table, header_text: str) -> None:
     aside = [
         *_remove(table, _repeated_headers(table, header_text), "the header again"),
         *_remove(table, _remarks(table), "a remark"),
-        *_remove(table, _units(table), "units"),
+        *_remove(table, units := _units(table), "units"),
         *_remove(table, _totals(table), "a summary"),
     ]
+    table.beside_header += units
     if aside:
         message = f"Rows of {file_name(table.name)} that are not data were set aside: {name_some(aside)}."
         table.notes.append(Notice("rows_set_aside", message))

@@ -1,5 +1,6 @@
 """The stage that separates what analysts may see from what the broker keeps."""
 
+import csv
 import gzip
 import io
 import secrets
@@ -75,12 +76,12 @@ class Seal(Stage[SealRecord]):
         test = cohort.X.loc[[key.real_ids[sealed] for sealed in sealed_ids]].set_axis(sealed_ids)
         sheet = _training_sheet(work, cohort, kind, sides)
         files = {
-            "handoff/train_samples.csv": sheet.to_csv(lineterminator="\n").encode(),
+            "handoff/train_samples.csv": _sheet_file(sheet),
             "handoff/train_expression.csv.gz": _matrix_file(cohort.X.loc[sides.train]),
             "handoff/test_expression.csv.gz": _matrix_file(test),
         }
         if (batches := _test_batches(training, cohort, key)) is not None:
-            files[f"handoff/{_BATCHES}"] = batches.loc[sealed_ids].to_csv(lineterminator="\n").encode()
+            files[f"handoff/{_BATCHES}"] = _sheet_file(batches.loc[sealed_ids].to_frame())
         files["handoff/README.md"] = _readme(work.settings, cohort, kind, sheet, batches is not None).encode()
         if key not in earlier:
             rows = [(s, "train", "") for s in key.train] + [
@@ -128,6 +129,11 @@ def _test_batches(training: Cohort, cohort: Cohort, key: Key) -> pd.Series | Non
     return pd.Series(
         names.where(names.isin(levels), ""), pd.Index(key.real_ids, name="sample_id"), name=cohort.batch
     )
+
+
+def _sheet_file(sheet: pd.DataFrame) -> bytes:
+    rows = csv.reader(io.StringIO(sheet.to_csv(lineterminator="\n")))
+    return csv_file(next(rows), rows)
 
 
 def _matrix_file(X: pd.DataFrame) -> bytes:
