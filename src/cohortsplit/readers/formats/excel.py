@@ -64,7 +64,8 @@ def _worksheet(source: Source, request: Request) -> tuple[list[list[str]], list[
         top, left = worksheet.start or (0, 0)
         grid: list[list[str]] = [[] for _ in range(top)]
         grid += [
-            row if row.count("") == len(row) else list(map(as_text, row)) for row in worksheet.to_python()
+            [""] * len(row) if row.count("") == len(row) else list(map(as_text, row))
+            for row in worksheet.to_python()
         ]
         spans = [
             (range(i, min(last_i + 1, len(grid))), range(j - left, min(last_j + 1 - left, len(grid[i]))))

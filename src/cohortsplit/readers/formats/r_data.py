@@ -295,8 +295,8 @@ def _values(name: str, matrix: RValue) -> NDArray[np.float64]:
         from scipy import sparse
 
         limits.check_shape(name, *matrix.shape)
-        x, i, j, p = (matrix.slot(key).node.value if matrix.slot(key) else None for key in "xijp")
-        x = np.ma.filled(x, np.nan)
+        i, j, p = (matrix.slot(key).node.value if matrix.slot(key) else None for key in "ijp")
+        x = matrix.slot("x").numbers()
         if p is None:
             dense = (
                 x.reshape(matrix.shape, order="F")
