@@ -41,18 +41,23 @@ class _QuickCache(FunctionCache):
 
     def save_overload(self, sig: Any, data: Any) -> None:
         """Also remove the code of this loop that other versions of the package left."""
-        super().save_overload(sig, data)
         loop = self._impl.filename_base.rpartition("-")[0]  # without its line, which may have moved
-        with suppress(OSError):
+        with suppress(Exception):  # A cache that cannot be written or mended only costs time.
+            super().save_overload(sig, data)
             for path in Path(self.cache_path).glob(f"{loop}-*.nb[ic]"):
                 if _PACKAGE not in path.name:
                     path.unlink()
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        with suppress(AttributeError, OSError):  # Under another Numba, or on any trouble, its own way.
+        """None, so that the loop is compiled again, if its cache is damaged."""
+        with suppress(Exception):
             rtsys.initialize(target_context)
             return self._load_overload(sig, target_context)
-        return super().load_overload(sig, target_context)
+        with suppress(Exception):  # Under another Numba, its own way.
+            return super().load_overload(sig, target_context)
+        with suppress(OSError):
+            self.flush()
+        return None
 
 
 def compiled(loop: Loop, **options: Any) -> Loop:

@@ -1,5 +1,6 @@
 """Turn what a user typed into a setting's value. A ValueError says what was wanted."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
@@ -13,7 +14,13 @@ def path(value: Any) -> Path:
 
 
 def paths(value: Any) -> tuple[Path, ...]:
-    return tuple(path(item) for item in items(value))
+    """Several files, also with commas between them. A file whose own name has a comma is that file."""
+    found: list[Path] = []
+    for item in items(value):
+        pieces = [path(piece.strip()) for piece in str(item).split(",") if piece.strip()]
+        is_list = not os.path.exists(path(item)) and any(map(os.path.isfile, pieces))  # noqa: PTH110
+        found += pieces if is_list else [path(item)]
+    return tuple(found)
 
 
 class Source(NamedTuple):

@@ -19,9 +19,8 @@ from cohortsplit.models.estimator import GeneEstimator, LinearModel
 from cohortsplit.models.ranking.moments import ClassSums, Moments
 from cohortsplit.outcomes.classes import class_codes
 from cohortsplit.parallel import one_blas_thread
-from cohortsplit.resampling.alignment import first_index, patient_numbers, per_sample
+from cohortsplit.resampling.alignment import as_paired, first_index, patient_numbers, per_sample
 from cohortsplit.resampling.folds import Folds, inner_folds
-from cohortsplit.resampling.shuffled import as_shuffled
 from cohortsplit.saved_state import ABOVE_ZERO, Layout, Numbers
 
 _FOLD_DRAWS = 20
@@ -119,7 +118,7 @@ class Classifier(ClassifierMixin, GeneEstimator):
         """All of ``fit``, for a subclass whose own ``fit`` also takes weights."""
         self._require_count(self._folds_parameter, least=2)
         values, rows = self._start_fit(X)
-        y = as_shuffled(y)
+        y = as_paired(y, rows)
         labels = check_labels(rows, y, groups)
         if len(labels.classes) > 2 and not self._several_classes:
             raise InputError(

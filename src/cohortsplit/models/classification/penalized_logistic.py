@@ -1,15 +1,19 @@
 """Logistic and multinomial regression with the elastic-net penalty."""
 
 import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 
-from cohortsplit.arrays import Floats
+from cohortsplit.arrays import Floats, Ints
 from cohortsplit.errors import CohortWarning
 from cohortsplit.models.classification.base import LinearClassifier, TrainingSet
 from cohortsplit.models.classification.tuning import unshrunk
 from cohortsplit.models.linear import Binomial, Multinomial, column_numbers, elastic_net
+from cohortsplit.models.linear.tuning import Net
 from cohortsplit.saved_state import Layout, Numbers, require
 
 
@@ -28,7 +32,9 @@ class PenalizedLogistic(LinearClassifier):
         The penalty with the least deviance, or the highest within one standard error of it.
     max_genes : int, optional
         Stop lowering the penalty before more penalised genes than this enter, in the inner folds too. A tuned
-        model's weights are then scaled up together, as far as the folds' held-out scores bear.
+        model's weights are then scaled up together, as far as the folds' held-out scores bear. If one of
+        several classes gets under half its share of the genes, each is fitted against the rest on an equal
+        share.
     unpenalized : sequence of str or int
         Columns, by name or position, that are always in the model and are not shrunk.
     priors : {"auto", "training", "equal"}
@@ -104,18 +110,26 @@ class PenalizedLogistic(LinearClassifier):
             self.intercept_.shape == (self.weights_.shape[1:] or (1,)), "intercept_", "has the wrong shape"
         )
 
+    def _starves_a_class(self, coef: Floats) -> bool:
+        """Whether a panel that is about full gives some class less than half its share of the genes."""
+        share = (self.max_genes or 0) // coef.shape[1]
+        is_full = coef.any(axis=1).sum() >= 0.8 * (self.max_genes or np.inf)
+        return bool(is_full and 2 * np.count_nonzero(coef, axis=0).min() < share)
+
     def _fit(self, training: TrainingSet) -> None:
         several, tuned = training.n_classes > 2, self.penalty is None
-        net = elastic_net(
+        fit = partial(
+            elastic_net,
             training.X,
-            (Multinomial if several else Binomial)(training.y),
             l1_ratio=self.l1_ratio,
             penalty=self.penalty,
             folds=training.folds if tuned else (),
             rule=self.rule,
             unpenalized=column_numbers(self.unpenalized, getattr(self, "feature_names_in_", ())),
-            max_selected=self.max_genes,
         )
+        net = fit((Multinomial if several else Binomial)(training.y), max_selected=self.max_genes)
+        if several and tuned and self._starves_a_class(net.coef):
+            net = _each_against_the_rest(fit, training.y, self.max_genes or 0, net)
         if not net.converged:
             message = (
                 f"PenalizedLogistic did not converge at a penalty of {net.penalty:.3g}, which happens when "
@@ -140,3 +154,33 @@ class PenalizedLogistic(LinearClassifier):
             "n_genes": len(genes),
             "converged": net.converged,
         }
+
+
+def _one_against_the_rest(fit: Callable[..., Net], y: Ints, most: int) -> Net:
+    """Its shrinkage is undone here, since each class's is another."""
+    net = fit(Binomial(y), max_selected=most)
+    if net.held_out is None:
+        return net
+    coef, ends = unshrunk(net.coef, np.append(net.intercept, net.held_out), net.held_out[:, 0], y)
+    return replace(net, coef=coef, intercept=ends[:1], held_out=ends[1:, None])
+
+
+def _each_against_the_rest(fit: Callable[..., Net], y: Ints, most: int, joint: Net) -> Net:
+    """A net for each class, with a penalty and a share of the panel of its own.
+
+    Under one penalty, the classes that are easiest to tell fill the panel before a hard one gets a gene.
+    """
+    shares = np.bincount(y) / len(y)
+    sizes = map(len, np.array_split(range(most), len(shares)))
+    nets = [_one_against_the_rest(fit, (y == k).astype(np.intp), size) for k, size in enumerate(sizes)]
+    # With no genes a net gives its class's log odds, and the softmax needs its log share.
+    offsets = np.log1p(-shares)
+    held_out = [net.held_out for net in nets if net.held_out is not None]
+    return replace(
+        joint,
+        coef=np.hstack([net.coef for net in nets]),
+        intercept=np.concatenate([net.intercept for net in nets]) + offsets,
+        penalty=min(net.penalty for net in nets),
+        held_out=np.hstack(held_out) + offsets if held_out else None,
+        converged=all(net.converged for net in nets),
+    )

@@ -12,7 +12,7 @@ from cohortsplit.arrays import Floats, Ints
 from cohortsplit.models.estimator import GeneEstimator, LinearModel
 from cohortsplit.outcomes.continuous.values import PREDICTION_LEVEL, as_values, rank_bins, smooth_quantile
 from cohortsplit.parallel import one_blas_thread
-from cohortsplit.resampling.alignment import first_index, patient_numbers
+from cohortsplit.resampling.alignment import as_paired, first_index, patient_numbers
 from cohortsplit.resampling.folds import Folds, stratified_folds
 from cohortsplit.saved_state import Layout, Numbers, require
 
@@ -86,7 +86,7 @@ class Regressor(PredictionIntervals, GeneEstimator):
         """
         self._require_count("n_folds", least=2)
         values, rows = self._start_fit(X)
-        training = Training.of(rows, y, groups, self.n_folds, self._generator())
+        training = Training.of(rows, as_paired(y, rows), groups, self.n_folds, self._generator())
         with one_blas_thread:
             self._fit_margins(training, self._fit(values, training))
         return self

@@ -15,7 +15,7 @@ from cohortsplit.errors import InputError
 from cohortsplit.outcomes.survival.concordance import harrell_c
 from cohortsplit.outcomes.survival.cox import baseline_hazard, risk_sets
 from cohortsplit.outcomes.survival.times import Times, as_times, round_time
-from cohortsplit.resampling.alignment import first_index
+from cohortsplit.resampling.alignment import as_paired, first_index
 from cohortsplit.saved_state import ABOVE_ZERO, Layout, Numbers
 
 # Log hazard ratios per sd of the scores. Risk rises with the score even if held-out scores say nothing, so
@@ -95,7 +95,7 @@ class AbsoluteRisk:
     def score(self, X: Any, y: Any) -> float:
         """Harrell's C on these samples."""
         risk = self.predict(X)
-        return harrell_c(as_times(y, len(risk), first_index(X, y)), risk)
+        return harrell_c(as_times(as_paired(y, X), len(risk), first_index(X, y)), risk)
 
     def _for_sharing(self, kind: Any) -> Self:
         """A copy whose baseline hazard is this one's at the horizon and at ten round times."""

@@ -12,7 +12,7 @@ from cohortsplit.models.estimator import LinearModel
 from cohortsplit.models.survival.absolute_risk import AbsoluteRisk
 from cohortsplit.outcomes.survival.times import Times, as_times, event_strata
 from cohortsplit.parallel import one_blas_thread
-from cohortsplit.resampling.alignment import first_index, patient_numbers
+from cohortsplit.resampling.alignment import as_paired, first_index, patient_numbers
 from cohortsplit.resampling.folds import Folds, inner_folds
 from cohortsplit.saved_state import Layout, require
 
@@ -68,7 +68,7 @@ class SurvivalModel(AbsoluteRisk, LinearModel):
         """
         self._require_count("n_folds", least=2)
         values, rows = self._start_fit(X)
-        training = Training.of(rows, y, groups, self.n_folds, self._generator())
+        training = Training.of(rows, as_paired(y, rows), groups, self.n_folds, self._generator())
         with one_blas_thread:
             self._fit(values, training)
         return self

@@ -19,6 +19,7 @@ from cohortsplit.results import Estimate
 
 SENSITIVITY, AUC = Share("sensitivity", "Sensitivity"), Auc("auc", "AUC")
 _N_SHUFFLES = 9999
+_BLOCK = 1_000_000  # labels shuffled at a time
 
 
 def against_the_rest(target: Classes, predicted: Predicted, code: int) -> tuple[Classes, Predicted]:
@@ -162,10 +163,13 @@ def shuffled_p_value(target: Classes, predicted: Predicted, patients: Ints) -> f
     units, unit_of = np.unique(patients * n_classes + target.codes, return_inverse=True)
     calls = np.zeros((len(units), n_classes))
     np.add.at(calls, (unit_of, np.asarray(predicted.called)), 1)
-    classes = np.tile((units % n_classes).astype(np.int16), (_N_SHUFFLES + 1, 1))
-    classes[1:] = np.random.default_rng(0).permuted(classes[1:], axis=1)
-    figures = np.zeros(len(classes))
-    for k in present:
-        right, size = ((classes == k) @ np.column_stack([calls[:, k], calls.sum(axis=1)])).T
-        figures += right / size
+    own, rng = (units % n_classes).astype(np.int16), np.random.default_rng(0)
+
+    def accuracy(classes: np.ndarray) -> Floats:
+        sums = ((classes == k) @ np.column_stack([calls[:, k], calls.sum(axis=1)]) for k in present)
+        return np.asarray(sum(right / size for right, size in map(np.transpose, sums)))
+
+    blocks = np.array_split(range(_N_SHUFFLES), min(_N_SHUFFLES, 1 + _N_SHUFFLES * len(own) // _BLOCK))
+    shuffles = (rng.permuted(np.tile(own, (len(block), 1)), axis=1) for block in blocks)
+    figures = np.concatenate([accuracy(own[None]), *map(accuracy, shuffles)])
     return min(2 * float(np.mean(figures >= figures[0] - 1e-12)), 1.0)

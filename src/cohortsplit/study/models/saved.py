@@ -14,6 +14,7 @@ from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.checks.fingerprints.record import Fingerprints
 from cohortsplit.checks.shift import GeneSummary, measure_shift
 from cohortsplit.data.expression import Expression
+from cohortsplit.data.gene_spellings import near_spellings
 from cohortsplit.data.gene_versions import under_names
 from cohortsplit.errors import CohortWarning, InputError, Notice, counted, name_some, past_stops
 from cohortsplit.models.predictor import Predictor
@@ -342,26 +343,27 @@ class SavedModel(Shown):
             )
         features, needed = self.trained_on.features, self.steps.genes_for(self._places)
         X = under_names(X.set_axis(X.columns.astype(str), axis=1), features)[0]
-        X = X.loc[:, X.columns.isin(features)]
+        given, X = X.columns, X.loc[:, X.columns.isin(features)]
         if len(repeated := X.columns[X.columns.duplicated()].unique()):
             raise InputError(
                 f"The data hold {name_some(repeated)} more than once.\nKeep one column for each gene."
             )
         has = features[needed].isin(X.columns)
         if len(absent := needed[~has]):
-            self._allow_absent(absent, may_lack=may_lack, shares_none=X.columns.empty)
+            self._allow_absent(absent, given, may_lack=may_lack, shares_none=X.columns.empty)
         try:
             return X.reindex(columns=features).astype(np.float64), needed[has], absent
         except ValueError as error:
             raise InputError(f"Expression must be numbers ({error}).\nMend that value.") from None
 
-    def _allow_absent(self, absent: Ints, *, may_lack: bool, shares_none: bool) -> None:
+    def _allow_absent(self, absent: Ints, given: pd.Index, *, may_lack: bool, shares_none: bool) -> None:
         stopped = self.steps.stopped_without(absent)
         possible = not stopped and not (len(self._places) and np.isin(self._places, absent).all())
         is_spared = self.steps.expects_absent and not np.isin(self._places, absent).any()
         if possible and (may_lack or is_spared):
             return
         why = f" Its {stopped.noun} cannot do without so many." if stopped else ""
+        why += near_spellings(self.trained_on.features[absent], given)
         hint = " --missing-genes mean does without them." if possible else ""
         if shares_none:
             hint = " If one side holds probes, `validate` takes a --gene-map."

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cohortsplit.checks.fingerprints.record import Fingerprints
 from cohortsplit.data.cohort import Cohort
-from cohortsplit.errors import InputError
+from cohortsplit.errors import InputError, Notice
 from cohortsplit.records.scoring import PredictRecord, TrainingCheck
 from cohortsplit.study.predicting.applying import read_models, samples_to_predict
 from cohortsplit.study.scoring.seen import check_against_training, checked, together
@@ -45,22 +45,32 @@ def check_submissions(
     whole: Cohort,
     sides: Sides,
     blind: bool,
-) -> TrainingCheck:
-    """Every check that the files and the study allow.
+    primary: str,
+) -> tuple[TrainingCheck, list[Notice]]:
+    """Every check that the files and the study allow. A doubt about one file is no doubt about another.
 
     ``blind`` says that no hand-off has given away a test label. Then a sealed test set is held out whoever
     made the predictions, but for copies of its samples on the training side.
     """
-    checks = []
+    checks, lead = [], next(one.path for one in submissions if one.name == primary)
+    others = []
     for submission in {submission.path: submission for submission in submissions}.values():
         origin = origins[submission.path]
         found = TrainingCheck(doubt=_FOREIGN) if origin is None else _check_origin(origin, submission, whole)
         found = together([found, TrainingCheck(submission.marked_as_seen)])
-        checks.append(replace(found, doubt=None) if submission.real_ids and blind else found)
+        if submission.real_ids and blind:
+            found = replace(found, doubt=None)
+        if found.doubt and submission.path != lead:
+            message = (
+                f"It could not be checked that the model of {submission.path.name} never saw these samples "
+                f"in training: {found.doubt}. If it did, its own figures flatter."
+            )
+            others.append(Notice("rival_unchecked", message))
+        checks.append(found if submission.path == lead else replace(found, doubt=None))
     if sides.train and None in origins.values():
         train, test = whole.subset(sides.train), whole.subset(sides.test)
         checks.append(TrainingCheck(checked(Fingerprints.of(train.X).seen(test.X)).seen))
-    return together(checks)
+    return together(checks), others
 
 
 def _check_origin(origin: Origin, submission: Submission, whole: Cohort) -> TrainingCheck:

@@ -58,7 +58,7 @@ class Score(Stage[ScoreRecord]):
         origins = {path: origin_of(path, work) for path in paths}
         origin = origins[next(one.path for one in submissions if one.name == primary)]
         released = already_released(keys, sides.test)
-        found = check_submissions(submissions, origins, whole, sides, blind=not released)
+        found, unchecked = check_submissions(submissions, origins, whole, sides, not released, primary)
         found = together([TrainingCheck(dict.fromkeys(sides.seen, "patient")), found])
         unseen, cautions = unseen_ids(sides.test, found)
         kind = _kind_to_score(declared, origin, whole, sides)
@@ -108,6 +108,7 @@ class Score(Stage[ScoreRecord]):
             notes=(*test.notes, *(note for one in signatures.values() for note in one.notes)),
             warnings=(
                 *cautions,
+                *unchecked,
                 *rows[primary].warnings,
                 *sides.warnings,
                 *test.warnings,

@@ -15,6 +15,7 @@ from cohortsplit.evaluation.panel_sizes import panel_sizes
 from cohortsplit.evaluation.permutation import permutation_test
 from cohortsplit.evaluation.sites import leave_sites_out
 from cohortsplit.outcomes.kinds import training_truth
+from cohortsplit.outcomes.truth import Truth
 from cohortsplit.readers import find_column
 from cohortsplit.records.training import (
     ClinicalCV,
@@ -43,6 +44,7 @@ from cohortsplit.study.models.files import combined_files, model_files, saved_mo
 from cohortsplit.study.models.saved import SavedModel
 from cohortsplit.study.models.signature import worked_formula
 from cohortsplit.study.sides import Sides, checked_sides
+from cohortsplit.study.stages import stage_named
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.workspace import Workspace
 
@@ -80,7 +82,9 @@ class Train(Stage[TrainRecord]):
     def rehearse(self, work: Workspace) -> None:
         training = _read(work)[0]
         X = training.cohort.X
-        training_truth(X, training.cohort.y, training.cohort.groups, training.declared)
+        truth = training_truth(X, training.cohort.y, training.cohort.groups, training.declared)
+        if stage_named("plan").is_wanted(work.settings):
+            _require_some_split(truth)
         if X.isna().to_numpy().any():
             new_transformer(work.settings, training.cohort).fit(X)
 
@@ -120,6 +124,24 @@ def _read(work: Workspace) -> tuple[Training, str | None]:
     _site_column(training)
     cutoff_rule(work.settings)
     return training, primary
+
+
+def _require_some_split(truth: Truth) -> None:
+    """Refuse, before a plan is made, a cohort that the smallest of test sets would leave untrainable."""
+    strata = truth.target.stratification
+    if strata.measures:
+        return
+    # The test set takes all that one patient has in each stratum.
+    first = np.unique(strata.codes, return_index=True)[1]
+    rest = np.flatnonzero(
+        truth.patients != truth.patients[first][np.unique(strata.codes, return_inverse=True)[1]]
+    )
+    try:
+        truth.kind.require_trainable(truth.target.take(rest), truth.patients[rest])
+    except InputError as error:
+        raise InputError(
+            f"The cohort is too small to hold out even one patient of each class. {error}"
+        ) from None
 
 
 def _ranked(trained: Mapping[str, Trained], training: Training) -> list[str]:

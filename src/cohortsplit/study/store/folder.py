@@ -5,6 +5,8 @@ import json
 import os
 import re
 import shutil
+import sys
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -32,6 +34,12 @@ def claimed(folder: Path) -> Iterator[None]:
         try:
             lock.acquire()
         except Timeout:
+            if (marker := folder / _LOCK).is_file() and _has_no_locks(folder):
+                raise InputError(
+                    f"{marker} says that a command is working in {folder}. This file system has no locks, so "
+                    "a job that was killed leaves the same mark.\nIf no command is at work there, on any "
+                    f"machine, delete {marker} and run again."
+                ) from None
             raise InputError(
                 f"Another command is working in {folder}.\nWait for it to finish, or choose another --out."
             ) from None
@@ -53,6 +61,19 @@ def claimed(folder: Path) -> Iterator[None]:
             with suppress(OSError):
                 (folder / _LOCK).unlink(missing_ok=True)
                 folder.rmdir()
+
+
+def _has_no_locks(folder: Path) -> bool:
+    """There filelock goes by a marker alone, and cannot tell whether another machine's job is alive."""
+    if sys.platform != "win32":
+        import fcntl
+
+        with tempfile.TemporaryFile(dir=folder) as probe:
+            try:
+                fcntl.flock(probe, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except OSError as error:
+                return error.errno in _NO_LOCKS
+    return False
 
 
 def _may_lock(path: Path) -> bool:

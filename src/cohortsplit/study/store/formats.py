@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from cohortsplit.data.spreadsheets import as_inert
 from cohortsplit.errors import InputError
 from cohortsplit.records.base import Typed, from_plain
 from cohortsplit.results import plain
@@ -58,11 +59,10 @@ def read_record(content: bytes, path: Path, into: type[Typed]) -> Typed:
 
 
 def csv_file(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
-    """A table for programs to read back: text is stored exactly, and numbers with every digit."""
+    """A table for programs to read back: numbers have every digit, and no text is a formula."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows(rows)
+    writer.writerows(map(as_inert, row) for row in (header, *rows))
     return text.getvalue().encode()
 
 
