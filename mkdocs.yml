@@ -83,6 +83,8 @@ nav:
       - Balance for survival: results/survival_split.md
       - Fairness: results/fairness.md
       - Coverage: results/coverage.md
+      - The AUC's interval: results/intervals.md
+      - The final model: results/final_model.md
       - Noise: results/noise.md
       - Several classes: results/several_classes.md
       - Survival: results/survival.md
