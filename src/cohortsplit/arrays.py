@@ -1,4 +1,4 @@
-"""The names of the array types."""
+"""The names of the array types, and the pieces in which to work through a large matrix."""
 
 from typing import TypeAlias
 
@@ -8,3 +8,11 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.intp]
 Flags: TypeAlias = NDArray[np.bool_]
+
+_BLOCK_CELLS = 2**20
+
+
+def column_blocks(values: Floats) -> list[slice]:
+    """At least one slice of the columns. Working on each in turn needs no copy of the whole matrix."""
+    width = max(_BLOCK_CELLS // max(len(values), 1), 1)
+    return [slice(first, first + width) for first in range(0, max(values.shape[1], 1), width)]

@@ -60,7 +60,7 @@ def fitted(request):
 def test_moderated_f_matches_limma():
     test, limma = moderated_f(class_moments(VALUES, Y3), np.arange(100)), reference("limma")["three_class_F"]
     assert_within(test.f, limma["F"], 1e-7)
-    assert_within(test.p, limma["p"], 1e-7)
+    assert_within(test.p_of(test.f), limma["p"], 1e-7)
 
 
 def test_relieff_matches_corelearn_and_is_the_mean_of_the_classes_own_weights():

@@ -5,6 +5,7 @@ from cohortsplit.checks.shift import GeneSummary, measure_shift
 from cohortsplit.data.expression import Expression
 from cohortsplit.errors import InputError
 from cohortsplit.preprocess.align import AlignGenes, means_and_sds
+from cohortsplit.study.models.scale import TrainingScale
 
 
 def cohort(rng, n, share=0.4, n_genes=20):
@@ -68,3 +69,15 @@ def test_a_small_batch_cannot_be_aligned():
         "--align genes takes each gene's mean and sd from the new batch, which has only 15 samples.\n"
         "Give at least 20, or use --align none."
     )
+
+
+def test_of_very_many_genes_a_spaced_part_finds_a_shift_and_the_panel_is_read_whole(monkeypatch):
+    monkeypatch.setattr("cohortsplit.checks.shift._MOST_GENES", 100)
+    monkeypatch.setattr("cohortsplit.arrays._BLOCK_CELLS", 5000)
+    old, new = np.random.default_rng(0).normal(8, 1, size=(2, 60, 950))
+    scale, panel = TrainingScale.measure(old, np.arange(60) % 2), np.arange(1, 9)
+    assert not scale.genes.spaced()[panel].any()
+    np.testing.assert_allclose(scale.genes.sd, old.std(axis=0), rtol=1e-6)
+    assert not scale.mismatch(new, panel).shifted
+    assert scale.mismatch(new + 0.7, panel).shifted
+    assert scale.mismatch(new + 2 * np.isin(np.arange(950), panel), panel).shifted

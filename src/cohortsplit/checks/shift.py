@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, stdtr
 
-from cohortsplit.arrays import Flags, Floats, Ints
+from cohortsplit.arrays import Flags, Floats, Ints, column_blocks
 from cohortsplit.preprocess.align import means_and_sds
 
 _FEWEST_TO_TEST = 3
@@ -22,6 +22,7 @@ _MOST_Z = 4.0  # A z-score counts for no more than this.
 _CLASS_REACH = 1.5  # Within a class some patients are more extreme than its mean.
 _FEWEST_IN_CLASS = 3
 _MOST_LEVELS = 200  # samples, which are enough for one sd
+_MOST_GENES = 2**16  # More tell nothing further of a sample as a whole.
 ENOUGH_GENES = 30  # Fewer may all be informative, and then an ordinary patient can lie far from the mean.
 
 
@@ -46,15 +47,21 @@ class GeneSummary:
 
     def with_classes(self, values: Floats, classes: Ints) -> Self:
         """The summary of these training samples, with what tells another class mix from a shift."""
-        sizes, varies = np.bincount(classes), self.sd > 0
-        means = pd.DataFrame(values, copy=False).groupby(classes).mean().reindex(range(len(sizes)))
+        sizes = np.bincount(classes)
+        parts = [pd.DataFrame(values[:, part]).groupby(classes).mean() for part in column_blocks(values)]
+        means = pd.concat(parts, axis=1).reindex(range(len(sizes)))
         z = np.nan_to_num(self.z_scores(means.to_numpy()))
         chance = np.sqrt(1 / np.maximum(sizes, 1) - 1 / len(values))[:, None]
         is_clear = (np.abs(z) > 2 * chance) & (sizes >= _FEWEST_IN_CLASS)[:, None]
         summary = replace(self, contrasts=np.where(is_clear, z.round(1), 0.0))
+        varies = (self.sd > 0) & self.spaced()
         some = values[:: -(-len(values) // _MOST_LEVELS), varies]
         levels = summary.take(varies).residuals(some).sum(axis=1) / max(varies.sum(), 1)
         return replace(summary, level_sd=float(levels.std()))
+
+    def spaced(self) -> Flags:
+        """Marks every gene, or of very many an evenly spaced part."""
+        return np.arange(len(self.mean)) % (len(self.mean) // _MOST_GENES + 1) == 0
 
     def take(self, genes: Flags) -> Self:
         """The summary of some genes. ``level_sd`` says nothing of a small part of them."""

@@ -1,6 +1,8 @@
 """The moderated t and F statistics (Smyth 2004), and the ranking of genes by them."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq
@@ -22,10 +24,18 @@ class ModeratedT:
 
 @dataclass(frozen=True, eq=False)
 class ModeratedF:
-    """Each gene's F for a difference between any of the classes, and its p-value."""
+    """Each gene's F for a difference between any of the classes, with its two degrees of freedom."""
 
     f: Floats
-    p: Floats
+    df: int
+    residual_df: float
+
+    def p_of(self, f: Any) -> Any:
+        return (
+            chdtrc(self.df, self.df * f)
+            if np.isinf(self.residual_df)
+            else fdtrc(self.df, self.residual_df, f)
+        )
 
 
 def moderated_t(moments: Moments, genes: Ints) -> ModeratedT:
@@ -40,7 +50,7 @@ def moderated_f(moments: Moments, genes: Ints) -> ModeratedF:
     sd, prior_df, _ = _moderated_sd(moments, genes)
     df = len(moments.counts) - 1
     f = moments.between[genes] / (df * sd**2)
-    return ModeratedF(f, chdtrc(df, df * f) if np.isinf(prior_df) else fdtrc(df, moments.df + prior_df, f))
+    return ModeratedF(f, df, moments.df + prior_df)
 
 
 def _moderated_sd(moments: Moments, genes: Ints) -> tuple[Floats, float, float]:
@@ -76,11 +86,19 @@ def rank_genes(moments: Moments, *, alpha: float | None = None) -> Ints:
     genes = np.flatnonzero(moments.varies)
     if len(moments.counts) > 2:
         overall = moderated_f(moments, genes)
-        ranked = genes[np.argsort(-overall.f, kind="stable")]
-        return ranked if alpha is None else ranked[: max(np.count_nonzero(overall.p < alpha), 1)]
+        ranked = genes[_falling(overall.f)]
+        if alpha is None:
+            return ranked
+        return ranked[: max(bisect_left(np.sort(overall.f)[::-1], alpha, key=overall.p_of), 1)]
     test = moderated_t(moments, genes)
     size = np.abs(test.t)
-    ranked = genes[np.argsort(-size, kind="stable")]
+    ranked = genes[_falling(size)]
     if alpha is None:
         return ranked
     return ranked[: max(np.count_nonzero(size > -stdtrit(test.df, alpha / 2)), 1)]
+
+
+def _falling(merit: Floats) -> Ints:
+    """Ties keep their order. The sort that ensures it is several times slower, so it waits for one."""
+    order = np.argsort(-merit)
+    return order if (np.diff(merit[order]) < 0).all() else np.argsort(-merit, kind="stable")

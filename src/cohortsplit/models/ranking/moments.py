@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cohortsplit.arrays import Floats, Ints
+from cohortsplit.jit import compiled
 
-_BLOCK_ROWS = 32
 # What is left of a sum after a fold's share is taken away is only good to about this, relative to the sum.
 _ROUNDING = 1e-11
 # A gene that is constant within each class gets this share of its difference as its sd, so that t is finite.
@@ -99,14 +99,7 @@ class ClassSums:
 
     def _add_up(self, rows: Ints) -> tuple[Ints, Floats, Floats]:
         sums, squares = np.zeros_like(self._origin), np.zeros(self._X.shape[1])
-        labels = self._y[rows]
-        for label in range(len(sums)):
-            members = rows[labels == label]
-            for start in range(0, len(members), _BLOCK_ROWS):
-                block = self._X[members[start : start + _BLOCK_ROWS]]
-                block -= self._origin[label]
-                sums[label] += block.sum(axis=0)
-                squares += np.square(block, out=block).sum(axis=0)
+        _add_rows(self._X, rows, labels := self._y[rows], self._origin, sums, squares)
         return np.bincount(labels, minlength=len(sums)), sums, squares
 
     def _moments(self, counts: Ints, sums: Floats, squares: Floats) -> Moments:
@@ -118,6 +111,16 @@ class ClassSums:
         within[flat] = 0.0
         offsets[1:][flat & (np.abs(offsets[1:]) <= self._noise)] = 0.0
         return Moments(counts, means, offsets, within / max(df, 1))
+
+
+@compiled
+def _add_rows(X: Floats, rows: Ints, labels: Ints, origin: Floats, sums: Floats, squares: Floats) -> None:
+    for i in range(len(rows)):
+        values, start, own = X[rows[i]], origin[labels[i]], sums[labels[i]]
+        for gene in range(len(values)):
+            departure = values[gene] - start[gene]
+            own[gene] += departure
+            squares[gene] += departure * departure
 
 
 def class_moments(X: Floats, y: Ints) -> Moments:

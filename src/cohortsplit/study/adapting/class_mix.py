@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import gammaincinv, ndtri, softmax
 from scipy.stats import qmc
 
-from cohortsplit.arrays import Flags, Floats, Ints
+from cohortsplit.arrays import Flags, Floats, Ints, column_blocks
 from cohortsplit.checks.shift import GeneSummary
 from cohortsplit.saved_state import State
 
@@ -57,14 +57,18 @@ class TrainingClasses:
         assert genes.contrasts is not None
         sizes = np.bincount(classes)
         members = np.eye(len(sizes))[classes]
-        positions, z = np.zeros((len(values), len(sizes) - 1)), np.nan_to_num(genes.z_scores(values))
-        for fold in range(_N_FOLDS):
-            held = patients % _N_FOLDS == fold
-            kept = members * ~held[:, None]
-            sums, counts = kept.T @ z, np.maximum(kept.sum(axis=0), 1)
+        positions, folds = np.zeros((len(values), len(sizes) - 1)), patients % _N_FOLDS
+        kept = members.T * (folds != np.arange(_N_FOLDS)[:, None, None])
+
+        def z(part: slice | Ints) -> Floats:
+            own = GeneSummary(genes.mean[part], genes.sd[part], genes.n)
+            return np.nan_to_num(own.z_scores(values[:, part]), copy=False)
+
+        for fold, sums in enumerate(np.dstack([kept @ z(part) for part in column_blocks(values)])):
+            held, counts = folds == fold, np.maximum(kept[fold].sum(axis=1), 1)
             contrasts = sums / counts[:, None] - (mean := sums.sum(axis=0) / counts.sum())
             markers = _markers(contrasts, counts)
-            positions[held] = (z[:, markers][held] - mean[markers]) @ _axes(contrasts[:, markers])
+            positions[held] = (z(markers)[held] - mean[markers]) @ _axes(contrasts[:, markers])
         centres = members.T @ positions / np.maximum(sizes, 1)[:, None]
         residuals = positions - centres[classes]
         within = residuals.T @ residuals / max(len(values) - len(sizes), 1)

@@ -44,7 +44,8 @@ def _directions_alone(selected: list[str], model: SavedModel, training: Training
     members = [[name] if name in values else list(sets.get(name, ())) for name in selected]
     if not (members and all(members)):  # A user's estimator may select features of its own making.
         return None
-    means = np.column_stack([values[genes].to_numpy().mean(axis=1) for genes in members])
+    array, place = values.to_numpy(), values.columns.get_loc
+    means = np.column_stack([array[:, list(map(place, genes))].mean(axis=1) for genes in members])
     means = np.where(np.isnan(means), np.nanmean(means, axis=0), means)  # for a model that takes gaps
     return model.kind.directions(means, training.truth.target)
 

@@ -41,7 +41,7 @@ class Training:
     own: Mapping[str, Any]
 
     def on(self, ids: Sequence[str]) -> "Training":
-        return replace(self, cohort=self.cohort.subset(ids))
+        return self if self.cohort.X.index.isin(ids).all() else replace(self, cohort=self.cohort.subset(ids))
 
     @cached_property
     def truth(self) -> Truth:

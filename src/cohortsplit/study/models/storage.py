@@ -52,7 +52,8 @@ def read_state(folder: Path, name: str, studies: Iterable[Path] = ()) -> State:
 def _packed(record: Stored, arrays: dict[str, Any], folder: str, name: str) -> dict[str, bytes]:
     """The record as the file ``name``, and its arrays beside it, under one checksum."""
     packed, record = io.BytesIO(), {**record, "written_by": f"cohortsplit {__version__}"}
-    np.savez_compressed(packed, **arrays)
+    # The private arrays are mostly hashes and packed levels, which take long to shrink by little.
+    (np.savez if name == _PRIVATE_RECORD else np.savez_compressed)(packed, **arrays)
     record["sha256"] = _checksum(record, packed.getvalue())
     return {f"{folder}/{name}": json_file(record), f"{folder}/{ARRAYS}": packed.getvalue()}
 
