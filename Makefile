@@ -4,8 +4,8 @@ UV := .tools/bin/uv
 RUN := $(UV) run --locked
 
 BENCHMARKS := planning regret real_genes recruitment splitting rivals survival_split fairness \
-	classifiers elastic_net several_classes survival continuous decisions \
-	coverage intervals final_model noise batches shift transfer reading scale waiting
+	blend classifiers elastic_net several_classes survival continuous decisions \
+	coverage intervals final_model noise batches shift transfer reading scale waiting whole_study
 REPRODUCTIONS := dobbin_simon thakur thakur_metabric cohorts
 
 .PHONY: demo test transcripts test-slow test-versions test-oldest lint docs bench reproduce mutants

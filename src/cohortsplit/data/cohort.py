@@ -100,7 +100,9 @@ class Cohort:
         """The same cohort with only these samples, still in the cohort's order."""
         rows = self.samples.index.isin(list(ids))
         y = None if self.y is None else self.y.loc[rows]
-        return replace(self, X=self.X.loc[rows], samples=self.samples.loc[rows], y=y)
+        # A sample's values stay side by side, as the models need them. `loc` would cost them another copy.
+        X = pd.DataFrame(self.X.to_numpy()[rows], self.X.index[rows], self.X.columns, copy=False)
+        return replace(self, X=X, samples=self.samples.loc[rows], y=y)
 
     def __repr__(self) -> str:
         counts = {} if self.labels is None else self.labels.value_counts().to_dict()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cohortsplit.arrays import Floats
+from cohortsplit.arrays import Floats, column_blocks
 from cohortsplit.data.expression import Expression
 from cohortsplit.errors import InputError, counted
 from cohortsplit.preprocess.step import Sheet, Step
@@ -37,6 +37,11 @@ class AlignGenes(Step):
 
 def means_and_sds(values: Floats) -> tuple[Floats, Floats]:
     """Of each column. Gaps are skipped, and a column with no values gets NaN."""
+    mean, sd = np.hstack([_means_and_sds(values[:, part]) for part in column_blocks(values)])
+    return mean, sd
+
+
+def _means_and_sds(values: Floats) -> tuple[Floats, Floats]:
     masked = np.ma.masked_invalid(np.asarray(values, dtype=float))
     if not len(masked):
         return np.full(masked.shape[1], np.nan), np.full(masked.shape[1], np.nan)

@@ -342,6 +342,8 @@ class SavedModel(Shown):
                 "Genes are matched by name, and an array has none.\nGive a data frame of samples by genes."
             )
         features, needed = self.trained_on.features, self.steps.genes_for(self._places)
+        if X.columns.equals(features) and X.to_numpy().dtype == np.float64:  # Each step below makes a copy.
+            return X, needed, needed[:0]
         X = under_names(X.set_axis(X.columns.astype(str), axis=1), features)[0]
         given, X = X.columns, X.loc[:, X.columns.isin(features)]
         if len(repeated := X.columns[X.columns.duplicated()].unique()):

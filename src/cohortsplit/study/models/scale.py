@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from cohortsplit.arrays import Flags, Floats, Ints
+from cohortsplit.arrays import Flags, Floats, Ints, column_blocks
 from cohortsplit.checks.shift import ENOUGH_GENES, GeneSummary, find_shift
 from cohortsplit.errors import Notice, counted, naming
 from cohortsplit.preprocess.rank import fitted_ranks, ranks
@@ -62,8 +62,8 @@ class TrainingScale:
     @classmethod
     def measure(cls, values: Floats, classes: Ints, *, on_ranks: bool = False) -> Self:
         values = fitted_ranks(values) if on_ranks else values
-        frame = pd.DataFrame(values, copy=False)
-        mean, sd = frame.mean().to_numpy(np.float32), frame.std(ddof=0).to_numpy(np.float32)
+        frames = (pd.DataFrame(values[:, part]) for part in column_blocks(values))
+        mean, sd = np.hstack([(frame.mean(), frame.std(ddof=0)) for frame in frames]).astype(np.float32)
         genes = _summary(mean, sd, len(values)).with_classes(values, classes)
         return cls(genes, _limits(genes, values), on_ranks)
 
@@ -98,8 +98,11 @@ class TrainingScale:
 
     def mismatch(self, values: Floats, panel: Ints) -> Mismatch:
         """``values`` has NaN for absent genes, and ``panel`` holds the positions of the model's own."""
-        genes = self.genes
-        values = ranks(values, genes.mean) if self.on_ranks else values
+        values = ranks(values, self.genes.mean) if self.on_ranks else values
+        own = np.isin(np.arange(values.shape[1]), panel)
+        read = own | self.genes.spaced()
+        genes = replace(self.genes.take(read), level_sd=self.genes.level_sd)
+        values = values.compress(read, axis=1)
         found = _measures(genes, values)
         limits = "" if len(values) > 2 else "lone_"
         far, odd = self._beyond(found, limits), self._beyond(found, "lone_")
@@ -110,7 +113,7 @@ class TrainingScale:
             far[rows] = self._beyond(classless, limits)
         distance, size, spread = (float(np.median(measure)) for measure in found[:3])
         odd &= far & ((found.distance > 1.5 * distance) | (found.size > 2 * size) | (2 * found.size < size))
-        moved, rescaled = find_shift(genes, values[~odd], np.isin(np.arange(values.shape[1]), panel))
+        moved, rescaled = find_shift(genes, values[~odd], own[read])
         mostly_far = bool(2 * far.sum() > len(values))
         only_moved = 1 / _MARGIN < spread < _MARGIN
         return Mismatch(mostly_far and not only_moved, moved or mostly_far, rescaled, odd, distance, size)
@@ -128,7 +131,7 @@ class TrainingScale:
 
 
 def _limits(genes: GeneSummary, values: Floats) -> dict[str, float]:
-    found = _measures(genes, values)
+    found = _measures(genes.take(read := genes.spaced()), values.compress(read, axis=1))
     limits: dict[str, Any] = {}
     for prefix, (share, distance, ratio) in _LIMITS.items():
         limits |= {
