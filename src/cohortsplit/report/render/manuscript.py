@@ -25,7 +25,7 @@ from cohortsplit.report.render.word import WordFile
 
 DOCUMENT = "manuscript.docx"
 _CHECKLIST = "tripod-ai"
-# A point for each patient, and percentiles from the lowest value to the highest: a vector file gives them back.
+# A point for each patient, or percentiles from the lowest to the highest: a vector file gives them back.
 _MARKS_EACH_PATIENT = ("plan-scaling", "balance-distributions")
 
 
