@@ -55,9 +55,8 @@ class Terminal(Observer):
 
     def exported(self, path: Path, n_figures: int, notices: Sequence[Notice]) -> None:
         self._warn(notices)
-        say(
-            f"Manuscript: {path}, with {counted(n_figures, 'figure')} beside it as PDF and TIFF", style="bold"
-        )
+        beside = f", with {counted(n_figures, 'figure')} beside it as PDF and TIFF" if n_figures else ""
+        say(f"Manuscript: {path}{beside}", style="bold")
 
     def _warn(self, notices: Sequence[Notice]) -> None:
         for notice in self._unsaid(notices):

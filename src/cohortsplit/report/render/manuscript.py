@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 
 from cohortsplit.errors import Notice, name_some
@@ -18,10 +19,12 @@ from cohortsplit.report.blocks import (
     unfolded,
 )
 from cohortsplit.report.contents import Contents
-from cohortsplit.report.outline import outline
+from cohortsplit.report.outline import Outline, outline
 from cohortsplit.report.page import FOLDER as REPORT_FILES
 from cohortsplit.report.render.artwork import artwork
 from cohortsplit.report.render.word import WordFile
+from cohortsplit.report.sections.validation import prefix_of
+from cohortsplit.report.wording import listed, titled
 
 DOCUMENT = "manuscript.docx"
 _CHECKLIST = "tripod-ai"
@@ -38,7 +41,7 @@ class _Part:
 
 def draw_manuscript(contents: Contents) -> tuple[dict[str, bytes], list[Notice]]:
     """The Word file and each figure's files, by name, and what is amiss with them."""
-    report, pages = outline(contents), _Pages()
+    report, pages = _for_print(outline(contents), contents), _Pages()
     answer = report.answer
     word = WordFile(answer.title)
     word.heading("Summary", 1)
@@ -53,7 +56,7 @@ def draw_manuscript(contents: Contents) -> tuple[dict[str, bytes], list[Notice]]
     for notice in answer.warnings:
         word.paragraph(notice.shared, lead="Warning.")
     pages.write(word, [answer.picture] if answer.picture else [])
-    for part in _parts(report.sections):
+    for part in _parts(report.sections, _short_names(contents)):
         if shown := [section for section in part.sections if section.blocks]:
             word.heading(part.title, 1, new_page=part.new_page)
         for section in shown:
@@ -63,12 +66,46 @@ def draw_manuscript(contents: Contents) -> tuple[dict[str, bytes], list[Notice]]
     return {DOCUMENT: word.content(), **pages.files}, list(_missing_font(pages.lacking))
 
 
-def _parts(found: Sequence[Section]) -> list[_Part]:
+def _for_print(report: Outline, contents: Contents) -> Outline:
+    """Readers of a paper skip about, so each legend names its samples, and each section gives its answer."""
+
+    def legend(block: Block, is_test: bool) -> Block | None:
+        if not isinstance(block, Table | Picture):
+            return block
+        if block.name in _MARKS_EACH_PATIENT:
+            return None
+        sets = [
+            (one.name, one) for one in contents.validations if block.name.startswith(prefix_of(one, contents))
+        ]
+        tested = [("Test set", contents.score)] if is_test and contents.score else []
+        whose = [f"{name}, n = {one.n_samples:,}." for name, one in sets or tested]
+        return replace(block, caption=" ".join([block.caption, *whose]))
+
+    found = []
+    for section in report.sections:
+        said = [text for question, text in report.answer.paragraphs if question == section.title]
+        blocks = changed(section.blocks, partial(legend, is_test=section.anchor == "test"))
+        found.append(replace(section, blocks=[*(said if not section.folded else ()), *blocks]))
+    picture = report.answer.picture and legend(report.answer.picture, True)
+    return Outline(replace(report.answer, picture=picture if isinstance(picture, Picture) else None), found)
+
+
+def _short_names(contents: Contents) -> list[Block]:
+    record = contents.train or contents.score
+    names = (
+        [title for name in record.classifiers if (title := titled(name, record.kind)) != name]
+        if record
+        else []
+    )
+    return [f"Tables and figures use the short names of {listed(names)}."] if names else []
+
+
+def _parts(found: Sequence[Section], opening: Sequence[Block]) -> list[_Part]:
     """What the page shows open is a result, as is cross-validation. The rest goes to the appendix."""
     methods: list[Block] = []
     samples, results, appendix, checklist = [], [], [], []
     for section in found:
-        blocks = changed(section.blocks, _without_patients)
+        blocks = list(section.blocks)
         if section.anchor == "methods":
             methods = blocks
         elif section.anchor == "manuscript":
@@ -88,7 +125,7 @@ def _parts(found: Sequence[Section]) -> list[_Part]:
     references = [block for block in methods if isinstance(block, Bullets) and block.numbered]
     return [
         _Part("Methods", [Section("", "", [block for block in methods if block not in references])]),
-        _Part("Results", [*samples, *results]),
+        _Part("Results", [Section("", "", opening), *samples, *results]),
         _Part("References", [Section("", "", [one]) for one in references if one.items]),
         _Part("Appendix", appendix, new_page=True),
         _Part("TRIPOD+AI checklist", [Section("", "", checklist)], new_page=True),
@@ -101,10 +138,6 @@ def _span(value: Interval) -> str:
 
 def _is_folded(block: Block) -> bool:
     return isinstance(block, Details) or (isinstance(block, Table) and block.folded)
-
-
-def _without_patients(block: Block) -> Block | None:
-    return None if isinstance(block, Picture) and block.name in _MARKS_EACH_PATIENT else block
 
 
 class _Pages:
