@@ -9,9 +9,13 @@ import docx
 import pytest
 
 import cohortsplit as cs
+from cohortsplit.report.sections.manuscript import flow_of_samples
+from cohortsplit.study.contents import gather_contents
+from cohortsplit.study.workspace import Workspace
 from tests.studies import (
     QUICK,
     command,
+    files,
     record,
     refusal,
     small_cohort,
@@ -141,7 +145,52 @@ def test_it_has_the_parts_of_a_paper_and_a_file_for_each_figure(finished):
     }
     assert set(re.findall(r"\[\d+\]", methods)) == {one.split()[0] for one in word.styled("Bibliography")}
     assert len(word.tables[-1][1]) == 1 + 52  # TRIPOD+AI's items
+    assert {row[2] for row in word.tables[-1][1] if row[0] in ("6c", "25")} == {"Only the authors can say."}
     assert all((folder / name).is_file() for name in re.findall(r"report_files/\S+\.csv", word.text))
+
+
+def test_a_legend_says_whose_result_it_is(finished):
+    folder, _, word = finished
+    cohorts = {one.name: record(one, "score") for one in folder.glob("validation/*")}
+    legends = word.styled("Caption")
+
+    assert legends[0].endswith(f"Test set, n = {record(folder, 'score')['n_samples']}.")
+    for name, score in cohorts.items():
+        assert any(one.endswith(f" {name}, n = {score['n_samples']}.") for one in legends)
+    assert not any("Test set, n" in one for one in legends if "Cross-validated" in one)
+
+
+def test_the_flow_diagram_puts_each_cohort_under_the_model_that_it_tested(tmp_path):
+    sheet, X = small_cohort(140, 20)
+    out = ["--out", tmp_path / "study"]
+    command("split", *write_inputs(tmp_path / "in", sheet[:80], X[:80]), "--train", 50, *out)
+    for words in (["train", *QUICK], ["predict"], ["score"]):
+        command(*words, *out)
+    command("validate", "--name", "early", *files(tmp_path / "a", sheet[80:110], X[80:110]), *out)
+    command("train", "--all-samples", *out)
+    command("validate", "--name", "late", *files(tmp_path / "b", sheet[110:], X[110:]), *out)
+
+    boxes = flow_of_samples(gather_contents(Workspace.open(tmp_path / "study")))
+    assert {
+        box.lines[1]: " ".join(boxes[box.source].lines) for box in boxes if "Other cohorts" in box.lines
+    } == {
+        "early: 30": "Nested cross-validation of 2 models",
+        "late: 30": "Final model, refitted on all 80",
+    }
+
+
+def test_rivals_and_a_treatment_reach_the_results_and_the_checklist(tmp_path):
+    (tmp_path / "smith.csv").write_text("gene,weight\ng0001,1\ng0002,1\n")
+    inputs = write_inputs(tmp_path / "in", *small_cohort(120, 20))
+    asked = ["--signature", f"smith={tmp_path / 'smith.csv'}", "--treatment", "er=neg"]
+    command("run", *inputs, *asked, "--train", "1/2", *QUICK, "--out", tmp_path / "study")
+    word = exported(tmp_path / "study")
+    answers = {row[0]: row[2] for row in word.tables[-1][1]}
+
+    for item, title in (("25", "Against published signatures"), ("6c", "Who benefits from the treatment")):
+        answer = re.search(rf"^{title}\. (.*)", word.text, re.MULTILINE)[1]
+        assert f"\n{title}\n{answer}\n" in word.text.partition("\nResults\n")[2]
+        assert answers[item].startswith(title)
 
 
 def test_it_is_no_look_and_changes_no_result(finished):

@@ -63,6 +63,8 @@ def _what_it_has(contents: Contents) -> dict[str, object]:
         "aligned": any(one.aligned for one in transfers),
         "genes_missing": any(one.missing for one in transfers),
         "characteristics": score and score.characteristics,
+        "treatment": any(one and one.interaction for one in (score, *contents.validations)),
+        "rivals": any(one and one.comparisons for one in (score, *contents.validations)),
         "subgroups": score and score.subgroups,
     }
 

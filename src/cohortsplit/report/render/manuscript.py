@@ -6,6 +6,7 @@ from functools import partial
 from itertools import count
 
 from cohortsplit.errors import Notice, name_some
+from cohortsplit.models.catalogue import family
 from cohortsplit.report.blocks import (
     Block,
     Bullets,
@@ -24,7 +25,6 @@ from cohortsplit.report.page import FOLDER as REPORT_FILES
 from cohortsplit.report.render.artwork import artwork
 from cohortsplit.report.render.word import WordFile
 from cohortsplit.report.sections.validation import prefix_of
-from cohortsplit.report.wording import listed, titled
 
 DOCUMENT = "manuscript.docx"
 _CHECKLIST = "tripod-ai"
@@ -91,13 +91,11 @@ def _for_print(report: Outline, contents: Contents) -> Outline:
 
 
 def _short_names(contents: Contents) -> list[Block]:
-    record = contents.train or contents.score
-    names = (
-        [title for name in record.classifiers if (title := titled(name, record.kind)) != name]
-        if record
-        else []
-    )
-    return [f"Tables and figures use the short names of {listed(names)}."] if names else []
+    if not (record := contents.train or contents.score):
+        return []
+    known = family(record.kind).models
+    names = [f"{name}, {known[name].title}" for name in record.classifiers if name in known]
+    return [f"Abbreviations: {'; '.join(names)}."] if names else []
 
 
 def _parts(found: Sequence[Section], opening: Sequence[Block]) -> list[_Part]:
@@ -148,17 +146,18 @@ class _Pages:
         self.lacking: dict[int, str] = {}
         self._tables, self._figures = count(1), count(1)
 
-    def write(self, word: WordFile, blocks: Sequence[Block]) -> None:
-        for block in blocks:
+    def write(self, word: WordFile, blocks: Sequence[Block], level: int = 3) -> None:
+        """What has a heading of its own goes last, or it would seem to head what follows too."""
+        for block in sorted(blocks, key=lambda block: isinstance(block, Details)):
             if isinstance(block, str):
                 word.paragraph(block)
             elif isinstance(block, Heading):
-                word.heading(block.text, 3)
+                word.heading(block.text, level)
             elif isinstance(block, Bullets):
                 word.items(block.items, numbered=block.numbered)
             elif isinstance(block, Details):
-                word.heading(block.summary, 3)
-                self.write(word, block.blocks)
+                word.heading(block.summary, level)
+                self.write(word, block.blocks, 4)
             elif isinstance(block, Table):
                 word.table(_shortened(block), next(self._tables))
             else:

@@ -29,6 +29,7 @@ _STYLES = {
     "Heading 1": (14, 18, 6),
     "Heading 2": (12, 14, 4),
     "Heading 3": (11, 10, 4),
+    "Heading 4": (11, 8, 4),
     "Caption": (10, 6, 6),
     "Bibliography": (10, 0, 4),
     "Table Text": (9, 1.5, 1.5),

@@ -1,10 +1,11 @@
 """What a journal asks for: the flow of samples, the patients of each set, and a checklist."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from cohortsplit.errors import counted
 from cohortsplit.plots.flow import Box, plot_flow
+from cohortsplit.records.validating import ValidationRecord
 from cohortsplit.report.blocks import Block, Details, Picture, Section
 from cohortsplit.report.checklist import checklist
 from cohortsplit.report.contents import Contents
@@ -57,15 +58,8 @@ def flow_of_samples(contents: Contents) -> list[Box]:
         if train:
             lines = ["Nested cross-validation", f"of {counted(len(train.classifiers), 'model')}"]
             boxes.append(Box(lines, row + 1, 0.5 - apart, len(boxes) - 1))
-        if others := contents.validations:
-            lines = [
-                line
-                for one in others
-                for line in (f"{one.name}: {one.n_samples:,}", *_counted(contents, one.n_positive))
-            ]
-            boxes.append(
-                Box(["Other cohorts", *lines], row + 1.9 + len(lines) / 12, 0.5 - apart, len(boxes) - 1)
-            )
+        first_fit = [one for one in contents.validations if not (one.final_model and contents.refit)]
+        boxes += _other_cohorts(contents, first_fit, boxes)
     if n_test:
         boxes.append(Box([f"Test set: {n_test:,}"], row, 0.5 + apart, top))
         lines = (
@@ -75,7 +69,24 @@ def flow_of_samples(contents: Contents) -> list[Box]:
         )
         lines += [f"{len(left_out):,} left out"] * bool(left_out)
         boxes.append(Box(lines, row + 1, 0.5 + apart, len(boxes) - 1))
+    if refit := contents.refit:
+        lines = ["Final model,", f"refitted on all {refit.n_samples:,}"]
+        boxes.append(Box(lines, row + 2, 0.5 + apart, len(boxes) - 1))
+        boxes += _other_cohorts(contents, [one for one in contents.validations if one.final_model], boxes)
     return boxes
+
+
+def _other_cohorts(
+    contents: Contents, cohorts: Sequence[ValidationRecord], boxes: Sequence[Box]
+) -> list[Box]:
+    """Under the last box, whose model they tested."""
+    lines = [
+        line
+        for one in cohorts
+        for line in (f"{one.name}: {one.n_samples:,}", *_counted(contents, one.n_positive))
+    ]
+    row = boxes[-1].row + 0.9 + len(lines) / 12
+    return [Box(["Other cohorts", *lines], row, boxes[-1].across, len(boxes) - 1)] if cohorts else []
 
 
 def _counted(contents: Contents, n_positive: int | None) -> Iterator[str]:
