@@ -310,6 +310,7 @@ def test_the_manuscripts_parts_are_this_studys(whole, monkeypatch):
         *("150 samples in all", "2 excluded", "148 samples analysed"),
         *(f"Training set: 90; Of which ‘yes’: {cases}", "Nested cross-validation; of 3 models"),
         *("Test set: 58", f"58 scored; Of which ‘yes’: {whole.y.sum()}"),
+        "Final model,; refitted on all 148",
     ]
     assert list(patients.loc[("relapse", "yes")]) == [
         f"{cases} ({cases / 90:.0%})",

@@ -198,6 +198,9 @@ class TwoClassWording(Wording[TwoClasses, Score]):
         called = self.labels.of_class(str(formula.called))
         return f"Its probability is {formula.probability[0]:.3f}, so it is called ‘{called}’."
 
+    def outcome_methods(self, cite: Cite) -> Iterator[str]:
+        yield f"The outcome had two classes: ‘{self._positive}’ (positive) and ‘{self._negative}’."
+
     def test_methods(self, score: "ScoreRecord", cite: Cite) -> Iterator[str]:
         text = (
             f"On the {score.n_samples:,} test samples, 95% intervals were Clopper-Pearson {cite(CLOPPER)} "

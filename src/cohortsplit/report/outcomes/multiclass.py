@@ -153,10 +153,11 @@ class SeveralClassWording(Wording[SeveralClasses, ClassesScore]):
         right, agrees = _share_right(lead), "On average, a call’s probability is how often it is right."
         is_near = lead.confidence - _NEAR <= right.low and right.high <= lead.confidence + _NEAR
         verdict = self.risk_level(lead) or (agrees if is_near else CANNOT_TELL)
-        caption = (
-            f"Calibration of {score.primary}. {verdict} "
-            f"The calls’ mean probability is {lead.confidence:.0%}, and {right.estimate:.0%} are right."
-        )
+        caption = f"Calibration of {score.primary}. {verdict}"
+        if right.low <= lead.confidence <= right.high:  # Otherwise the verdict has these figures.
+            caption += (
+                f" The calls’ mean probability is {lead.confidence:.0%}, and {right.estimate:.0%} are right."
+            )
         labels = ("Probability of the class called", "Share of calls that are right")
         draw = partial(
             plot_calibration_curve, lead.calibration_curve, sides=("Wrong", "Right"), labels=labels

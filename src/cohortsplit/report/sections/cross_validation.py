@@ -40,7 +40,7 @@ def cross_validation(contents: Contents) -> Section | None:
         cv_table(train),
         *(
             marked
-            for block in wording(kind).cv_blocks(train)
+            for block in wording(kind, train.labels).cv_blocks(train)
             for marked in as_pooled([block], None if isinstance(block, str) else train.batch)
         ),
         Picture(
