@@ -226,7 +226,7 @@ def _primary(train: "TrainRecord", contents: Contents) -> str:
     model = wording(train.kind).model
     text = f"The primary {model} is {titled(train.primary, train.kind)}"
     if not train.picked_the_best:
-        why = {"option": ", as the analyst chose", "default": ", the default, which no result chose"}
+        why = {"option": ", as the analyst chose", "default": ", fixed in advance as the default"}
         return f"{text}{why.get(train.primary_by, '')}."
     unseen = train.on == "training_set" and len(contents.test_looks) == int(contents.score is not None)
     return (

@@ -8,6 +8,7 @@ from cohortsplit.report.contents import Contents
 from cohortsplit.report.sections.looks import looked_again, looks
 
 _SIMULATED = "This cohort was made up to show the program, and describes no real patient or gene."
+_WITHHELD = ("cohort_shifted", "other_scale")  # "Mended" would read as if the shift had been removed.
 _LEADS = {
     "stop": "A study would stop here.",
     "accepted": "Accepted by the analyst.",
@@ -42,7 +43,7 @@ def after_the_headline(contents: Contents) -> Iterator[Caveat]:
         yield Caveat("banner", "Looks at the test set.", looks(contents))
     for one in contents.warnings:
         if one.answer == "mend":
-            yield Caveat("aside", "Mended.", one.shared, one.code)
+            yield Caveat("aside", "Withheld." if one.code in _WITHHELD else "Mended.", one.shared, one.code)
 
 
 def condition(contents: Contents) -> str:

@@ -1,7 +1,9 @@
 """Put the sections together."""
 
+import re
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from cohortsplit.parallel import map_on_started
 from cohortsplit.report.blocks import Picture, Table
@@ -33,6 +35,7 @@ def draw_report(contents: Contents) -> dict[str, bytes]:
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda value: type(value).__name__
+    environment.filters["prose"] = _prose
     files["report.html"] = environment.get_template("report.html").render(
         answer=report.answer,
         sections=report.sections,
@@ -41,3 +44,8 @@ def draw_report(contents: Contents) -> dict[str, bytes]:
         version=__version__,
     )
     return {name: text.encode() for name, text in files.items()}
+
+
+def _prose(text: str) -> Markup:
+    """Escaped, with the commands that it quotes in backticks set as code."""
+    return Markup(re.sub(r"`((?:cohortsplit )?[a-z]+(?: --[a-z-]+)*)`", r"<kbd>\1</kbd>", str(escape(text))))

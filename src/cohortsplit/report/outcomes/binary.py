@@ -1,7 +1,8 @@
 """The report's words and figures for two classes."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from cohortsplit.errors import counted
 from cohortsplit.outcomes.binary.figures import plot_calibration_curve, plot_decision_curves, plot_roc
 from cohortsplit.outcomes.binary.kind import TwoClasses
 from cohortsplit.outcomes.binary.score import AtPrevalence, Score
+from cohortsplit.outcomes.metric import Metric
 from cohortsplit.report.blocks import Block, Details, Lines, Picture, Table
 from cohortsplit.report.outcomes.base import Cite, Wording
 from cohortsplit.report.outcomes.risks import (
@@ -58,6 +60,10 @@ class TwoClassWording(Wording[TwoClasses, Score]):
     @property
     def _negative(self) -> str:
         return self.labels.of_class(self.kind.negative)
+
+    @property
+    def leading(self) -> Sequence[Metric]:
+        return replace(self.kind, positive=self._positive, negative=self._negative).leading
 
     @property
     def title(self) -> str:

@@ -2,7 +2,7 @@
 
 import math
 
-from cohortsplit.report.wording import with_interval
+from cohortsplit.report.wording import apart, with_interval
 from cohortsplit.results import Estimate
 
 READING_NET_BENEFIT = (
@@ -55,7 +55,7 @@ def calibration_verdict(name: str, faults: str, slope: Estimate, ratio: Estimate
 def calibration_figures(slope: Estimate, ratio: Estimate, intercept: Estimate | None = None) -> str:
     """The three figures, and what each would ideally be."""
     parts = [
-        f"{name} {with_interval(value)}, ideally {ideal}"
+        f"{name} {with_interval(value, apart('.2f', [value.low, value.high], ideal))}, ideally {ideal}"
         for name, value, ideal in (
             ("Observed over expected is", ratio, 1),
             ("the calibration intercept", intercept, 0),

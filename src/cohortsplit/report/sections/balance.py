@@ -15,7 +15,7 @@ from cohortsplit.splitting.imbalance import Summary
 from cohortsplit.splitting.result import Balance
 
 _WHAT_BALANCE_DOES = (
-    " Balance makes the two sets comparable; it does not make a classifier better. No p-values are given: "
+    " Balance makes the two sets comparable; it does not make a model better. No p-values are given: "
     "they would only test whether the draw was random."
 )
 
