@@ -1,6 +1,6 @@
 import pytest
 
-from tests.studies import QUICK, command, small_cohort, write_inputs
+from tests.studies import DEATHS, QUICK, command, files, small_cohort, survival_cohort, write_inputs
 
 MARKUP = ["<b id=x>", "$m^$", "[/red]", "=1+1"]
 
@@ -22,3 +22,31 @@ def full_study(tmp_path_factory):
     outcome = command("run", *inputs, "--balance", "er,age,=site", *extras, *QUICK, *out)
     command("compare", "--repeats", 2, *out)
     return folder / "study", outcome, ids
+
+
+@pytest.fixture(scope="session")
+def survival_study(tmp_path_factory):
+    """A whole study with a plan, a clinical baseline and a final model, to be read only."""
+    folder = tmp_path_factory.mktemp("survival")
+    inputs = [
+        *files(folder, *survival_cohort(100, 20)),
+        *DEATHS,
+        "--balance",
+        "er,age",
+        "--clinical",
+        "er,age",
+    ]
+    small = [
+        "--plan-classifier",
+        "ccp",
+        "--n-splits",
+        20,
+        "--classifier",
+        "ccp,superpc",
+        "--cv-folds",
+        2,
+        "--cv-repeats",
+        1,
+    ]
+    command("run", *inputs, *small, "--out", folder / "study")
+    return folder / "study"

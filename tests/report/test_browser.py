@@ -36,3 +36,20 @@ def test_the_report_is_offline_quiet_and_fits_the_screen(browser, full_study, tm
     assert page.locator(".headline").bounding_box()["y"] < 400
     assert all(200 < figure.bounding_box()["width"] <= width for figure in page.locator("figure svg").all())
     assert page.locator("#x").count() == 0
+
+
+@pytest.mark.parametrize("width", [1280, 390], ids=["desktop", "phone"])
+def test_folded_the_report_is_short_and_opens_with_its_figure(browser, survival_study, width):
+    page = browser.new_page(viewport={"width": width, "height": 800})
+    page.goto((survival_study / "report.html").as_uri())
+    folded, captions = page.inner_text("body"), page.locator("figcaption:visible").all_inner_texts()
+    first = page.locator("figure svg").first.bounding_box()
+
+    assert len(folded.split()) <= 1500 and len(captions) <= 6
+    assert [text.split(".")[0] for text in captions] == [f"Figure {n + 1}" for n in range(len(captions))]
+    assert "Kaplan-Meier" in captions[0] and first["y"] + first["height"] <= 800
+
+    page.evaluate("document.querySelectorAll('details').forEach(folded => folded.open = true)")
+    assert page.locator("figure:visible").count() == len(list(survival_study.glob("report_files/*.svg"))) > 10
+    for fact in ("The learning curve", "Standardised differences", "SHA-256"):
+        assert fact in page.inner_text("body") and fact not in folded

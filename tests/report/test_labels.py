@@ -1,21 +1,18 @@
 """``--label``, and the labels that statistical files carry."""
 
+import shutil
+
 import pandas as pd
 import pytest
 
 import cohortsplit as cs
 from tests.claims.reading import Report
-from tests.studies import DEATHS, command, files, refusal, small_cohort, snapshot, survival_cohort
-
-SMALL = ["--classifier", "ccp", "--cv-folds", 2, "--cv-repeats", 1, "--train", "1/2"]
+from tests.studies import command, refusal, small_cohort, snapshot
 
 
 @pytest.fixture(scope="module")
-def study(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("labels")
-    inputs = files(folder, *survival_cohort(80, 20))
-    command("run", *inputs, *DEATHS, "--balance", "er,age", *SMALL, "--out", folder / "study")
-    return folder / "study"
+def study(survival_study, tmp_path_factory):
+    return shutil.copytree(survival_study, tmp_path_factory.mktemp("labels") / "study")
 
 
 def test_new_labels_redraw_the_report_and_change_no_result(study):
