@@ -38,7 +38,7 @@ def how_many(contents: Contents) -> str:
     else:
         return f"{text} The plan found no signal to plan for, so the usual two thirds went to training."
     if plan:
-        why += f" The plan shown below recommends {plan.recommended_n_train:,} for training."
+        why += f" The plan recommends {plan.recommended_n_train:,} for training."
     return f"{text} {why}"
 
 

@@ -128,8 +128,9 @@ def _plan(contents: Contents, cite: Cite) -> Iterator[str]:
     title = _title(contents.plan.model, contents.plan.kind)
     yield (
         f"The training size was planned on all {plan.n_samples:,} samples by the resampling method of "
-        f"Dobbin and Simon {cite(_DOBBIN)}, with {plan.n_splits:,} splits at each size, {estimator} and "
-        f"{contents.plan.form}the {title}; it recommended {plan.recommended_n_train:,} training samples."
+        f"Dobbin and Simon {cite(_DOBBIN)}, for {contents.plan.form}the {title}, with "
+        f"{plan.n_splits:,} splits at each size and {estimator}. It recommended {plan.recommended_n_train:,} "
+        "training samples."
     )
 
 
