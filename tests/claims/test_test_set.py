@@ -176,7 +176,7 @@ def test_the_clinical_baseline_learns_from_the_training_set_alone(good):
 def test_the_verdict_on_the_clinical_baseline_goes_the_true_way(tmp_path, classifier, column, verdict):
     found = scored(tmp_path, [classifier], "--clinical", column)
     difference, p = auc_difference(found.y, found.rows[classifier], found.rows[column])
-    summary, stated = found.report.section("summary"), "p < 0.001" if p < 0.0005 else f"p = {p:.2g}"
+    summary, stated = found.report.section("summary"), "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
     assert [words for words in CLINICAL_VERDICTS if words in summary] == [verdict]
     assert says(summary, verdict, column, f"{difference:+.2f}", stated)
     for text in (found.out, found.report.section("test")):

@@ -110,7 +110,7 @@ def test_check_without_an_outcome_lists_the_columns(tmp_path):
     lines = command("check", *options[:4], "--out", tmp_path).out.splitlines()
 
     assert ["relapse", "categorical", "0", "no", "(40),", "yes", "(32)"] in [line.split() for line in lines]
-    assert "By relapse: 40 no and 32 yes" in command("check", *options[4:], "--out", tmp_path).out
+    assert "By relapse: 40 ‘no’ and 32 ‘yes’" in command("check", *options[4:], "--out", tmp_path).out
 
 
 def test_split_needs_only_a_sheet_and_takes_any_number_of_classes(tmp_path):

@@ -25,7 +25,8 @@ def test_new_labels_redraw_the_report_and_change_no_result(study):
         "study.toml",
         ".written",
     }
-    assert b"Months since surgery" in after["report_files/kaplan-meier.svg"]
+    for name in ("kaplan-meier", "cross-validated-curves"):
+        assert b"Months since surgery" in after[f"report_files/{name}.svg"]
     assert set(report.table("balance-counts")["Level"]) >= {"Died <b>", "1 (censored)"}
     assert "Age in $x$" in report.section("methods") and "<b>" not in report.markup
 

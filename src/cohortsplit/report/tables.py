@@ -57,6 +57,11 @@ def as_pooled(blocks: Iterable[Shown], batch: str | None) -> Iterator[Shown]:
         elif batch and isinstance(block, Details):
             marked = replace(block, blocks=list(as_pooled(block.blocks, batch)))
         elif batch and isinstance(block, Table | Picture):
-            label = "Within batches, averaged by their pairs." if block.name == "roc" else POOLED
-            marked = replace(block, caption=f"{label} {block.caption}")
+            label = (
+                "Each is the mean of the batches’ own curves, weighted by their pairs."
+                if block.name == "roc"
+                else POOLED
+            )
+            title, stop, rest = block.caption.partition(". ")
+            marked = replace(block, caption=f"{title}{stop.strip()} {label} {rest}".strip())
         yield marked

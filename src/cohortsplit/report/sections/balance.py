@@ -51,7 +51,25 @@ def labelled_split(contents: Contents) -> Balance:
     assert contents.split
     split, kind = contents.split.result, contents.kind or (contents.check and contents.check.kind)
     labels = wording(kind, contents.labels).table_labels if kind else contents.labels
-    column, level, held = labels.column, labels.level, split.held_out
+    held, crossed = split.held_out, f"{split.outcome} within "
+
+    def other(name: str) -> str:
+        """The batch or the arm, if the split crossed it with the outcome and gave that this name."""
+        return name.removeprefix(crossed) if name.startswith(crossed) else ""
+
+    def column(name: str) -> str:
+        return (
+            f"{labels.column(split.outcome)} within {labels.column(other(name))}"
+            if other(name)
+            else labels.column(name)
+        )
+
+    def level(name: str, value: str) -> str:
+        if not other(name) or ", " not in value:
+            return labels.level(name, value)
+        first, _, last = value.rpartition(", ")
+        return f"{labels.level(other(name), first)}, {labels.level(split.outcome, last)}"
+
     times = {
         f"{split.time} ({split.outcome} = {row.level})": (
             f"{column(split.time)} ({column(split.outcome)} = {level(split.outcome, row.level)})"

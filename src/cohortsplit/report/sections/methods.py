@@ -107,7 +107,7 @@ def _transforms(contents: Contents, cite: Cite) -> Iterator[str]:
 def steps_of(contents: Contents, stage: str) -> list[Step]:
     """A stage's steps, unfitted. Only the record of a fit says whether batches were corrected."""
     fitted = {"train": contents.train, "refit": contents.refit}.get(stage)
-    batch = (fitted.batch,) if fitted and fitted.offsets_removed else None
+    batch = (contents.labels.column(str(fitted.batch)),) if fitted and fitted.offsets_removed else None
     return declared_steps({**contents.settings(stage), "batch_columns": batch})
 
 
@@ -129,7 +129,7 @@ def _plan(contents: Contents, cite: Cite) -> Iterator[str]:
     yield (
         f"The training size was planned on all {plan.n_samples:,} samples by the resampling method of "
         f"Dobbin and Simon {cite(_DOBBIN)}, for {contents.plan.form}the {title}, with "
-        f"{plan.n_splits:,} splits at each size and {estimator}. It recommended {plan.recommended_n_train:,} "
+        f"{plan.n_splits:,} splits at each size and {estimator}; it recommended {plan.recommended_n_train:,} "
         "training samples."
     )
 
