@@ -47,6 +47,7 @@ nav:
       - Work with a broker: guides/broker.md
       - Predict new patients: guides/predict.md
       - Work in a notebook: guides/notebook.md
+      - Read and label the report: guides/report.md
       - Write the manuscript: guides/export.md
       - Run on a cluster: guides/cluster.md
   - Reference:

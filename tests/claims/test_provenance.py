@@ -23,7 +23,7 @@ STEPS = (
 def test_the_methods_give_the_settings_that_were_used(whole):
     methods, n_train, n_test = whole.report.section("methods"), len(whole.train), len(whole.test)
     assert says(
-        methods, "planned on all 90", "40 splits", "stability", "compound covariate", f"recommended {n_train}"
+        methods, "planned on all 90", "compound covariate", "40 splits", "stability", f"recommended {n_train}"
     )
     assert says(methods, f"training set (n = {n_train})", f"test set (n = {n_test})")
     assert says(methods, "On the training set", "40 features", "compound covariate", "shrunken centroids")
@@ -42,7 +42,10 @@ def test_the_methods_give_the_settings_that_were_used(whole):
 
 
 def test_each_citation_points_at_its_own_reference(whole):
-    _, paragraph, *references = whole.report.section("methods").splitlines()
+    _, *lines = whole.report.section("methods").splitlines()
+    end = 1 + next(i for i, line in enumerate(lines) if line.startswith("Analyses used"))
+    paragraph, references = " ".join(lines[:end]), lines[end:]
+    assert end > 4 and max(len(line.split()) for line in lines) < 150
     assert {int(n) for n in re.findall(r"\[(\d+)\]", paragraph)} == set(range(1, len(references) + 1))
     authors = {
         "Dobbin and Simon": "Dobbin",

@@ -64,7 +64,7 @@ def test_the_blend_is_primary_though_it_loses_unless_the_best_is_asked_for(tmp_p
     report, out = trained(tmp_path, sheet, X, "--classifier", "blend,forest", *option)
     assert record(tmp_path, "train")["primary"] == ("forest" if option else "blend")
     assert says(report.section("methods"), "fixed in advance") != bool(option)
-    assert says(report.section("summary"), "which no result chose") != bool(option)
+    assert says(report.section("summary"), "fixed in advance") != bool(option)
     assert ("best of" in out) == bool(option)
 
 

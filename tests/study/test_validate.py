@@ -115,7 +115,7 @@ def test_a_shifted_cohort_keeps_its_ranking_but_not_its_cut_off(study):
     sheet, X = drawn(60, 9)
     shifted, _ = validate(study, sheet, X - 2)
     assert "cohort_shifted" in codes(shifted)
-    assert "The ranking holds, but the cut-off does not: only 0% of ‘yes’" in Report(study).section(
+    assert "The ranking holds, but the cut-off does not: none of the ‘yes’" in Report(study).section(
         "validation"
     )
     assert Report(study).table("validation-genes", "Cohort").loc["new", "Shift"] == pytest.approx(

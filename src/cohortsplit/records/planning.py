@@ -23,7 +23,7 @@ class _OnCohort(Record):
     @property
     def on_model(self) -> str:
         """Says so if the figures are not the primary model's own."""
-        text = f"The figures are for {self.form}{self.model}"
+        text = f"The plan’s figures are for {self.form}{self.model}"
         if self.in_place_of == "best":
             return f"{text}, since the primary model is chosen later."
         if self.in_place_of:

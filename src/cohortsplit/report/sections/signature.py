@@ -86,7 +86,7 @@ def signature(contents: Contents) -> Section | None:
     if not (shown := handed_over(contents)):
         return None
     formula, fitted = shown.formula, shown.record
-    words, name = wording(fitted.kind), formula.model
+    words, name = wording(fitted.kind, fitted.labels), formula.model
     steps = steps_of(contents, shown.stage)
     values = done_to_values(steps, lambda _: "") or "as supplied"
     instead = (
