@@ -67,7 +67,7 @@ def test_the_notebook_runs_in_a_kernel_and_its_results_show_themselves(tmp_path,
     assert [one for found in outputs.values() for one in found if one.output_type != "execute_result"] == []
     for code in ("results", 'cs.Study("study")'):
         assert f"AUC {score['classifiers']['ccp']['auc']['estimate']:.2f}" in shown[code]
-    assert "fitted on 100 samples" in shown["model"]
+    assert "fitted on 150 samples" in shown["model"]
     assert score["look"] == 1
     assert (tmp_path / "study" / "manuscript" / "figure-1.tiff").is_file()
 

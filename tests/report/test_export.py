@@ -70,7 +70,7 @@ class Manuscript:
         self.text = "\n".join(lines)
 
     def styled(self, style):
-        return [one.text for one in self.document.paragraphs if one.style.name == style]
+        return [one.text for one in self.document.paragraphs if one._p.style == style.replace(" ", "")]
 
     def numbers(self, series):
         return [int(number) for number in re.findall(rf"^{series} (\d+)\. ", self.text, re.MULTILINE)]
@@ -297,13 +297,10 @@ def test_a_shorter_manuscript_leaves_no_figure_of_the_longer_one(study):
     assert len(list((study / "manuscript").glob("*.tiff"))) == len(fewer)
 
 
-@pytest.mark.parametrize(
-    ("text", "shown"),
-    [(text, text) for text in ("<b>x</b> &amp;", "$x$", "=1+1", "{PAGE}", "雌激素受体")]
-    + [("a\x07b", r"a\x07b")],
-)
-def test_users_text_stays_text(study, text, shown):
+def test_users_text_stays_text(study):
+    text = "=1+1 <b>x</b> &amp; $x$ {PAGE} 雌激素受体 a\x07b"
     word = exported(study, "--label", f"relapse={text}", "--label", f"er.pos={text}")
+    shown = text.replace("\x07", r"\x07")
 
     assert shown in word.styled("Title")[0]
     assert any(shown in row for _, rows in word.tables for row in rows)

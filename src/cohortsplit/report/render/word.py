@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from functools import cache
 from io import BytesIO
 from typing import Any
@@ -124,19 +125,30 @@ class WordFile:
     def _grid(
         self, columns: list[list[str]], widths: list[float], is_number: list[bool], lead: int | None
     ) -> None:
-        grid = self._document.add_table(len(columns[0]), len(columns), "Journal")
-        grid.autofit, n_rows, style = False, len(columns[0]), self._document.styles["Table Text"].style_id
+        grid = self._document.add_table(0, len(columns), "Journal")
+        grid.autofit, n_rows = False, len(columns[0])
         for column, width in zip(grid.columns, widths, strict=True):
             column.width = Mm(width)
-        for i, row in enumerate(grid.rows):
-            for flag in ("w:cantSplit", "w:tblHeader")[: 1 if i else 2]:
+
+        @cache  # A row is far quicker to copy than to build.
+        def blank(is_header: bool, is_bold: bool, stays_with_next: bool) -> Any:
+            row = grid.add_row()
+            for flag in ("w:cantSplit", "w:tblHeader")[: 1 + is_header]:
                 row._tr.get_or_add_trPr().append(OxmlElement(flag))
-            for cell, column, width, right in zip(row.cells, columns, widths, is_number, strict=True):
-                cell.width, paragraph = Mm(width), cell.paragraphs[0]
-                paragraph._p.style = style  # The public setter searches all styles, for every cell.
+            for cell, right in zip(row.cells, is_number, strict=True):
+                paragraph = cell.paragraphs[0]
+                paragraph._p.style = "TableText"  # The public setter searches all styles.
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if right else None
-                paragraph.paragraph_format.keep_with_next = i < n_rows - 1 and (n_rows <= 20 or i < 3)
-                paragraph.add_run(column[i]).bold = i == 0 or i - 1 == lead
+                paragraph.paragraph_format.keep_with_next = stays_with_next
+                paragraph.add_run().bold = is_bold
+            grid._tbl.remove(row._tr)
+            return row._tr
+
+        for i, texts in enumerate(zip(*columns, strict=True)):
+            row = deepcopy(blank(i == 0, i == 0 or i - 1 == lead, i < n_rows - 1 and (n_rows <= 20 or i < 3)))
+            grid._tbl.append(row)
+            for run, text in zip(list(row.iter(qn("w:r"))), texts, strict=True):
+                run.text = text
         self._document.add_paragraph(style="Table Text")  # Word joins two tables that touch.
 
 
