@@ -30,11 +30,11 @@ def test_the_methods_give_the_settings_that_were_used(whole):
     assert says(methods, "2 repeats of 3 folds", "within each fold")
     assert says(methods, f"{n_test} test samples", "Clopper-Pearson", "proportions", "AUC")
     assert says(methods, f"cohortsplit {cs.__version__}", "seed 7")
+    assert says(methods, "refitted on all 90 samples")
     for absent in (
         "patient",
         "permutation",
         "simulated",
-        "refitted",
         "bootstrap variance",
         "pairs of splits",
     ):
