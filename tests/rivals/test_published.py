@@ -151,6 +151,7 @@ def test_other_rivals_are_a_further_look_and_train_nothing(moved, how):
 
     assert list(record(study, "score")["classifiers"]) == ["ccp", "wrong"]
     assert (n_looks(study), (study / "train.json").stat().st_mtime_ns) == (2, trained)
+    assert record(study, "final-models")["is_frozen"]
 
 
 def test_a_moved_study_keeps_its_rivals_until_one_is_edited(moved):

@@ -43,13 +43,13 @@ def linear_coefficient(y: Floats, columns: Floats, patients: Ints, batches: Ints
         return Wald()
     weights = np.linalg.pinv(design)
     residuals = y - design @ (weights @ y)
-    changes = [
-        weights[-1, own]
-        @ np.linalg.pinv(np.eye(len(own)) - design[own] @ weights[:, own], 1e-9, hermitian=True)
-        @ residuals[own]
-        for own in members
-    ]
-    error = math.hypot(*changes)
+    variance = 0.0
+    for size in set(map(len, members)):  # Patients with as many samples are left out side by side.
+        own = np.array([rows for rows in members if len(rows) == size])
+        # The ridge keeps a patient who is a whole batch, and so has no residual left, at no influence.
+        rest = np.linalg.inv((1 + 1e-8) * np.eye(size) - design[own] @ weights.T[own].swapaxes(1, 2))
+        variance += np.sum(np.einsum("pi,pij,pj->p", weights[-1, own], rest, residuals[own]) ** 2)
+    error = math.sqrt(variance)
     return Wald(float(weights[-1] @ y), error, freedom) if error > 1e-12 * np.abs(y).max() else Wald()
 
 

@@ -24,8 +24,7 @@ def who_benefits(
     """``score`` is on the scale of the kind's regression. Samples of no known arm are left out."""
     rows = np.flatnonzero(arms.of[ids] != MISSING)
     truth, treated = truth.take(rows), (arms.of[ids] == TREATED).to_numpy()[rows]
-    z = _standardised(score[rows], truth)
-    test = _last(truth, treated, z, treated, treated * z)
+    z, test = _standardised(score[rows], truth), interaction_test(truth, treated, score[rows])
     scores = [] if np.isnan(test.value) else _GRID[(z.min() <= _GRID) & (z.max() >= _GRID)].tolist()
     return Interaction(
         **vars(test.interval),
@@ -39,6 +38,12 @@ def who_benefits(
         scores=scores,
         along=[_last(truth, treated, z, treated * (z - at), treated).interval for at in scores],
     )
+
+
+def interaction_test(truth: Truth, treated: Flags, score: Floats) -> Wald:
+    """The change in the treatment's effect for each sd of the score."""
+    z = _standardised(score, truth)
+    return _last(truth, treated, z, treated, treated * z)
 
 
 def _standardised(score: Floats, truth: Truth) -> Floats:
