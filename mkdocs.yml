@@ -91,6 +91,7 @@ nav:
       - Survival: results/survival.md
       - Continuous outcomes: results/continuous.md
       - Cut-offs and added value: results/decisions.md
+      - Rivals and treatment: results/comparisons.md
       - Batches: results/batches.md
       - Shifted cohorts: results/shift.md
       - Another lab: results/transfer.md

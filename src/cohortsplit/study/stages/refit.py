@@ -1,5 +1,6 @@
 """The primary model on the training and test samples together, once the test set has been scored."""
 
+import json
 from dataclasses import replace
 
 from cohortsplit.errors import InputError, Notice
@@ -133,8 +134,13 @@ def _holds_out_levels(work: Workspace) -> bool:
 
 def _is_frozen(work: Workspace) -> bool:
     """Whether the latest scoring was of the first one's predictions, with the same primary."""
-    scorings = [(look.sha256, look.primary) for look in work.looks() if look.cohort is None and look.primary]
-    return scorings[:1] == scorings[-1:]
+    if not (scorings := [look for look in work.looks() if look.cohort is None and look.primary]):
+        return True
+    first, last = scorings[0], scorings[-1]
+    # Another --signature changes the file's other rows, and leaves the primary's figures as they were.
+    figures = {json.dumps(plain(look.classifiers.get(str(look.primary)))) for look in (first, last)}
+    has_other_rivals = first.classifiers.keys() != last.classifiers.keys() and len(figures) == 1
+    return first.primary == last.primary and (first.sha256 == last.sha256 or has_other_rivals)
 
 
 def _as_typed(option: str, value: object) -> str:
