@@ -60,6 +60,7 @@ nav:
   - Methods:
       - How many: methods/planning.md
       - Which ones: methods/splitting.md
+      - Models: methods/models.md
       - Classifiers: methods/classifiers.md
       - The blend: methods/blend.md
       - The elastic net: methods/elastic-net.md
