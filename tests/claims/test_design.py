@@ -90,7 +90,7 @@ def test_the_method_of_splitting_is_named(tmp_path, method, summary, methods):
     report, *_ = split(tmp_path, small_cohort(60, 10)[0], "--balance", "er,age", "--method", method)
     assert says(report.section("summary"), summary) and says(report.text, "Two thirds", "rule of thumb")
     assert says(report.section("methods"), "training set (n = 40)", "test set (n = 20)", methods)
-    for absent in ("patient", "fixed", "equal size", "were excluded", "opaque", "Simulated"):
+    for absent in ("patient", "fixed", "equal size", "split left out", "opaque", "Simulated"):
         assert absent not in report.text
 
 
@@ -99,7 +99,7 @@ def test_undersampling_and_fixed_sides_are_declared(tmp_path):
     (tmp_path / "keep.txt").write_text(f"{sheet.index[0]}\n")
     report, out, _, test = split(tmp_path, sheet, "--per-class", 21, "--keep-test", tmp_path / "keep.txt")
     assert sheet.index[0] in test.index
-    assert says(report.text, "14 of 42", 28) and says(report.text, "18 were excluded")
+    assert says(report.text, "14 of 42", 28) and says(report.text, "left out 18 more")
     assert says(out, "Excluded 18 samples")
     assert report.table("excluded")["Samples"].sum() == len(side(tmp_path, "excluded"))
     assert says(report.section("summary"), "fixed beforehand")

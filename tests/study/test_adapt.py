@@ -136,7 +136,7 @@ def test_the_report_says_which_of_three_things_was_shown(labs, kind, tmp_path):
 
     assert "adapt" in printed and predictions(study / "validation/raw", "enet")["withheld"].notna().all()
     assert "ranks patients in raw, but was not shown to give the right" in page
-    assert "better than chance in same as it is." in page
+    assert "better than chance in same without adapting." in page
     assert "better than chance in new after adapting to 60 labelled reference patients." in page
     assert "adapting it to 60 reference patients of that lab, whose outcomes recalibrated it" in page
     assert "better than chance in raw" not in page and "ranks patients in new" not in page

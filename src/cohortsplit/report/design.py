@@ -1,5 +1,6 @@
 """The summary's account of the design: how many samples were held out, and which ones."""
 
+from cohortsplit.errors import counted
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.sections.balance import labelled_split
 from cohortsplit.report.wording import listed
@@ -14,7 +15,7 @@ def how_many(contents: Contents) -> str:
         "training."
     )
     if split.excluded:
-        text += f" Another {len(split.excluded):,} were excluded."
+        text += f" The split left out {counted(len(split.excluded), 'more sample')}."
     if record.size_from in ("option", "fixed"):
         why = "That size was set by the analyst."
     elif record.size_from == "default":

@@ -84,7 +84,7 @@ def _cutoff_fails(score: "ScoreRecord") -> str:
 
 
 def carried_over(score: "ScoreRecord", where: str) -> str:
-    """Which was shown in another cohort: that it ranks there, or calls there after adapting or as it is."""
+    """Which was shown in another cohort: that it ranks there, or calls there, adapted or not."""
     words, transfer, whole = (
         wording(score.kind, score.labels),
         score.transfer,
@@ -105,7 +105,7 @@ def carried_over(score: "ScoreRecord", where: str) -> str:
         )
     if _cutoff_fails(score) or not words.calls_hold(whole):
         return f"{only}{', even after adapting' * adapted}."
-    how = "as it is"
+    how = "without adapting"
     if transfer and (own := transfer.adapted):
         how = (
             f"after adapting to {own.n_reference:,} {'' if own.labelled else 'un'}labelled reference patients"

@@ -297,8 +297,8 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
 
     def outcome_methods(self, cite: Cite) -> Iterator[str]:
         yield (
-            f"The outcome was the time ({self._time}) to the event, and absolute risks were of the event "
-            f"{self._by}."
+            f"The outcome was the time ({self._time}) to the event ({self.labels.outcome}: "
+            f"‘{self.labels.of_class(self.kind.positive)}’), and absolute risks were of the event {self._by}."
         )
         yield from self._terms.outcome_methods(cite)
 

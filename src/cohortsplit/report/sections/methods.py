@@ -177,7 +177,7 @@ def _models(contents: Contents, cite: Cite) -> Iterator[str]:
         for name, entry in entries.items()
     )
     where = "the training set" if train.on == "training_set" else f"all {train.n_samples:,} samples"
-    yield f"On {where} ({counted(train.n_features, 'feature')}) we fitted: {described}."
+    yield f"On {where} ({counted(train.n_features, 'feature')}) we fitted {described}."
     if cap := contents.settings("train").get("max_genes"):
         some = any(notice.code == "max_genes_ignored" for notice in train.warnings)
         which = "Models that allow it were" if some else "Every model was"
