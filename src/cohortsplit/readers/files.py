@@ -18,7 +18,7 @@ from charset_normalizer import from_bytes
 
 from cohortsplit.errors import InputError
 from cohortsplit.readers import limits
-from cohortsplit.readers.text.grid import UNIT, Table
+from cohortsplit.readers.text.grid import UNIT, Table, empty
 
 if TYPE_CHECKING:
     from cohortsplit.readers.matrix.profiles import Profiles
@@ -80,41 +80,19 @@ def open_source(path: FilePath, formats: Sequence[Format]) -> Source:
     with _access_reported(name), Path(path).open("rb") as file:
         if Path(path).is_file() and (source := _as_binary(name, file.peek(1024), Path(path), formats)):
             return source
-        if Path(path).is_file():
-            if lines := _plain_lines(name, file):
-                return Source(name, _text_format(lines, formats), lines)
-            file.seek(0)
         data = _unpack(name, file)
     if source := _as_binary(name, data, io.BytesIO(data), formats):
         return source
     text = _decode(name, data)
     del data  # a large matrix should not be held as bytes, text and lines at once
-    lines = _split_lines(name, text)
-    found = _text_format(lines, formats)
-    if found.stray_returns and "\r" in text and 0 <= text.find("\n") < len(text) - 2:
-        lines.clear()
-        lines = [line.rstrip("\r").replace("\r", " ") for line in text.split("\n")]
-    return Source(name, found, lines)
+    found = _text_format(text, formats)
+    return Source(name, found, _split_lines(name, text, found.stray_returns))
 
 
-def _text_format(lines: list[str], formats: Sequence[Format]) -> Format:
-    start = next((i for i, line in enumerate(lines) if line.strip()), 0)
-    head = "\n".join(lines[start : start + 3])
+def _text_format(text: str, formats: Sequence[Format]) -> Format:
+    start = re.match(r"(?:\s*[\r\n])?((?:[^\r\n]*(?:\r*\n|\r)?){3})", text)
+    head = re.sub(r"\r*\n|\r", "\n", start[1] if start else "")
     return next(f for f in formats if f.head is not None and re.match(f.head, head, re.MULTILINE))
-
-
-def _plain_lines(name: str, file: io.BufferedReader) -> list[str] | None:
-    """The lines of a file that needs no decoding or mending, read in pieces that stay in the cache."""
-    limits.check_bytes(name, os.fstat(file.fileno()).st_size)
-    lines = [""]
-    while piece := file.read(2**18) + file.readline():
-        piece = piece.replace(b"\r\n", b"\n") if b"\r" in piece else piece
-        if not piece.isascii() or any(odd in piece for odd in (b"\r", b"\0", UNIT.encode())):
-            return None
-        lines[-1:] = piece.decode().split("\n")
-        if len(lines) > limits.MAX_LINES:
-            return None
-    return lines if any(map(str.strip, lines)) else None
 
 
 def read_bytes(path: Path) -> bytes:
@@ -183,22 +161,22 @@ def _decode(name: str, data: bytes) -> str:
     ).best()
     if match is None:
         raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252.\nSave it as CSV in UTF-8.")
-    return str(match)
-
-
-def _split_lines(name: str, text: str) -> list[str]:
+    text = str(match)
     if not text or text.isspace():
-        raise InputError(f"{name} is empty.\nExport or copy it again.")
+        raise empty(name)
     if text[:4096].count("\0") > max(2, len(text[:4096]) // 4):
         raise InputError(f"{name} is not a text table, or is UTF-16 with no mark.\nSave it as CSV in UTF-8.")
-    if UNIT in text:
-        text = text.replace(UNIT, "")
-    if has_returns := "\r" in text:
-        limits.check_count(name, text.count("\r"), limits.MAX_LINES, "lines")
+    return text.replace(UNIT, "") if UNIT in text else text
+
+
+def _split_lines(name: str, text: str, stray_returns: bool) -> list[str]:
     lines = text.split("\n", limits.MAX_LINES)
     limits.check_count(name, len(lines) - 1 + lines[-1].count("\n"), limits.MAX_LINES, "lines")
-    if not has_returns:
+    if "\r" not in text:
         return lines
+    if stray_returns and len(lines) > 2:
+        return [line.rstrip("\r").replace("\r", " ") for line in lines]
+    limits.check_count(name, text.count("\r"), limits.MAX_LINES, "lines")
     lines.reverse()  # taken off one by one, so that the file is not held a third time
     return [part for _ in range(len(lines)) for part in lines.pop().rstrip("\r").split("\r")]
 

@@ -44,7 +44,17 @@ def check_shape(name: str, n_rows: int, n_columns: int) -> None:
     check_memory(name, 16 * n_rows * n_columns)
 
 
-def check_sheet(name: str, n_rows: int, n_columns: int, n_named: int) -> None:
+def check_samples(name: str, count: int) -> None:
+    check_count(name, count, MAX_SAMPLES, "samples")
+
+
+def check_sheet(name: str, n_rows: int, n_columns: int, n_named: int | None = None) -> None:
+    check_count(name, n_rows, MAX_SAMPLES, "rows")
+    check_table(name, n_rows, n_columns, n_columns if n_named is None else n_named)
+
+
+def check_table(name: str, n_rows: int, n_columns: int, n_named: int) -> None:
+    """Refuse a table that is too large to hold cell by cell."""
     if n_named > MAX_SHEET_COLUMNS:
         raise InputError(
             f"{name} has {n_named:,} columns; the limit for a sheet is {MAX_SHEET_COLUMNS:,}.\n"

@@ -12,7 +12,7 @@ from cohortsplit.readers.formats.known import load
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.text.cells import fold, letters, quoted, whole_ids
 from cohortsplit.readers.text.delimited import filled_rows, find_delimiter
-from cohortsplit.readers.text.grid import Row, Table, cells_of
+from cohortsplit.readers.text.grid import Row, Table, cells_of, empty
 from cohortsplit.readers.text.names import names_ids
 
 _COMMENT = re.compile(r'"?#[ #]')
@@ -59,7 +59,7 @@ def plain_rows(source: Source) -> tuple[list[Row], str | None]:
     lines, delimiter = source.format.rows(source)
     rows = [row for row in filled_rows(lines) if not _COMMENT.match(row[1])]
     if not rows:
-        raise InputError(f"{source.name} is empty.\nExport or copy it again.")
+        raise empty(source.name)
     return rows, delimiter
 
 

@@ -28,6 +28,7 @@ class Request:
     header_flag: str = "--header-row"
     count_column: str | None = None
     names_only: bool = False  # the values need not be read
+    of_samples: bool = False  # the table is a sheet, so its rows are limited
     one_sample: bool = False  # the file is one of a folder
     samples: Sequence[str] | None = None  # the matrix's ids in its own order, for a sheet that has none
     records: Records | None = None  # the sheet, which may say whose each file of a folder is

@@ -26,7 +26,7 @@ from cohortsplit.options.settings import (
 from cohortsplit.outcomes.column_names import split_at_commas
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.numbers import numeric_advice
-from cohortsplit.readers import find_column, input_files, read_cohort, read_gene_map
+from cohortsplit.readers import find_column, input_files, limits, read_cohort, read_gene_map
 from cohortsplit.readers.cohorts import read_cohorts
 from cohortsplit.readers.folders.listing import in_order
 from cohortsplit.records import RECORDS
@@ -277,6 +277,7 @@ class Workspace:
 
     def _file_hash(self, path: Path) -> str:
         status = path.stat()
+        limits.check_count(str(path), status.st_size, limits.MAX_BYTES, "bytes")
         if (
             key := (path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         ) not in self._cache:

@@ -1,6 +1,5 @@
 """Merge per-sample files by gene into one matrix."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -16,12 +15,13 @@ from cohortsplit.readers.files import Source
 from cohortsplit.readers.folders import gdc
 from cohortsplit.readers.folders.listing import Listing, list_files
 from cohortsplit.readers.folders.template import Template
+from cohortsplit.readers.matrix.file_names import ids_from_paths
 from cohortsplit.readers.matrix.one_sample import file_stem, measure_of
 from cohortsplit.readers.matrix.orientation import COLUMNS, Clues
 from cohortsplit.readers.matrix.profiles import Profiles
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.sheet.records import Records
-from cohortsplit.readers.text.cells import clean, file_name, quoted
+from cohortsplit.readers.text.cells import file_name, quoted
 
 Loader = Callable[[Path], Source]
 
@@ -153,37 +153,17 @@ def _not_downloaded(sheet: Records, samples: list[str]) -> list[Notice]:
 
 
 def _ids_from_paths(files: list[Path], clues: Clues) -> list[str]:
-    """The form of the names that the sheet knows best, as long as it keeps the samples apart."""
     paths = [file.absolute() for file in files]
     stems = [file_stem(path.name) for path in paths]
-    folders = [path.parent.name for path in paths]
-    forms = [
-        stems,
-        folders,
-        [path.parent.parent.name for path in paths],
-        *(_without_shared_ending(names) for names in (stems, folders)),
-        [path.name.split(".")[0] for path in paths],
-        [path.name for path in paths],
-        [re.sub(r"^(GSM\d+)[_.].*", r"\1", stem) for stem in stems],
-        [re.sub(r"^GSM\d+[_.]", "", stem) for stem in stems],
-    ]
-    forms = [[clean(name) for name in form] for form in forms]
-    forms = [form for form in forms if all(form) and len(set(form)) == len(files)]
+    ids = ids_from_paths(stems, [path.parts for path in paths], clues)
     # Whole file names differ for a1.txt and a1.txt.gz, which are one sample twice.
     keys: list[object] = [(path.parent, stem) for path, stem in zip(paths, stems, strict=True)]
-    keys = keys if forms else list(stems)
+    keys = keys if ids else list(stems)
     key, count = Counter(keys).most_common(1)[0]
-    if not forms or count > 1:
+    if not ids or count > 1:
         alike = [file for file, own in zip(files, keys, strict=True) if own == key]
         raise InputError(
             f"These files would have the same sample id: {name_some(alike)}.\n"
             "Keep one file for each sample, named after it, or choose the files with a glob in quotes."
         )
-    return max(forms, key=clues.like_samples)
-
-
-def _without_shared_ending(names: list[str]) -> list[str]:
-    """``A_trimmed_R1`` and ``B_trimmed_R1`` become ``A`` and ``B``."""
-    shared = os.path.commonprefix([name[::-1] for name in names])[::-1]  # noqa: RUF071
-    ending = re.search(r"[._-].*", shared)
-    return [name.removesuffix(ending[0]) for name in names] if ending else names
+    return ids

@@ -15,7 +15,7 @@ from cohortsplit.readers.formats.excel_errors import column_number, failed_cells
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.text.cells import as_text, file_name, fold, quoted
 from cohortsplit.readers.text.delimited import read_delimited
-from cohortsplit.readers.text.grid import UNIT, Table
+from cohortsplit.readers.text.grid import UNIT, Table, empty
 
 _FILLED_CELL = re.compile(rb"""r=["']([A-Z]{1,7})([0-9]{1,12})["'][^<>/]{0,200}>""")
 
@@ -110,7 +110,7 @@ def _choose(
     tables = [found for found in visible if found.height > 1 and found.width > 1]
     tables = tables or [found for found in visible if found.height]
     if not tables:
-        raise InputError(f"{name} is empty.\nExport or copy it again.")
+        raise empty(name)
     if len(tables) > 1:
         raise InputError(
             f"{name} has several worksheets with a table: {quoted((found.name for found in tables), 20)}.\n"

@@ -15,7 +15,7 @@ from cohortsplit.readers.request import Request
 from cohortsplit.readers.sheet.column_types import frame_as_text
 from cohortsplit.readers.sheet.records import Records
 from cohortsplit.readers.text.cells import as_text, is_missing
-from cohortsplit.readers.text.grid import UNIT, Table
+from cohortsplit.readers.text.grid import UNIT, Table, empty
 from cohortsplit.readers.text.names import names_ids
 from cohortsplit.readers.text.numbers import parse_numbers
 from cohortsplit.readers.text.values import Place, not_numbers
@@ -44,16 +44,11 @@ def frame_format(
         magic,
         matrix=matrix
         or (lambda source, request: frame_matrix(source.name, read(source, limits.check_shape), request)),
-        sheet=lambda source, _: frame_records(source.name, read(source, check_sheet_size)),
+        sheet=lambda source, _: frame_records(source.name, read(source, limits.check_sheet)),
         table=table,
         rows=lambda source: (lines(source), UNIT),
         options=("count_column",),
     )
-
-
-def check_sheet_size(name: str, n_rows: int, n_columns: int) -> None:
-    limits.check_count(name, n_rows, limits.MAX_SAMPLES, "rows")
-    limits.check_sheet(name, n_rows, n_columns, n_columns)
 
 
 def frame_matrix(name: str, frame: pd.DataFrame, request: Request) -> Profiles:
@@ -72,7 +67,7 @@ def frame_matrix(name: str, frame: pd.DataFrame, request: Request) -> Profiles:
 
 def frame_records(name: str, frame: pd.DataFrame) -> Records:
     """A reader leaves the columns' labels in ``attrs``, under pyreadstat's name for them."""
-    check_sheet_size(name, *frame.shape)
+    limits.check_sheet(name, *frame.shape)
     found = frame.attrs.get(COLUMN_LABELS, {})
     labels = {as_text(key): " ".join(text.split()) for key, text in found.items() if isinstance(text, str)}
     return Records(name, frame_as_text(with_index(name, frame)), labels=labels)
@@ -90,7 +85,7 @@ def with_index(name: str, frame: pd.DataFrame) -> pd.DataFrame:
         index = index.set_axis(["" if name is None else name for name in frame.index.names], axis=1)
         frame = pd.concat([index, frame.reset_index(drop=True)], axis=1)
     if frame.empty:
-        raise InputError(f"{name} is empty.\nExport or copy it again.")
+        raise empty(name)
     return frame
 
 

@@ -28,6 +28,8 @@ def read_gct(source: Source, request: Request) -> Profiles:
         )
     n_genes, n_samples, n_details, n_annotations = [*map(int, sizes), 0 if annotated else 1, 0][:4]
     limits.check_shape(name, n_genes, n_samples)
+    limits.check_samples(name, n_samples)
+    limits.check_sheet(name, n_samples, n_annotations)
     delimiter = "\t" if "\t" in rows[2][1] else find_delimiter(rows[2:])
     header = cells_of(rows[2][1], delimiter)
     while header and not header[-1]:

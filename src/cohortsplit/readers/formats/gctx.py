@@ -24,7 +24,7 @@ def is_gctx(source: Source) -> bool:
 def read_gctx(source: Source, request: Request) -> Profiles:
     with hdf5.opened(source, "GCTX") as file:
         matrix = file[_MATRIX]
-        limits.check_count(source.name, matrix.shape[0], limits.MAX_SAMPLES, "samples")
+        limits.check_samples(source.name, matrix.shape[0])
         limits.check_shape(source.name, *matrix.shape)
         hdf5.check_size(source.name, file[_GENES])
         samples, genes = _samples(source.name, file), list(map(as_text, file[_GENES][()]))
@@ -44,8 +44,7 @@ def read_gctx_samples(source: Source, request: Request) -> Records:
 def _samples(name: str, file: Any) -> pd.DataFrame:
     group = file[_SAMPLES]
     hdf5.check_size(name, group)
-    limits.check_count(name, len(group["id"]), limits.MAX_SAMPLES, "samples")
-    limits.check_sheet(name, len(group["id"]), len(group), len(group))
+    limits.check_sheet(name, len(group["id"]), len(group))
     ids = list(map(as_text, group["id"][()]))
     # -666 is this format's own word for a missing annotation.
     fields = {

@@ -5,6 +5,7 @@ from collections import defaultdict
 import pandas as pd
 
 from cohortsplit.errors import InputError, counted
+from cohortsplit.readers import limits
 from cohortsplit.readers.files import Source
 from cohortsplit.readers.formats.geo_values import one_value_each
 from cohortsplit.readers.matrix.profiles import Profiles, genes_in_rows
@@ -58,6 +59,7 @@ def read_series_samples(source: Source, request: Request) -> Records:
     ids = next((list(filter(None, cells[1:])) for cells in lines if cells[0] == "!Sample_geo_accession"), [])
     if not ids:
         raise InputError(f"{source.name} has no !Sample_geo_accession line.\nDownload it again.")
+    limits.check_samples(source.name, len(ids))
     fields: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
     traits: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
     spelling: dict[str, str] = {}
@@ -76,6 +78,7 @@ def read_series_samples(source: Source, request: Request) -> Records:
                 traits[spelling.setdefault(key.casefold(), key)][i].append(value.strip())
             elif cell:
                 fields[field][i].append(cell)
+    limits.check_sheet(source.name, len(ids), len(traits) + len(fields))
     columns, notes = {"geo_accession": ids}, []
     for name, values in [*traits.items(), *fields.items()]:
         cells = ["; ".join(values.get(i, ())) for i in range(len(ids))]

@@ -8,6 +8,7 @@ from itertools import pairwise
 import pandas as pd
 
 from cohortsplit.errors import InputError, Notice
+from cohortsplit.readers import limits
 from cohortsplit.readers.files import Source
 from cohortsplit.readers.formats.geo_series import marked_table
 from cohortsplit.readers.formats.geo_values import one_value_each
@@ -86,6 +87,7 @@ def _subsets(source: Source, samples: list[str]) -> tuple[pd.DataFrame, list[Not
         column, level = columns[subset.get("type", "subset")], subset.get("description", "")
         for sample in map(str.strip, subset.get("sample_id", "").split(",")):
             column[sample].append(level)
+    limits.check_sheet(source.name, len(samples), len(columns))
     cells, notes = {}, []
     for name, column in columns.items():
         values, found = one_value_each(source.name, name, {sample: column[sample] for sample in samples})

@@ -28,7 +28,7 @@ def read_h5ad(source: Source, request: Request) -> Profiles:
         shape = tuple(
             map(int, file[path].attrs["shape"] if "shape" in file[path].attrs else file[path].shape)
         )
-        limits.check_count(source.name, shape[0], limits.MAX_SAMPLES, "samples")
+        limits.check_samples(source.name, shape[0])
         limits.check_shape(source.name, *shape)
         samples, genes = read(file["obs"]), read(file["raw/var" if path == "raw/X" else "var"])
         values = read(file[path])
@@ -67,6 +67,7 @@ def annotated_profiles(
 
 
 def annotated_records(name: str, obs: pd.DataFrame) -> Records:
+    limits.check_sheet(name, *obs.shape)
     key = obs.index.name or "sample_id"
     return Records(
         name, frame_as_text(obs.rename_axis(key).reset_index(allow_duplicates=True)), id_column=key

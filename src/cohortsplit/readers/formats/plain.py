@@ -1,14 +1,16 @@
 """Delimited text, and what it shares with workbooks: a table may be a matrix, a sheet or a list."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from itertools import islice
 
-from cohortsplit.errors import InputError
+from cohortsplit.readers import limits
 from cohortsplit.readers.files import Format, Source
 from cohortsplit.readers.matrix.layout import read_plain_table
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.sheet.records import Records
-from cohortsplit.readers.text.delimited import no_rows, read_delimited
-from cohortsplit.readers.text.grid import Table
+from cohortsplit.readers.text.delimited import CONTENT, no_rows, read_delimited
+from cohortsplit.readers.text.grid import Table, empty
 from cohortsplit.readers.text.row_names import settle_sheet_header
 
 
@@ -26,7 +28,7 @@ def table_format(
         magic,
         head=head,
         matrix=lambda source, request: read_plain_table(table(source, request), request),
-        sheet=lambda source, request: _records(table(source, request)),
+        sheet=lambda source, request: _records(table(source, replace(request, of_samples=True))),
         table=table,
         rows=rows,
         options=("header_row", "count_column", *options),
@@ -34,6 +36,10 @@ def table_format(
 
 
 def read_table(source: Source, request: Request) -> Table:
+    if request.of_samples:  # Titles and footnotes are not samples, so the exact count comes later.
+        filled = filter(CONTENT.search, source.lines)
+        if next(islice(filled, 2 * limits.MAX_SAMPLES, None), None):
+            limits.check_count(source.name, len(source.lines) - 1, limits.MAX_SAMPLES, "lines")
     return read_delimited(source.name, source.lines, None, request.header_row, request.header_flag)
 
 
@@ -44,8 +50,9 @@ def read_rows(source: Source) -> tuple[list[str], None]:
 def _records(table: Table) -> Records:
     if not table.rows:
         raise no_rows(table)
+    limits.check_sheet(table.name, len(table.rows), len(table.header), sum(map(bool, table.header)))
     settle_sheet_header(table)
     frame = table.to_frame()
     if frame.empty:
-        raise InputError(f"{table.name} is empty.\nExport or copy it again.")
+        raise empty(table.name)
     return Records(table.name, frame, table.delimiter, table.notes, table.warnings)

@@ -80,7 +80,7 @@ def _pack_anndata(name: str, data: Any, arrays: list[NDArray[Any]]) -> dict[str,
         matrices["raw"] = data.raw.X, data.raw.var_names
     matrices |= {key: (data.layers[key], data.var_names) for key in sorted(filter(None, data.layers))}
     matrices = {key: pair for key, pair in matrices.items() if pair[0] is not None}
-    limits.check_count(name, data.n_obs, limits.MAX_SAMPLES, "samples")
+    limits.check_samples(name, data.n_obs)
     limits.check_shape(
         name, data.n_obs * len(matrices), max((len(g) for _, g in matrices.values()), default=0)
     )

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from cohortsplit.errors import InputError, Notice, counted, name_some
+from cohortsplit.readers import limits
 from cohortsplit.readers.matrix.column_roles import SIGNAL, Columnar, find_roles, is_word
 from cohortsplit.readers.matrix.counters import COUNTER, counters_note
 from cohortsplit.readers.matrix.file_names import shorten_file_names
@@ -124,6 +125,7 @@ def lay_out(table: Columnar, request: Request, lines: Sequence[int] = ()) -> Pro
         if not columns and all(table.header[j] and not names_ids(table.header[j]) for j in texts):
             genes = [table.header[key], *genes]  # a list with remarks, and no header
         return Profiles(table.name, np.full((1, len(genes)), np.nan), ["names"], genes)
+    limits.check_samples(table.name, len(labels if orientation == ROWS else header))
     if orientation != ROWS:
         values = table.values(columns, lambda i, j: place(labels[i], header[j]), request.decimal)
         return Profiles(table.name, values.T, header, labels, None, lines, notes, count_column=count_column)

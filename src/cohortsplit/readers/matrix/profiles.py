@@ -56,7 +56,7 @@ class Profiles:
         if not self.samples or not any(self.features):
             lacking = "gene names" if self.samples else "samples"
             raise InputError(f"{self.name} has no {lacking}.\nExport or copy it again.")
-        limits.check_count(self.name, len(self.samples), limits.MAX_SAMPLES, "samples")
+        limits.check_samples(self.name, len(self.samples))
         if unnamed := [i for i, sample in enumerate(self.samples, 1) if not sample]:
             raise InputError(
                 f"{self.name} has {counted(len(unnamed), 'sample')} with no id, at position "
@@ -197,6 +197,7 @@ def genes_in_rows(
         raise no_rows(table)
     if not columns:
         raise no_values(table.name, len(table.rows))
+    limits.check_samples(table.name, len(columns))
     (genes,) = table.columns([gene_column])
     samples = [table.header[j] for j in columns]
     values = read_values(table, columns, lambda i, j: place(genes[i], samples[j]), decimal)

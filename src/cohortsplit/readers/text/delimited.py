@@ -9,13 +9,13 @@ from itertools import chain, groupby, islice
 from cohortsplit.errors import InputError, Notice, counted
 from cohortsplit.readers import limits
 from cohortsplit.readers.text.cells import file_name, is_missing, letters
-from cohortsplit.readers.text.grid import UNIT, Row, Table, cells_of, left_cells, split
+from cohortsplit.readers.text.grid import UNIT, Row, Table, cells_of, empty, left_cells, split
 from cohortsplit.readers.text.margins import trim_margins
 from cohortsplit.readers.text.names import names_ids
 from cohortsplit.readers.text.numbers import mostly_numbers, to_number
 from cohortsplit.readers.text.row_names import row_names_note
 
-_CONTENT = re.compile(r'[^\s,;|"\x00\x1a\x1f]')
+CONTENT = re.compile(r'[^\s,;|"\x00\x1a\x1f]')
 _FURNITURE = re.compile(r'```\w*\s*$|"?sep=.?"?\s*$')
 
 
@@ -29,7 +29,7 @@ def read_delimited(
     """The table in some lines. ``flag`` is the option that gives ``header_row``, where there is one."""
     rows = filled_rows(lines)
     if not rows:
-        raise InputError(f"{name} is empty.\nExport or copy it again.")
+        raise empty(name)
     if header_row is not None:
         rows = [row for row in rows if row[0] >= header_row]
         if not rows or rows[0][0] != header_row:
@@ -61,7 +61,7 @@ def filled_rows(lines: Sequence[str], first: int = 1) -> list[Row]:
     return [
         (number, line)
         for number, line in enumerate(lines, first)
-        if (line[:1].isalnum() or _CONTENT.search(line)) and not (len(line) < 20 and _FURNITURE.match(line))
+        if (line[:1].isalnum() or CONTENT.search(line)) and not (len(line) < 20 and _FURNITURE.match(line))
     ]
 
 

@@ -90,12 +90,16 @@ class Table:
 
     def to_frame(self) -> pd.DataFrame:
         """Every cell as text, indexed by line number. Unnamed empty columns are left out."""
-        limits.check_sheet(self.name, len(self.rows), len(self.header), sum(map(bool, self.header)))
+        limits.check_table(self.name, len(self.rows), len(self.header), sum(map(bool, self.header)))
         # Where spaces separate the cells, a short row does not say which cell is absent.
         needed = len(self.header) if self.delimiter == " " else 0
         cells = [[clean(cell) for cell in self.cells(row, needed=needed)] for row in self.rows]
         frame = pd.DataFrame(cells, [number for number, _ in self.rows], self.header, dtype=object)
         return frame.loc[:, (frame.columns != "") | (frame.to_numpy() != "").any(axis=0)]
+
+
+def empty(name: str) -> InputError:
+    return InputError(f"{name} is empty.\nExport or copy it again.")
 
 
 def left_cells(text: str, delimiter: str) -> list[str]:
