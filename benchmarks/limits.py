@@ -28,7 +28,7 @@ from cohortsplit.cli import main
 CAP, MANY, WIDE = 2 * 10**9, 200_001, 5_001
 USUAL = (200, 2_000)
 KINDS = {
-    "Two classes": "--outcome relapse --positive yes",
+    "Two classes": "--outcome er --positive yes",
     "Several classes": "--outcome subtype --classes all",
     "Survival": "--outcome cause --positive 1 --negative rest --time months",
     "Competing risks": "--outcome cause --positive 1 --competing 2 --time months",
@@ -215,7 +215,7 @@ def write_cohort(folder: Path, n_samples: int, n_genes: int) -> list[str]:
     times = rng.exponential([60, 30, 90], (n_samples, 3)) * np.exp(-risk[:, None] * [0, 1, 0])
     dose = risk + rng.normal(size=n_samples)
     sheet = {
-        "relapse": np.where(dose > 0.3, "yes", "no"),
+        "er": np.where(dose > 0.3, "yes", "no"),
         "subtype": pd.qcut(dose, 4, labels=list("abcd")),
         "cause": times.argmin(axis=1),
         "months": times.min(axis=1).round(2) + 0.01,

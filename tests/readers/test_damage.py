@@ -177,6 +177,23 @@ def test_the_strings_of_an_r_file_take_little_memory(write):
     assert peak < 200 * n
 
 
+@pytest.mark.parametrize(
+    ("read", "text"),
+    [
+        (read_cohort, "id,age\n" + "".join(f"P{i},1,one cell too many\n" for i in range(5))),
+        (read_matrix, "sample_id,ESR1,PGR\n" + "".join(f"P{i},1,{i or 'inf'}\n" for i in range(5))),
+        (read_matrix, ex.GCT.replace("-6", "inf")),
+        (read_matrix, ex.RES.replace("-6", "inf")),
+        (read_matrix, ex.SERIES.replace("-6", "inf")),
+        (read_matrix, ex.GDS.replace("-6", "inf")),
+    ],
+    ids=["sheet", "matrix", "GCT", "RES", "series", "GDS"],
+)
+def test_samples_are_counted_before_their_cells_are_read(write, monkeypatch, read, text):
+    monkeypatch.setattr(limits, "MAX_SAMPLES", 2)
+    assert "the limit is 2." in refusal(read, write("x", text))
+
+
 def test_a_folders_files_are_counted_as_text(write, monkeypatch):
     names = [f"s{i}.txt" for i in range(limits.MAX_SAMPLES + 1)]
     monkeypatch.setattr("os.walk", lambda folder, **_: [(str(folder), [], names)])

@@ -56,6 +56,16 @@ def test_the_gdcs_clinical_table_gives_each_patient_the_primary_diagnosis(write,
     assert list(cohort.samples["diagnoses.ajcc_pathologic_stage"].fillna("")) == ["", "Stage I", "Stage I"]
 
 
+def test_the_clinical_table_may_be_respelled_or_joined_to_samples(write):
+    table = clinical_table([100, 200], [True, False])
+    assert len(read_sheet(table.assign(mine="x").rename(columns=str.upper)).frame) == 2
+    assert len(read_sheet(table.assign(sample_id=list("ABCDEF"))).frame) == 6
+
+
+def test_a_point_among_hundreds_of_days_is_not_guessed_to_be_decimal(write):
+    assert "--decimal" in refusal(read_sheet, write("s.tsv", "id\tdays\nA\t100\nB\t2.000\nC\t300\n"))
+
+
 def test_the_download_guides_command_works_on_the_gdcs_files(write):
     sheet, X = survival_cohort(40, 30)
     days = (30 * sheet["months"]).round().astype(int)

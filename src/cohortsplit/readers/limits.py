@@ -48,6 +48,12 @@ def check_samples(name: str, count: int) -> None:
     check_count(name, count, MAX_SAMPLES, "samples")
 
 
+def check_filled_lines(name: str, count: int) -> None:
+    """A first look at a sheet. Some of its lines may be titles, footnotes or parts of one cell."""
+    if count > MAX_SAMPLES + 10_000:
+        check_count(name, count, MAX_SAMPLES, "lines")
+
+
 def check_sheet(name: str, n_rows: int, n_columns: int, n_named: int | None = None) -> None:
     check_count(name, n_rows, MAX_SAMPLES, "rows")
     check_table(name, n_rows, n_columns, n_columns if n_named is None else n_named)

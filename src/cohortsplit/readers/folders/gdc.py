@@ -56,9 +56,13 @@ def tidy_sample_sheet(records: Records) -> Records:
 
 def tidy_clinical_table(records: Records) -> Records:
     """The GDC's clinical.tsv has a row for each diagnosis and treatment. Give it one for each patient."""
-    frame, key = records.frame, "cases.submitter_id"
-    if key not in frame or not all(map(GDC_TABLE.match, frame.columns)):
+    frame = records.frame
+    key = next((name for name in frame.columns if letters(name) == "casessubmitterid"), None)
+    if key is None:
         return records
+    added = frame[[name for name in frame.columns if not GDC_TABLE.match(name)]]
+    if (added.mask(added == "").groupby(frame[key]).nunique() > 1).any(axis=None):
+        return records  # It has been joined to a sheet of samples.
     rows, notes = one_row_each(records, key, frame[key].tolist())
     rows = rows.rename_axis(key).reset_index()
     return replace(records, frame=rows, notes=records.notes + notes, id_column=key)

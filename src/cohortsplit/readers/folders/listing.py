@@ -53,7 +53,7 @@ def list_files(name: str) -> Listing:
     found |= {
         str(f) for f in ([] if is_folder else base.glob("gdc_sample_sheet*")) if _GDC_SHEET.match(f.name)
     }
-    names = {file: file.rpartition(os.sep)[2] for file in found}
+    names = {file: file.rpartition(os.sep)[2].lower() for file in found}
     sheets = {file for file in found if _GDC_SHEET.match(names[file])}
     names = {file: own for file, own in names.items() if file not in sheets}
     files = _by_program(name, names) or [file for file, own in names.items() if not _NO_SAMPLE.fullmatch(own)]
@@ -87,7 +87,7 @@ def _walk(name: str, folder: str) -> list[str]:
 def _by_program(name: str, names: dict[str, str]) -> list[str]:
     found = {}
     for program, patterns in _PROGRAMS.items():
-        searches = (re.compile(pattern + _PACKED, re.IGNORECASE).search for pattern in patterns)
+        searches = (re.compile(pattern.lower() + _PACKED).search for pattern in patterns)
         kinds = ([file for file, own in names.items() if search(own)] for search in searches)
         if matching := next(filter(None, kinds), None):
             found[program] = matching

@@ -61,12 +61,12 @@ def _worksheet(source: Source, request: Request) -> tuple[list[list[str]], list[
         worksheet = _choose(
             source.name, book, partial(_load, source.name, book, data), request.sheet, request.optional_sheet
         )
+        cells = worksheet.to_python()
+        if request.of_samples:
+            limits.check_filled_lines(source.name, sum(row.count("") < len(row) for row in cells))
         top, left = worksheet.start or (0, 0)
         grid: list[list[str]] = [[] for _ in range(top)]
-        grid += [
-            [""] * len(row) if row.count("") == len(row) else list(map(as_text, row))
-            for row in worksheet.to_python()
-        ]
+        grid += [[""] * len(row) if row.count("") == len(row) else list(map(as_text, row)) for row in cells]
         spans = [
             (range(i, min(last_i + 1, len(grid))), range(j - left, min(last_j + 1 - left, len(grid[i]))))
             for (i, j), (last_i, last_j) in worksheet.merged_cell_ranges or ()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import islice
 
 from cohortsplit.readers import limits
 from cohortsplit.readers.files import Format, Source
@@ -36,10 +35,8 @@ def table_format(
 
 
 def read_table(source: Source, request: Request) -> Table:
-    if request.of_samples:  # Titles and footnotes are not samples, so the exact count comes later.
-        filled = filter(CONTENT.search, source.lines)
-        if next(islice(filled, 2 * limits.MAX_SAMPLES, None), None):
-            limits.check_count(source.name, len(source.lines) - 1, limits.MAX_SAMPLES, "lines")
+    if request.of_samples:
+        limits.check_filled_lines(source.name, sum(map(bool, map(CONTENT.search, source.lines))))
     return read_delimited(source.name, source.lines, None, request.header_row, request.header_flag)
 
 

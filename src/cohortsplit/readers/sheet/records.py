@@ -16,7 +16,7 @@ from cohortsplit.readers.text.numbers import to_number
 
 _POSITION = re.compile(r" \(column \d+\)$")
 # The GDC writes demographic.vital_status.
-GDC_TABLE = re.compile(r"^(project|cases|demographic|diagnoses|treatments)\.")
+GDC_TABLE = re.compile(r"^(project|cases|demographic|diagnoses|treatments)\.", re.IGNORECASE)
 
 
 def find_column(frame: pd.DataFrame, name: str, *, option: str) -> str:

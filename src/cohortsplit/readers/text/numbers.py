@@ -72,7 +72,8 @@ def settle_mark(
     marks = {cell[-4] for cell in doubtful}
     # Grouped thousands stand among plain numbers under 1,000. Three fixed decimals do not.
     grouped = any(_SMALL_WHOLE.fullmatch(cell) for cell in cells)
-    suspect = counts or delimiter == ";" or (delimiter in "\t |" and len(doubtful) >= 30)
+    hundreds = not matrix and any(len(cell) == 3 and cell.isdecimal() for cell in cells)
+    suspect = counts or delimiter == ";" or (delimiter in "\t |" and (hundreds or len(doubtful) >= 30))
     if marks == {"."} and not (grouped and suspect):
         return "."
     if marks == {","} and not grouped and (delimiter == ";" or (matrix and len(doubtful) >= 30)):
