@@ -103,6 +103,10 @@ def copy_a_sample(source, target):
 
 RIVAL = "score --signature old=old.csv"
 REFUSED = {
+    "classes too small to hold one out": [
+        edit(SHEET, lambda rows: rows.assign(kind=[f"c{i % 26}" for i in range(len(rows))])),
+        f"run {COHORT} --outcome kind --classes all --out new",
+    ],
     "a signature of other genes": [write("old.csv", "gene,weight\nESR1,1\nPGR,2\n"), RIVAL],
     "a signature of hazard ratios": [write("old.csv", "gene,HR\ng0000,1.4\ng0001,0.8\n"), RIVAL],
     "a signature without a name": ["score --signature old.csv"],
@@ -319,6 +323,11 @@ REFUSED = {
 
 # Each of these works, and must say the first item in what it prints or reports.
 SAID = {
+    "another program's predictions beside ours": [
+        "the model of sent.csv never saw",
+        sent(),
+        f"score --predictions {PREDICTED} --predictions sent.csv",
+    ],
     "a signature that lacks genes": ["with 1 of its 2 genes", write("old.csv", "g0000,1\nPGR,2\n"), RIVAL],
     "too few random signatures": ["at least 19 of them", "score --random-signatures 2"],
     "several treated arms": ["pooled as the treated arm", "score --treatment site=Leeds"],
