@@ -17,7 +17,7 @@ from cohortsplit.outcomes.survival.concordance import harrell_c
 from cohortsplit.outcomes.survival.cox import fit_cox
 from cohortsplit.outcomes.survival.times import as_times
 
-N_DRAWS, N_SLOW_DRAWS = 6, 3
+N_DRAWS, N_SLOW_DRAWS = 4, 3
 MODELS = {
     kind: family.models
     for kind, family in zip((TWO, SEVERAL, SURVIVAL, CONTINUOUS), FAMILIES.values(), strict=True)
@@ -68,7 +68,7 @@ def leads(results: pd.DataFrame) -> str:
         [
             name,
             f"{results[name].mean():.3f}",
-            f"{by.mean():+.3f} ({by.sem():.3f})",
+            f"{by.mean():+.4f} ({by.sem():.4f})",
             f"{(by > 0).sum()} of {len(by)}",
         ]
         for name, by in ahead.items()
