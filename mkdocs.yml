@@ -96,6 +96,7 @@ nav:
       - Batches: results/batches.md
       - Shifted cohorts: results/shift.md
       - Another lab: results/transfer.md
+      - The blend: results/blend.md
       - Elastic net: results/elastic_net.md
       - Planning speed: results/planning.md
       - Classifier speed: results/classifiers.md
