@@ -1,7 +1,6 @@
 """A whole default study beside the calls of cv.glmnet that it stands for, and on a second core."""
 
 import compileall
-import json
 import os
 import resource
 import shutil
@@ -39,14 +38,14 @@ def study(cohort: Path, options: list[str], n_jobs: int, scratch: str) -> Timed:
     return Timed(clock, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, Path(out))
 
 
-def glmnet_seconds(rscript: str, X: pd.DataFrame, classes: pd.Series, n_folds: int) -> float:
-    """One call on these samples, and one on each of so many folds' four fifths, of which one is timed."""
+def glmnet_seconds(rscript: str, X: pd.DataFrame, classes: pd.Series) -> float:
+    """One call on these samples, and one on each of 15 folds' four fifths, of which one is timed."""
     values, y = np.ascontiguousarray(X.loc[classes.index], float), pd.factorize(classes, sort=True)[0]
     whole, fold = (
         run_glmnet(rscript, Problem(values[rows], y[rows], None, 0.5), None)["seconds"]
         for rows in (np.arange(len(y)), stratified_folds(y, None, 5, 0)[0][0])
     )
-    return whole + n_folds * fold
+    return whole + 15 * fold
 
 
 def measure() -> str:
@@ -61,25 +60,15 @@ def measure() -> str:
             # The first turn also compiles the inner loops, once for each installation.
             turns = [[study(cohort, options, n_jobs, scratch) for n_jobs in (1, 2)] for _ in range(TRIES)]
             sides = pd.read_csv(turns[0][0].folder / "split.csv", index_col=0)["set"]
-            n_all = json.loads((turns[0][0].folder / "final-models.json").read_text())["n_samples"]
         classes, ours = sheet.loc[sides.index, options[1]], min(one.processor for one, _ in turns)
-        nested = glmnet_seconds(rscript, X, classes[sides == "train"], 15)
-        both = nested + glmnet_seconds(rscript, X, classes, 5)
-        sizes = f"{(sides == 'train').sum()} of {n_all}"
-        ratios = f"**{nested / ours:.1f}**", f"at least {target}", f"{both:.0f}", f"{both / ours:.1f}"
-        speeds.append([title, sizes, f"{ours:.1f}", f"{nested:.0f}", *ratios])
+        for samples in (classes[sides == "train"], classes):
+            theirs = glmnet_seconds(rscript, X, samples)
+            speeds.append(
+                [title, f"{ours:.1f}", len(samples), f"{theirs:.0f}", f"{theirs / ours:.1f}", target]
+            )
         one, two = np.min([[run.clock for run in turn] for turn in turns], axis=0)
         cores.append([title, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}", "at least 1.6"])
-    header = [
-        "Study",
-        "Training samples",
-        "`run`",
-        "16 calls",
-        "Times faster",
-        "Target",
-        "22 calls",
-        "Times faster",
-    ]
+    header = ["Study", "`run`", "Samples given to glmnet", "`cv.glmnet`", "Times faster", "Target"]
     return f"""
 ## A whole study
 
@@ -89,9 +78,9 @@ everyone and draws the report.
 
 ### Beside glmnet
 
-CPU seconds with `--jobs 1`. To cross-validate and fit one elastic net on the study's training set takes 16
-calls of `cv.glmnet` (alpha 0.5). The refit on everyone, with its five folds, makes that 22. One fold is timed
-for all, and R's start-up and reading are not counted.
+CPU seconds with `--jobs 1`. To cross-validate and fit one elastic net takes 16 calls of `cv.glmnet` (alpha
+0.5). They are timed on the study's training set, and on the whole cohort, as one who holds nothing out would
+make them. One fold is timed for all 15, and R's start-up and reading are not counted.
 
 {table(header, speeds)}
 

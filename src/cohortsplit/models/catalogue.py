@@ -41,6 +41,7 @@ class Entry:
     needs_gene_sets: bool = False
     by_default: bool = True  # whether a study trains it unasked
     selects: bool = True  # whether it chooses among the genes, even without a cap
+    is_broad: bool = False  # whether it keeps so many genes that its choosing one says nothing of that gene
 
     @property
     def estimator(self) -> Any:
@@ -76,6 +77,7 @@ CLASSIFIERS: dict[str, Entry] = {
         "linear blend",
         _BLEND.format("the classes"),
         "Breiman L (1996). Stacked regressions. Mach Learn 24:49-64.",
+        is_broad=True,
     ),
     "ccp": Entry(
         "cohortsplit.classifiers:CompoundCovariate",
