@@ -60,14 +60,20 @@ def matched(counts: GeneSetCounts) -> str:
 
 
 def _selects(name: str, train: TrainRecord) -> bool:
-    """A model that keeps every gene has them all in every fold, which says nothing of any."""
     entry = family(train.kind).models.get(name)
     return entry is None or entry.selects or bool(train.provenance.settings.get("max_genes"))
 
 
+def _singles_out(name: str, train: TrainRecord) -> bool:
+    """A model that keeps every gene, or a thousand, has many in every fold, which says nothing of any."""
+    entry = family(train.kind).models.get(name)
+    is_broad = entry and entry.is_broad and not train.provenance.settings.get("max_genes")
+    return _selects(name, train) and not is_broad
+
+
 def _selection(names: list[str], train: TrainRecord) -> Iterator[Block]:
-    """Of the first of these models that selects."""
-    if name := next((name for name in names if _selects(name, train)), None):
+    """Of the first of these models that singles genes out."""
+    if name := next((name for name in names if _singles_out(name, train)), None):
         yield Picture(
             "selection-frequency",
             f"The {_unit(name, train)} that {name} chose most often in cross-validation. Blue ones are "
@@ -117,7 +123,7 @@ def _features_table(name: str, train: TrainRecord) -> Table:
     rows: list[list[Cell]] = [
         [
             *(feature, Number(rank.get(feature), ",d"), Number(frequency.get(feature, 0.0), ".0%")),
-            "stable" if frequency.get(feature, 0.0) >= STABLE and _selects(name, train) else UNDEFINED,
+            "stable" if frequency.get(feature, 0.0) >= STABLE and _singles_out(name, train) else UNDEFINED,
             *([directions.get(feature, UNDEFINED)] if directions else []),
         ]
         for feature in {**rank, **frequency}
