@@ -1,38 +1,55 @@
-"""The speed of a plan beside a scikit-learn loop, and its memory."""
+"""The speed of a plan, and how closely the blend's stand-in follows the blend."""
 
-import io
-import os
-import subprocess
-import sys
-import tarfile
-import tempfile
+import time
 import tracemalloc
 import warnings
 from functools import partial
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.feature_selection import SelectFpr
 from sklearn.model_selection import StratifiedShuffleSplit
 from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import ROOT, Skipped, cpu_seconds, real_data, table
+from benchmarks.harness import cpu_seconds, real_data, table
 from cohortsplit import plan_split, read_cohort
+from cohortsplit.options.settings import Settings
+from cohortsplit.outcomes.held_out_sets import HeldOutSets
+from cohortsplit.parallel import child_seeds
+from cohortsplit.planning.resampled.inputs import Inputs
+from cohortsplit.planning.resampled.learners import Refits, behind
+from cohortsplit.planning.resampled.nested_splits import NestedSplit
+from cohortsplit.study.fitting.request import new_transformer
 
-N_SPLITS, N_TIMED = 1000, 10
+N_SPLITS, N_TIMED, N_PAIRED = 1000, 10, 20
 TARGETS = {"stability": 300, "bootstrap": 50}
-RELEASE = "8cbb082"
-_TIME_NSC = f"""
-import time, timeit, numpy, threadpoolctl
-from cohortsplit import plan_split
-X, y = numpy.load("cohort.npz").values()
-def seconds(n):
-    plan = lambda: plan_split(X, y, classifier="nsc", n_splits=n)
-    return min(timeit.repeat(plan, timer=time.process_time, number=1, repeat=3))
-with threadpoolctl.threadpool_limits(1):
-    print(seconds({N_TIMED + 2}) - seconds(2))
-"""
+_AD, _SURVIVAL = {"outcome": "ad", "positive": "AD"}, {"positive": "1", "time": "os_months"}
+# Each is a cohort, how to read it, and its transforms.
+STUDIES: dict[str, tuple[str, dict[str, Any], dict[str, Any]]] = {
+    "two classes": ("scanb", {"outcome": "er_status", "positive": "negative"}, {}),
+    "five classes": ("scanb", {"outcome": "pam50_subtype", "classes": "all"}, {}),
+    "survival": ("metabric", {"outcome": "dss_event", **_SURVIVAL}, {}),
+    "competing risks, `--impute`": (
+        "bladder_dyrskjot",
+        {"outcome": "event", "positive": "1", "competing": "2", "time": "months"},
+        {"impute": True},
+    ),
+    "continuous": ("gdsc", {"outcome": "ic50_pd0325901", "numeric": True}, {}),
+    "`logcpm`": ("montpick_counts", {"outcome": "gender", "positive": "male"}, {"transform": "logcpm"}),
+    "`--impute`": ("alzheimer_csf", _AD, {"transform": "log2", "impute": True}),
+    "`--impute`, `--batch`": (
+        "alzheimer_csf",
+        _AD | {"batch": "site"},
+        {"transform": "log2", "impute": True},
+    ),
+}
+
+
+def read(name: str, **options: Any) -> Any:
+    folder = real_data() / "cohorts" / name
+    return read_cohort(folder / "samples.csv", folder / "expression.csv.gz", **options)
 
 
 def plain_loop(X: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> None:
@@ -56,68 +73,64 @@ def peak_megabytes(X: np.ndarray, y: np.ndarray, n_splits: int) -> float:
     return peak / 1e6
 
 
-def released_nsc_seconds(X: np.ndarray, y: np.ndarray) -> float:
-    """The release's default plan, from its own source: the time of a few splits, scaled to its 1,000."""
-    found = subprocess.run(["git", "archive", RELEASE, "src"], cwd=ROOT, capture_output=True, check=False)
-    if found.returncode:
-        raise Skipped(f"the released source, commit {RELEASE}, is not in this checkout")
-    with tempfile.TemporaryDirectory() as folder:
-        with tarfile.open(fileobj=io.BytesIO(found.stdout)) as archive:
-            archive.extractall(folder, filter="data")
-        np.savez(Path(folder, "cohort.npz"), X=X, y=y)
-        environment = os.environ | {"PYTHONPATH": str(Path(folder, "src"))}
-        printed = subprocess.check_output([sys.executable, "-c", _TIME_NSC], cwd=folder, env=environment)
-    return float(printed) * N_SPLITS / N_TIMED
+def beside_the_blend(inputs: Inputs) -> tuple[np.ndarray, np.ndarray, float]:
+    """Each one's figure from 40% and 80% of the cohort, on the other 20%, and the time of one of its fits."""
+    job, truth = inputs.experiment([], child_seeds(0, 2), 1)[0], inputs.truth
+    real = behind(Refits(inputs.X, truth, inputs.classifier, allows_stand_in=False), inputs.preprocess)
+    two = [np.abs(job.sizes / len(inputs.X) - share).argmin() for share in (0.4, 0.8)]
+    figures, seconds = [], 0.0
+    for seed in range(N_PAIRED):
+        train = NestedSplit(job.patients, job.sizes, np.random.default_rng(seed)).train[None]
+        start = time.process_time()
+        own = real.predict(train[:, two], None, [seed])[0]
+        seconds += time.process_time() - start
+        quick = job.learner.predict(train, None, [seed])[0].take((slice(None), two))
+        held_out = partial(HeldOutSets, truth.target, truth.patients, truth.batches, ~train[:, two[1:] * 2])
+        figures.append([truth.kind.headline.on_sets(held_out(one, False))[0][0] for one in (own, quick)])
+    return *np.mean(figures, axis=0), seconds / (2 * N_PAIRED)
+
+
+def default_plan(title: str) -> list[str]:
+    name, options, transforms = STUDIES[title]
+    cohort = read(name, **options)
+    steps = new_transformer(Settings(**transforms), cohort)
+    given = {"batches": cohort.batches, "kind": cohort.kind, "preprocess": steps if steps.learns else None}
+    inputs = Inputs.of(cohort.X, cohort.y, None, "blend", **given)
+    real, quick, one_fit = beside_the_blend(inputs)
+    start = time.process_time()
+    plan = plan_split(cohort.X, cohort.y, classifier="blend", metric=inputs.truth.kind.headline.key, **given)
+    seconds = time.process_time() - start
+    return [
+        f"{name} ({len(cohort.X):,} × {cohort.X.shape[1]:,}), {title}",
+        f"{seconds:.1f}",
+        f"{one_fit * plan.n_splits * len(plan.curve.n_train):.0f}",
+        plan.noun,
+        *("{:.3f}, {:.3f}".format(*one) for one in (real, quick)),
+    ]
 
 
 def measure() -> str:
-    folder = real_data() / "cohorts" / "rosenwald"
-    files = folder / "samples.csv", folder / "expression.csv.gz"
-    cohort = read_cohort(*files, outcome="class", positive="GCB")
+    cohort = read("rosenwald", outcome="class", positive="GCB")
     X, y = cohort.X.to_numpy(), cohort.y.to_numpy()
-    times = read_cohort(*files, outcome="dead", positive="1", time="followup_years").y.reset_index(drop=True)
     sizes = plan_split(X, y, n_splits=2).curve.n_train
-    with warnings.catch_warnings(action="ignore"):
-        plain = cpu_seconds(lambda: plain_loop(X, y, sizes)) * N_SPLITS / N_TIMED
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
+        defaults = list(map(default_plan, STUDIES))
+        plain = cpu_seconds(lambda: plain_loop(X, y, sizes), 1) * N_SPLITS / N_TIMED
     rows = [["`SelectFpr` and `NearestCentroid` in a loop", f"{plain:.0f}", "1", ""]]
     for variance, target in TARGETS.items():
-        seconds = cpu_seconds(partial(plan_split, X, y, n_splits=N_SPLITS, variance=variance))
+        seconds = cpu_seconds(partial(plan_split, X, y, n_splits=N_SPLITS, variance=variance), 1)
         rows.append([f"`plan_split`, `{variance}`", f"{seconds:.2f}", f"{plain / seconds:.0f}", target])
-
-    plans = {
-        "ccp": partial(plan_split, X, y),
-        "survival": partial(plan_split, X, times),
-        "nsc": partial(plan_split, X, y, classifier="nsc"),
-    }
-    ccp, cox, nsc = (cpu_seconds(plan) for plan in plans.values())
-    drawn, released = {name: plan().n_splits for name, plan in plans.items()}, released_nsc_seconds(X, y)
-    defaults = [
-        [
-            "`ccp`",
-            drawn["ccp"],
-            f"{ccp:.2f}",
-            f"{plain / ccp:,.0f} times faster than the loop",
-            "300 or more",
-        ],
-        ["`ccp`, survival", drawn["survival"], f"{cox:.2f}", f"{cox / ccp:.1f} times `ccp`'s", "10 or less"],
-        ["`nsc`", drawn["nsc"], f"{nsc:.1f}", f"{released / nsc:.0f} times faster than 0.1.0", "20 or more"],
-        ["`nsc` in 0.1.0", f"{N_SPLITS:,}", f"{released:,.0f}", "", ""],
-    ]
-    memory = [[f"{count:,}", f"{peak_megabytes(X, y, count):.0f}"] for count in (100, 1000, 10_000)]
     return f"""## Planning speed
 
-Rosenwald ({len(X)} × {X.shape[1]:,}), {N_SPLITS:,} splits at each of {len(sizes)} sizes, on one thread,
-best of 3. The scikit-learn loop is timed on {N_TIMED} splits and scaled. It makes no bootstrap. The ratio is
-for one classifier, the compound covariate at a fixed alpha.
+The default plan fits a quicker form of `blend`. The times are for one thread, and that of refitting is scaled
+from {2 * N_PAIRED} fits. The figures are from training on 40% and on 80% of the cohort, over the same
+{N_PAIRED} splits.
+
+{table(["Cohort", "CPU s", "Refitting `blend`", "Metric", "`blend`", "Its quicker form"], defaults)}
+
+The compound covariate is fitted exactly. Here it has {N_SPLITS:,} splits at each of {len(sizes)} sizes of
+Rosenwald ({len(X)} × {X.shape[1]:,}), which allocate {peak_megabytes(X, y, N_SPLITS):.0f} MB at most. The
+loop is timed on {N_TIMED} splits and scaled.
 
 {table(["Method", "CPU s", "Times faster", "Target"], rows)}
-
-A default plan stops drawing splits once it is settled, which is part of its gain here. Release 0.1.0 is timed
-on {N_TIMED} splits and scaled. Any other model takes the time of its own fits.
-
-{table(["Default plan", "Splits", "CPU s", "Ratio", "Target"], defaults)}
-
-Beyond the matrix, memory grows only by the rates stored for each split and size.
-
-{table(["Splits", "Peak MB allocated"], memory)}
 """

@@ -4,14 +4,20 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import table
-from benchmarks.real_genes.tasks import REPORTED, REPORTED_SURVIVAL, Task
+from benchmarks.real_genes.tasks import SURVIVAL, TWO_CLASSES, Task, subtypes
 from benchmarks.real_genes.truth import Judge, draw, generator, true_performance
 from cohortsplit.outcomes.binary.auc import auc_interval
 from cohortsplit.outcomes.survival.concordance import harrell_interval
 from cohortsplit.outcomes.survival.times import Times
 from cohortsplit.planning import Recruitment, plan_recruitment
 
-N_PILOT, N_LARGER, N_PILOTS, N_DRAWS, N_STUDIES = 100, 400, 30, 90, 5
+N_PILOT, N_LARGER, N_PILOTS, N_DRAWS, N_STUDIES = 100, 400, 20, 20, 2
+MODEL = "blend"
+TASKS = [
+    Task("metabric", "HER2", "her2_status == 'Positive'"),
+    subtypes("claudin-low", "LumB"),
+    *(task for task in TWO_CLASSES + SURVIVAL if task.cohort == "metabric"),
+]
 
 
 def half_width(judge: Judge, advice: Recruitment, rng: np.random.Generator) -> float:
@@ -21,7 +27,7 @@ def half_width(judge: Judge, advice: Recruitment, rng: np.random.Generator) -> f
     widths = []
     for _ in range(N_STUDIES):
         train, test = np.split(draw(judge.labels, advice.n_total, rng), [advice.n_train])
-        scores, labels = judge.scores([[train]], nested=False)[0, 0, test], judge.labels[test]
+        scores, labels = judge.scores([train])[0, test], judge.labels[test]
         if judge.times is None:
             interval = auc_interval(labels, scores, np.arange(len(test)))
         else:
@@ -31,12 +37,12 @@ def half_width(judge: Judge, advice: Recruitment, rng: np.random.Generator) -> f
 
 
 def try_pilots(task: Task) -> list[dict[str, object]]:
-    judge, larger, rows = Judge(task), true_performance(task, N_LARGER, N_DRAWS), []
+    judge, larger, rows = Judge(task, MODEL), true_performance(task, MODEL, N_LARGER, N_DRAWS), []
     truth = larger.mean()
     for number in range(N_PILOTS):
         rng = generator(task, N_PILOT, 3, number)
         pilot = draw(judge.labels, N_PILOT, rng)
-        advice = plan_recruitment(*judge.cohort(pilot), sizes=[N_LARGER], rng=number)
+        advice = plan_recruitment(*judge.cohort(pilot), classifier=MODEL, sizes=[N_LARGER], rng=number)
         low, estimate, high = (advice.curve[name][0] for name in ("low", "estimate", "high"))
         rows.append(
             {"task": task.title, "metric": advice.metric, "truth": truth, "covered": low <= truth <= high}
@@ -61,8 +67,7 @@ def summary(pilots: pd.DataFrame) -> list[str]:
 
 
 def measure() -> str:
-    tasks = [task for task in REPORTED + REPORTED_SURVIVAL if task.cohort == "metabric"]
-    pilots = pd.DataFrame([row for task in tasks for row in try_pilots(task)])
+    pilots = pd.DataFrame([row for task in TASKS for row in try_pilots(task)])
     aucs = pilots.query("metric == 'auc'")
     rows = [
         [name, f"{part['truth'].mean():.2f}", *summary(part)]
@@ -89,8 +94,9 @@ def measure() -> str:
     return f"""## Recruitment
 
 {N_PILOTS} pilots of {N_PILOT} patients are drawn from METABRIC for each task, and forecast the AUC or C of
-the compound covariate trained on {N_LARGER}. The truth is the mean over {N_DRAWS} such training sets, on
-everyone else. The forecast was tuned on other outcomes, mostly of the same patients.
+`{MODEL}` trained on {N_LARGER}. The truth is the mean over {N_DRAWS} such training sets, on
+everyone else. The forecast was tuned for the compound covariate on other outcomes, mostly of the same
+patients.
 
 "Covered" and "Width" are for the 90% interval. The errors are mean absolute ones: the forecast's, and that of
 the pilot's own ten-fold cross-validation. "Half-width" is what studies of the advised sizes gave, over the

@@ -12,6 +12,7 @@ from cohortsplit.parallel import child_seeds
 from cohortsplit.planning import advice
 from cohortsplit.planning.resampled.inputs import Inputs
 from cohortsplit.planning.resampled.stability import Stability
+from tests.planning.cohorts import survival
 from tests.support import simulate
 
 X, Y = simulate(100, 200, effect=0.7)
@@ -50,6 +51,23 @@ def test_the_tuned_constants_are_those_that_were_benchmarked():
     plan = cs.plan_split(X, Y, n_splits=50)
     found = plan.curve.accuracy_variance[4], plan.curve.squared_bias[4], plan.rmse, plan.cv_rmse
     assert found == pytest.approx((0.000907249, 0.00628976, 0.0923397, 0.0548554), rel=1e-4)
+
+
+def test_a_plan_for_survival_never_says_that_more_patients_add_nothing():
+    plan = cs.plan_split(*survival(600, 20), classifier="blend", n_splits=10)
+    curve, n_train = plan.curve, plan.recommended_n_train
+    # The constants are those of the real_genes benchmark, and at this size the gain is one standard error.
+    error = np.sqrt(curve.binomial_variance * (600 - curve.n_train) / 600)
+    assert 0 < np.interp(300, curve.n_train, curve.squared_bias) ** 0.5 == pytest.approx(error[0])
+    assert 300 <= n_train <= 360
+
+
+def test_a_large_cohorts_tiny_last_test_set_does_not_set_the_full_figure():
+    # The sizes end at 600 of 610. Every model is the first gene, so the curve is flat.
+    data, y = simulate(610, 5, n_informative=1, effect=1.0)
+    plans = [cs.plan_split(data.iloc[:, :1], y, metric="auc", n_splits=10, rng=seed) for seed in range(6)]
+    # Ten test sets of 10 have an error of 0.05, and all those of under 15% together one of 0.01.
+    assert [plan.full for plan in plans] == pytest.approx([plans[0].auc] * 6, abs=0.03)
 
 
 def test_a_stable_model_needs_fewer_training_samples_than_one_still_learning():

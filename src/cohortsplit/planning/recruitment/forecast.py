@@ -11,7 +11,8 @@ from scipy.stats import norm
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.outcomes.metric import Metric
-from cohortsplit.planning.resampled.stability import KEPT_RISE, Stability
+from cohortsplit.planning.resampled.error_model import KEPT_RISE
+from cohortsplit.planning.resampled.stability import Stability
 from cohortsplit.planning.results import Band
 
 LEVEL = 0.9
@@ -99,7 +100,7 @@ class Forecast:
             sizes=np.append(splits.sizes[early], _LATE.mean() * n),
             measured=np.append(rising, own),
             luck=math.sqrt(splits.cv_variance(metric)) / slope,
-            room=_ROOM * instability * error + KEPT_RISE * splits.rise(metric) / slope,
+            room=_ROOM * instability * error + KEPT_RISE * splits.reading(metric).rise / slope,
             belief=float(ndtr(splits.signal())),
             chance=chance,
             beats_chance=splits.lack_of_signal() is None,

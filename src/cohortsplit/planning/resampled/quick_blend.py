@@ -15,7 +15,9 @@ from scipy.special import softmax
 from cohortsplit.arrays import Flags, Floats, Ints
 
 # These were chosen so that its learning curves follow the blend's, as benchmarks/planning.py shows.
-_PANELS, _PANEL_PENALTY, _PENALTY, _TEMPERATURE, _N_STEPS = (4, 40), 0.16, 1.0, 0.1, 8
+_PANELS, _PANEL_PENALTY, _PENALTY, _TEMPERATURE, _N_STEPS = (5, 20, 80), 16.0, 1.0, 0.1, 8
+# Only a cohort of over ten times as many samples gains from a wider panel than this.
+_WIDE = 40
 _BLOCK, _ROUNDING, _TINY = 4096, 1e-4, 1e-20
 _USUAL_SLOPE, _LEAST_SLOPE = 0.5, 0.05
 
@@ -88,6 +90,7 @@ class QuickBlend:
         if most == len(self.genes) and not self.selects:
             return self._dense(sets, wanted)
         each = most if most == len(self.genes) else -(-most // wanted.shape[1])  # Responses share a cap.
+        each = min(each, max(_WIDE, wanted.shape[2] // 10))
         sizes = sorted({min(size, each) for size in (_PANELS if self.selects else _PANELS[-1:])})
         top, products, squares = self._screen(sets, wanted, sizes[-1] + 1)
         panels = np.empty((len(sizes), *wanted.shape), np.float32)
@@ -121,10 +124,11 @@ class QuickBlend:
         scale = 1 / np.sqrt(squares)
         correlations = (values * sets.train[:, None]) @ values.mT * scale[..., None] * scale[..., None, :]
         slopes, scores = products * scale, []
+        penalty = _PANEL_PENALTY / sets.train.sum(axis=2)[..., None, None]
         for size in sizes:
             own, bar = slopes[..., :size, None], np.abs(slopes[..., size : size + 1]).sum(axis=2)
             trust = np.maximum(1 - bar[..., None, None] / (np.abs(own) + _TINY), _ROUNDING)
-            penalised = correlations[..., :size, :size] + _PANEL_PENALTY * size**0.5 * np.eye(size) / trust
+            penalised = correlations[..., :size, :size] + penalty * size**0.5 * np.eye(size) / trust
             weights = np.linalg.solve(penalised, own).mT
             weights = (weights * scale[..., None, :size]).astype(np.float32)
             scores.append((weights @ values[..., :size, :])[..., 0, :])

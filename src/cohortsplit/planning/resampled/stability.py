@@ -10,7 +10,6 @@ from functools import cached_property
 
 import numpy as np
 from scipy.optimize import isotonic_regression
-from scipy.special import ndtr
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.errors import InputError
@@ -19,15 +18,12 @@ from cohortsplit.outcomes.intervals import clopper_pearson
 from cohortsplit.outcomes.metric import Chance, Metric
 from cohortsplit.outcomes.target import Stratification
 from cohortsplit.planning.advice import spec_of
+from cohortsplit.planning.resampled.error_model import Reading, error_model, middle
 from cohortsplit.planning.resampled.experiment import Experiment, Resamples
 from cohortsplit.planning.resampled.nested_splits import n_rare
 from cohortsplit.results import Estimate
 
 ALL = slice(None)
-# The shares of the cohort at which neither side of a split is small.
-MIDDLE = np.linspace(0.5, 0.8, 7)
-# These were tuned on benchmarks/real_genes and benchmarks/regret. docs/methods/planning.md has the formulas.
-KEPT_RISE, _UNSEEN_RISE, _EVEN_Z, _Z_SCALE = 0.3, 4.0, 3.8, 1.5
 _MOST_INSTABILITY = 0.98
 _LEAST_Z = 2
 # A stratum shows its variance only in test sets that hold two of it.
@@ -92,7 +88,7 @@ class Stability:
         return 1.0 if metric.is_share else float(metric.shortfall(self.middle(self.mean(metric))))
 
     def middle(self, curve: Floats) -> float:
-        return float(np.interp(MIDDLE * self.n_samples, self.sizes, curve).mean())
+        return middle(curve, self.sizes, self.n_samples)
 
     def signal(self, splits: Ints | slice = ALL) -> float:
         """How many standard errors the headline metric stands above chance."""
@@ -157,23 +153,14 @@ class Stability:
             float(value), metric.variance_at(value, ratio), n_independent, rare_share
         )
 
-    def parts(self, metric: Metric, splits: Ints | slice = ALL) -> tuple[Floats, Floats, Floats]:
-        """Dobbin & Simon's A, V and B. Without signal every model is at chance, and A and B vanish."""
-        n, sizes = self.n_samples, self.sizes
-        variance, instability = self.sample_variance(metric, splits), self.instability(splits)
-        unseen = self.middle(instability) * np.sqrt(self.middle(variance) / n)
-        per_doubling = KEPT_RISE * self.rise(metric, splits) + _UNSEEN_RISE * unseen
-        weight = ndtr((self.signal(splits) - _EVEN_Z) / _Z_SCALE)
-        curve = self.mean(metric, splits)
-        gap = np.maximum(per_doubling * np.log2(n / sizes), metric.direction * (self.middle(curve) - curve))
-        spread = instability * variance * (1 / sizes - 1 / n)
-        return weight * spread, variance / (n - sizes), weight * gap**2
+    def reading(self, metric: Metric, splits: Ints | slice = ALL) -> Reading:
+        mean, variance = metric.direction * self.mean(metric, splits), self.sample_variance(metric, splits)
+        return Reading(
+            self.sizes, self.n_samples, mean, variance, self.instability(splits), self.signal(splits)
+        )
 
-    def rise(self, metric: Metric, splits: Ints | slice = ALL) -> float:
-        """What the cohort's last well-measured doubling of the training set added."""
-        ends = MIDDLE[-1] * self.n_samples / np.array([2, 1])
-        early, late = np.interp(ends, self.sizes, self.mean(metric, splits))
-        return max(metric.direction * float(late - early), 0.0)
+    def parts(self, metric: Metric, splits: Ints | slice = ALL) -> tuple[Floats, Floats, Floats]:
+        return error_model(metric.key).parts(self.reading(metric, splits))
 
     def cv_variance(self, metric: Metric) -> float:
         """The variance of cross-validation on everyone. Each sample helps to predict the others, so a wholly

@@ -20,6 +20,7 @@ from cohortsplit.results import Estimate
 _LEAST_SHARE = 0.3
 _CV_SHARE = 0.9
 _SIGNIFICANT = 0.05
+_LEAST_HELD = 0.075
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +133,10 @@ class StabilityRule:
     def _fit(self, metric: Metric, some: Ints | slice = ALL) -> LearningCurve:
         splits, errors = self.splits, metric.shortfall(self.splits.values(metric)[some])
         mean, noise = errors.mean(axis=0), errors.std(axis=0, ddof=1) / len(errors) ** 0.5
+        # A large cohort's last test sets are tiny, and their luck would set the end of the curve.
+        held = 1 - splits.sizes / splits.n_samples
+        if (tiny := held < _LEAST_HELD).any():
+            mean[tiny] = np.average(mean, weights=held * (held < 2 * _LEAST_HELD))
         df = self.df or choose_df(splits.sizes, mean, noise, splits.unit(metric))
         return fit_learning_curve(splits.sizes, mean, splits.n_samples, df, np.ptp(metric.bounds))
 
