@@ -3,6 +3,7 @@
 import time
 import tracemalloc
 import warnings
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -47,9 +48,9 @@ STUDIES: dict[str, tuple[str, dict[str, Any], dict[str, Any]]] = {
 }
 
 
-def read(name: str, **options: Any) -> Any:
+def read(name: str, batch: str | None = None, **options: Any) -> Any:
     folder = real_data() / "cohorts" / name
-    return read_cohort(folder / "samples.csv", folder / "expression.csv.gz", **options)
+    return replace(read_cohort(folder / "samples.csv", folder / "expression.csv.gz", **options), batch=batch)
 
 
 def plain_loop(X: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> None:

@@ -95,6 +95,7 @@ def test_the_plan_says_why_the_headline_is_another_figure(tmp_path, inputs):
         (["enet"], "blend", "a quicker form of blend, since planning for enet is slow"),
     ],
 )
+@pytest.mark.usefixtures("without_figures")
 def test_run_plans_for_its_primary_or_says_what_stood_in(tmp_path, options, model, caveat):
     inputs = write_inputs(tmp_path / "data", *small_cohort(70, 20, effect=1.2))
     printed = command("run", *inputs, "--n-splits", 10, *ONE_MODEL, *options, "--out", tmp_path)
@@ -110,6 +111,7 @@ def test_the_papers_method_has_the_papers_classifier_and_metric(tmp_path, inputs
     assert (plan["model"], plan["metric"], plan["in_place_of"]) == ("ccp", "accuracy", None)
 
 
+@pytest.mark.usefixtures("without_figures")
 def test_a_plan_outlasts_a_later_choice_of_models_and_is_repeated_as_it_was_made(tmp_path, inputs):
     first, second = tmp_path / "first", tmp_path / "second"
     command("plan", *inputs, "--n-splits", 10, "--out", first)

@@ -97,6 +97,23 @@ def test_there_is_no_signal_in_noise(X):
     assert cs.plan_split(X, np.arange(100) % 2, classifier="blend", n_splits=20).verdict == "no_signal"
 
 
+def test_a_wild_first_sample_costs_no_gene_its_precision():
+    X, y = COHORTS["two"]
+    scores = []
+    for shift in (0, 3000):
+        inputs = Inputs.of(X.to_numpy() + shift * (np.arange(100) == 0)[:, None], y, None, "blend")
+        train = training_sets(inputs.truth, 1) & (np.arange(100) > 0)
+        scores.append(
+            quickest(Refits(inputs.X, inputs.truth, inputs.classifier)).predict(train, None, [0])[1]
+        )
+    assert scores[1][..., 1:] == pytest.approx(scores[0][..., 1:], abs=1e-3)
+
+
+def test_a_bad_cap_is_refused_as_by_the_model():
+    with pytest.raises(cs.InputError, match="max_genes"):
+        cs.plan_split(*COHORTS["two"], classifier=cs.classifiers.Blend(max_genes=-1))
+
+
 def test_a_bootstrap_refits_the_model_itself():
     X, y = simulate(24, 10)
     assert not cs.plan_split(X, y, classifier="blend", variance="bootstrap", n_splits=2).by_stand_in

@@ -243,6 +243,7 @@ def _stand_in(plain: Refits) -> Learner:
     truth, models = plain.truth, family(plain.truth.kind).models
     for entry in (models[name] for name in BLENDS if name in models and plain.allows_stand_in):
         if type(plain.estimator) is entry.estimator and (made := STAND_INS.get(type(truth.target))):
+            plain.estimator._check_parameters()
             batches = truth.batches if plain.removes_offsets else None
             return made(plain.X, truth.target, entry.selects, plain.estimator.max_genes, batches)
     return plain

@@ -63,7 +63,8 @@ class QuickBlend:
     @classmethod
     def of(cls, X: Floats, batches: Ints, selects: bool, max_genes: int | None) -> "QuickBlend":
         genes: Any = np.empty(X.shape[::-1], np.float32)
-        np.subtract(X.T, X[0, :, None], out=genes)  # Departures from one sample keep their precision.
+        # Departures from a typical value keep their precision. Which value it is changes no fit.
+        np.subtract(X.T, np.median(X[:5], axis=0)[:, None], out=genes)
         genes /= max(genes.max(), -genes.min()) or 1
         return cls(genes, genes.T @ genes if 2 * len(genes) > len(X) else None, batches, selects, max_genes)
 
