@@ -145,6 +145,17 @@ def test_adapted_models_give_the_new_labs_incidence(whole, tmp_path):
     assert np.mean(risks) == pytest.approx(aalen_johansen(sheet), abs=0.02)
 
 
+def test_a_model_that_censored_other_causes_is_recalibrated_to_the_incidence(whole, tmp_path):
+    sheet, X = cohort(120, seed=5)
+    command("train", *whole.options[:4], *QUICK, *EVENT, "--outcome", "dss", "--out", tmp_path / "plain")
+    options = [*files(tmp_path, sheet, X), "--competing", "os=1", "--out", tmp_path / "lab"]
+    command("adapt", "--models", tmp_path / "plain/models", *options)
+    model = cs.load_model(tmp_path / "lab/models/ccp")
+
+    assert model.predict_proba(X)[:, 1].mean() == pytest.approx(aalen_johansen(sheet), abs=0.02)
+    assert "cumulative incidence" in model.kind.description
+
+
 def test_analysts_train_the_same_model_from_the_hand_off(study, monkeypatch):
     command("seal", "--out", study)
     monkeypatch.chdir(study / "handoff")

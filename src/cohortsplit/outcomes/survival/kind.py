@@ -192,6 +192,12 @@ class Survival(OutcomeKind):
             _horizon_is_default=not self.horizon,
         )
 
+    def with_baseline(self, samples: FollowUp) -> Self:
+        """Risks that are recalibrated on samples with competing events become cumulative incidences."""
+        if self.competing is None and samples.times.n_competing:
+            return replace(self, competing="competing", is_any_death=False)
+        return self
+
     def require_trainable(self, target: FollowUp, patients: Ints) -> None:
         times = target.times
         if (count := len(np.unique(patients[times.event]))) < 2:
