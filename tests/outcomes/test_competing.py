@@ -99,6 +99,7 @@ def test_the_patients_table_counts_each_cause(whole, study):
     assert sorted(counts) == sorted(whole.sheet.loc[side(study, "test"), "status"].value_counts())
 
 
+@pytest.mark.slow
 def test_the_caveat_stands_only_where_other_causes_may_be_censored(whole, tmp_path):
     for outcome, applies in ((["dss"], True), (["status", "--negative", "rest"], True), (["os"], False)):
         out = tmp_path / outcome[0]
@@ -145,6 +146,7 @@ def test_adapted_models_give_the_new_labs_incidence(whole, tmp_path):
     assert np.mean(risks) == pytest.approx(aalen_johansen(sheet), abs=0.02)
 
 
+@pytest.mark.slow
 def test_a_model_that_censored_other_causes_is_recalibrated_to_the_incidence(whole, tmp_path):
     sheet, X = cohort(120, seed=5)
     command("train", *whole.options[:4], *QUICK, *EVENT, "--outcome", "dss", "--out", tmp_path / "plain")
@@ -178,6 +180,7 @@ def test_several_causes_are_named_again_by_a_saved_model(whole, tmp_path, outcom
     assert again.y["competing"].tolist() == (sheet["status"] == 2).tolist()
 
 
+@pytest.mark.slow
 def test_a_lab_that_records_no_other_causes_is_told_how_to_go_on(whole, tmp_path):
     sheet, X = cohort(60, seed=5)
     options = ["adapt", "--models", whole.folder / "column/models", "--out", tmp_path / "lab"]
@@ -208,6 +211,7 @@ def test_the_competing_column_is_no_predictor(whole, tmp_path):
     assert "names the outcome itself" in refusal("train", *options)
 
 
+@pytest.mark.slow
 def test_batches_and_recruiting(whole, tmp_path):
     command("run", *whole.options, *BY_LEVEL, "--batch", "er", "--out", tmp_path / "within")
     command("recruit", *whole.options[:4], *BY_LEVEL, "--classifier", "ccp", "--out", tmp_path / "grant")
