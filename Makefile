@@ -4,7 +4,7 @@ UV := .tools/bin/uv
 RUN := $(UV) run --locked
 
 BENCHMARKS := planning regret real_genes recruitment splitting rivals survival_split fairness \
-	blend classifiers elastic_net several_classes survival continuous decisions comparisons \
+	blend classifiers elastic_net several_classes survival competing continuous decisions comparisons \
 	coverage intervals final_model noise batches shift transfer reading scale waiting whole_study
 REPRODUCTIONS := dobbin_simon thakur thakur_metabric cohorts
 

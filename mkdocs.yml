@@ -90,6 +90,7 @@ nav:
       - Noise: results/noise.md
       - Several classes: results/several_classes.md
       - Survival: results/survival.md
+      - Competing risks: results/competing.md
       - Continuous outcomes: results/continuous.md
       - Cut-offs and added value: results/decisions.md
       - Rivals and treatment: results/comparisons.md

@@ -497,7 +497,7 @@ SAID = {
         times,
         edit("times/samples.csv", lambda s: s.assign(died=s["er"].map({"pos": "yes", "neg": "no"}))),
         edit("times/samples.csv", lambda s: s.rename(columns={"dead": "relapse"})),
-        f"check {SURVIVAL} --outcome relapse --out new",
+        f"check {SURVIVAL.replace('dead', 'relapse')} --out new",
     ],
     "a competing column with gaps": [
         "count as censored",
