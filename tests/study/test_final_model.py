@@ -138,13 +138,17 @@ def test_a_users_file_in_the_final_models_place_stops_run_before_any_work(inputs
     assert not (tmp_path / "looks.jsonl").exists()
 
 
-def test_a_refit_under_another_transform_than_the_analysts_is_refused(tmp_path):
-    broker, analysts = tmp_path / "broker", tmp_path / "analysts"
-    inputs = write_inputs(tmp_path, *small_cohort())
+def test_a_refit_under_another_recipe_than_the_analysts_is_refused(tmp_path):
+    broker, analysts, (sheet, X) = tmp_path / "broker", tmp_path / "analysts", small_cohort()
+    inputs, genes = write_inputs(tmp_path, sheet, X), tmp_path / "genes.txt"
+    genes.write_text("\n".join(X.columns[:20]))
+    recipe = ["--median-center", "--genes-in", genes]
     command("split", *inputs, "--out", broker)
-    command("train", *inputs, "--split", broker / "split.csv", "--median-center", *QUICK, "--out", analysts)
+    command("train", *inputs, "--split", broker / "split.csv", *recipe, *QUICK, "--out", analysts)
     command("predict", "--out", analysts)
     command("score", "--predictions", analysts / "predictions.csv", "--out", broker)
 
     assert refusal("train", "--all-samples", "--out", broker).endswith("Give --median-center.")
-    command("train", "--all-samples", "--median-center", "--out", broker)
+    assert "another --genes-in" in refusal("train", "--all-samples", "--median-center", "--out", broker)
+    command("train", "--all-samples", *recipe, "--out", broker)
+    assert record(broker, "final-models")["n_features"] == 20

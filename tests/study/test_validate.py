@@ -141,7 +141,7 @@ def test_a_cohort_is_pooled_once_and_strangers_numbered_alike_are_two(whole, stu
     assert says(report.section("validation"), "Over 3 cohorts")
     assert says(report.section("validation"), "No summary", "again and other")
     assert says(report.section("summary"), "cohort oslo or again has been scored twice")
-    assert says(report.section("summary"), "in other (but for ccp)")
+    assert says(report.section("summary"), "In other (40 samples), for ccp,")
 
 
 def test_aligning_needs_a_batch(study, tmp_path):

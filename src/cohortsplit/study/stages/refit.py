@@ -165,5 +165,11 @@ def _require_the_scored_recipe(work: Workspace, name: str) -> None:
                 f"The scored model was trained with another {flag(option)}, so its test result would not "
                 f"describe this refit.\nGive {_as_typed(option, then)}."
             )
+    then, now = trained.provenance.inputs.get("genes_in", ""), work.sha256(work.paths("genes_in"))
+    if now not in (then, None):
+        raise InputError(
+            "The scored model was trained with another --genes-in, so its test result would not describe "
+            f"this refit.\nGive {'the same files' if then else _as_typed('genes_in', None)}."
+        )
     if name in work.estimators:
         refitted(load_model(origin.work.folder / "models" / name), work.estimators[name], work)
