@@ -174,4 +174,7 @@ three cohorts around 0.7 lie from 0.59 to 0.79. A cell gives the coverage and th
 cohorts take a prior on tau, which expects it to be under 1, and four take Hartung and Knapp's interval.
 
 {pooled_table(n_other)}
+
+So two or three cohorts meet the targets only while cohorts differ moderately. At a tau of 0.5 they are at
+the edge, and at 1 the interval misses the mean about one time in five. The report states the assumption.
 """

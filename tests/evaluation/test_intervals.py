@@ -16,9 +16,13 @@ from cohortsplit.outcomes.binary.auc import (
     placements,
 )
 from cohortsplit.outcomes.binary.kind import Binary, TwoClasses
+from cohortsplit.outcomes.continuous.kind import Continuous
 from cohortsplit.outcomes.intervals import proportion
+from cohortsplit.outcomes.kinds import truth_of
 from cohortsplit.outcomes.target import Predicted
 from cohortsplit.outcomes.truth import Truth
+from cohortsplit.report.blocks import Interval
+from cohortsplit.results import Estimate
 from tests.support import reference
 
 R = reference("stats")
@@ -88,6 +92,18 @@ def test_no_interval_rests_on_one_patient(batches, n_cases):
     assert all(one.estimate == 1 for one in found.values())
     lacking = {key for key, one in found.items() if np.isnan([one.low, one.high]).all()}
     assert lacking == ({"auc", "sensitivity", "ppv"} if n_cases == 1 else set())
+
+
+def test_three_patients_give_a_correlation_no_interval_and_rounding_error_shows_none():
+    y, predicted = np.array([1.0, 2.0, 4.0, 3.0]), Predicted(np.array([1.1, 2.0, 3.9, 3.4]))
+    truth, metrics = truth_of(y, y, kind=Continuous()), {m.key: m for m in Continuous().metrics}
+    three, four = (
+        truth.take(rows).tested(metrics["correlation"], predicted.take(rows))
+        for rows in map(np.arange, (3, 4))
+    )
+
+    assert three.estimate > 0.99 and np.isnan(three.low) and four.high - four.low > 0.01
+    assert str(Interval(Estimate(0.0, -2e-9, 2e-9))) == "0.00"
 
 
 def test_one_discordant_pair_has_a_limit_just_below_a_perfect_results():

@@ -48,11 +48,10 @@ def final_model(contents: Contents) -> str:
     if not (refit := contents.refit):
         return ""
     n_train = contents.score and contents.score.n_train
-    tested = f"its fit on the {n_train:,} training samples" if n_train else "its earlier fit"
+    tested = f"the fit on the {n_train:,} training samples" if n_train else "an earlier fit"
     text = (
-        f"The primary {wording(refit.kind).model} was refitted on all {refit.n_samples:,} training and test "
-        f"samples. That is the final model (final-models/); the test result is of {tested}. "
-        f"{what_to_expect(refit)}"
+        f"The test result is of {tested}. The primary {wording(refit.kind).model} was then refitted on all "
+        f"{refit.n_samples:,} samples, which gives the final model (final-models/). {what_to_expect(refit)}"
     )
     if refit.cv and contents.train and contents.train.picked_the_best:
         text += " The primary was picked on some of these samples, so that is a little optimistic."
