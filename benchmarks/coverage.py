@@ -101,19 +101,19 @@ def test_set_table(n_sets: int, n_jobs: int) -> str:
     designs = [*SINGLE, *CLUSTERED]
     tasks = [((i, j), design, auc) for i, design in enumerate(designs) for j, auc in enumerate(AUCS)]
     covered = run_tasks(cover_test_sets, n_sets, tasks, label="Test sets", n_jobs=n_jobs)
-    header = ["Patients (+, −)", "Samples each (correlation)", *(f"AUC {auc}" for auc in AUCS)]
     rows = [
         [
             f"{positive}, {negative}",
             f"{each} ({correlation})" if each > 1 else 1,
-            *(f"{share:.1%}" for share in [*shares[:, 0], shares[:, 1:].min()]),
-            "met" if shares.min() >= TARGET else "**missed**",
+            f"{shares[:, 1:].min():.1%}",
+            "met" if shares[:, 1:].min() >= TARGET else "**missed**",
         ]
         for (positive, negative, each, correlation), shares in zip(
             designs, np.reshape(covered, (len(designs), len(AUCS), -1)), strict=True
         )
     ]
-    return table([*header, "Lowest of the other five metrics", f"Target: {TARGET:.0%}"], rows)
+    header = ["Patients (+, −)", "Samples each (correlation)", "Lowest coverage", f"Target: {TARGET:.0%}"]
+    return table(header, rows)
 
 
 def largest_rise(n_positive: int, n_negative: int, rng: np.random.Generator) -> float:
@@ -163,9 +163,9 @@ def measure(n_sets: int = N_TEST_SETS, n_cohorts: int = N_COHORTS, n_jobs: int =
 
 ### Test sets
 
-Scores are normal with equal variance in the two classes, and are cut midway between them. Each AUC column
-gives the share of {n_sets:,} simulated test sets whose AUC interval held that true AUC. The next column is
-the lowest coverage of sensitivity, specificity, accuracy, PPV and NPV at any of these AUCs.
+Scores are normal with equal variance in the two classes, and are cut midway between them. The table gives the
+lowest coverage of sensitivity, specificity, accuracy, PPV and NPV, in {n_sets:,} simulated test sets at each
+of five AUCs from 0.7 to 0.99. [The AUC's own interval](intervals.md) has a page.
 {standard_error(n_sets)}
 
 {test_set_table(n_sets, n_jobs)}

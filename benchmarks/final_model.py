@@ -102,6 +102,9 @@ all.
 
 {table(["Task", "True value", "Bias", "RMSE", "Ratio", "Coverage", "Width"], rows)}
 
+Both figures come from fits on fewer samples than the final model's, and so run low. That matters most for R²,
+whose learning curve is steep at these sizes, and whose interval falls short of the target.
+
 On {len(noise)} studies with shuffled labels, `expected` averages {noise[:, 4].mean():.3f}, with a standard
 error of {noise[:, 4].std(ddof=1) / len(noise) ** 0.5:.3f}.
 """
