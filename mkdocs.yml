@@ -29,26 +29,21 @@ nav:
   - A worked cohort: worked-cohort.md
   - A worked survival study: worked-survival.md
   - Guides:
-      - Plan before you have data: guides/simulate.md
-      - How many to recruit: guides/recruit.md
-      - Split only: guides/split.md
+      - How many patients to recruit: guides/recruit.md
       - Start from a GEO file: guides/geo.md
-      - Start from a download: guides/download.md
-      - Several classes: guides/several-classes.md
+      - Split only: guides/split.md
+      - Start from public files: guides/download.md
+      - Several classes, or a continuous outcome: guides/outcomes.md
       - Competing risks: guides/competing-risks.md
-      - A continuous outcome: guides/continuous.md
       - A signature for the lab: guides/signature.md
       - Against published signatures: guides/rivals.md
       - Against random signatures: guides/random-signatures.md
       - Who benefits from a treatment: guides/treatment.md
-      - Validate in another cohort: guides/validate.md
+      - Predict new patients, and validate: guides/validate.md
       - Take a model to another lab: guides/another-lab.md
+      - The report and the manuscript: guides/report.md
       - Use your own classifier: guides/own-classifier.md
       - Work with a broker: guides/broker.md
-      - Predict new patients: guides/predict.md
-      - Work in a notebook: guides/notebook.md
-      - Read and label the report: guides/report.md
-      - Write the manuscript: guides/export.md
       - Run on a cluster: guides/cluster.md
   - Reference:
       - Commands: commands.md
