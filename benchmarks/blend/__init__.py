@@ -112,6 +112,8 @@ def measure() -> str:
 Each model is trained on {N_TRAIN} samples and judged on the rest of the cohort. The tasks were fixed first.
 The blend was designed on metabric, scanb, dlbcl_chop, yeoh_all and simulations, and none of those is here.
 Tasks of one cohort share patients, so the standard errors, which are over tasks, are a little small.
+These tasks have been scored twice. The first time, the lead over the best of six was 0.0095. The members'
+prior weights were then tuned further, on the cohorts of the design alone.
 
 ### Two classes: AUC
 

@@ -41,9 +41,9 @@ class BlendModel(LinearModel):
     """A subclass describes the parameters, calls `_blend`, and calibrates the result."""
 
     _methods: ClassVar[tuple[Method, ...]] = (
-        Method("ridge", ridge, {1: 1, 0.1: 0.2}),
-        Method("centroids", centroids, {50: 1, 10: 0.2}),
-        Method("elastic_net", elastic_net, {0.8: 0.2, 0.5: 1, 0.25: 0.2, 0.1: 0.1}),
+        Method("ridge", ridge, {1: 2, 0.1: 0.3}),
+        Method("centroids", centroids, {500: 1, 50: 1}),
+        Method("elastic_net", elastic_net, {0.8: 0.4, 0.5: 1, 0.25: 0.2, 0.1: 0.1}),
     )
     _most_genes: ClassVar[int | None] = 1000
 
