@@ -6,11 +6,13 @@ from scipy import stats
 from scipy.special import expit, logit
 
 from cohortsplit.evaluation.pooling import pool
+from cohortsplit.outcomes.binary.kind import TwoClasses
 from cohortsplit.outcomes.intervals import UNDEFINED, clopper_pearson
 from cohortsplit.outcomes.kinds import truth_of
 from cohortsplit.outcomes.metric import Precision
 from cohortsplit.outcomes.target import Predicted
 from cohortsplit.report.figures import plot_forest
+from cohortsplit.report.sections.validation import spread
 from cohortsplit.results import Estimate
 from tests.studies import QUICK, command, record, small_cohort, write_inputs
 from tests.support import reference
@@ -85,6 +87,8 @@ def test_undefined_members_are_counted_and_perfect_ones_are_kept():
     pooled = pool([*two, *unknown])
 
     assert (pooled.n_pooled, pooled.n_left_out) == (2, 2)
+    said = spread(pooled, TwoClasses().headline, "cohort")
+    assert "leaves out 2 cohorts" in said and "moderate differences were assumed" in said
     assert np.isnan([pooled.prediction.low, pool([]).summary.estimate]).all()
     assert pool([*two, perfect]).summary.estimate == pytest.approx(2.5 / 3)
     assert pool([perfect] * 3).summary == clopper_pearson(1, 300)
