@@ -329,6 +329,10 @@ SAID = {
         f"score --predictions {PREDICTED} --predictions sent.csv",
     ],
     "a signature that lacks genes": ["with 1 of its 2 genes", write("old.csv", "g0000,1\nPGR,2\n"), RIVAL],
+    "the first fit where there is a final model": [
+        "For the final model",
+        f"predict --models study/models --expression {MATRIX} --out new",
+    ],
     "too few random signatures": ["at least 19 of them", "score --random-signatures 2"],
     "several treated arms": ["pooled as the treated arm", "score --treatment site=Leeds"],
     "a sample with no arm": [

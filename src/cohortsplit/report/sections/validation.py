@@ -214,6 +214,8 @@ def spread(pooled: Pooled, metric: Metric, unit: str) -> str:
     text = (
         f"Over {counted(pooled.n_pooled, unit)}, the mean {metric.noun} is {with_interval(pooled.summary)}."
     )
+    if pooled.n_left_out:
+        text += f" That leaves out {counted(pooled.n_left_out, unit)} without an interval."
     if not math.isnan(pooled.prediction.low):
         span = Interval(pooled.prediction).span
         text += f" At a new {unit} it should lie from {span} (95% prediction interval)."
