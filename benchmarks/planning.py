@@ -116,10 +116,10 @@ def measure() -> str:
     sizes = plan_split(X, y, n_splits=2).curve.n_train
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
         defaults = list(map(default_plan, STUDIES))
-        plain = cpu_seconds(lambda: plain_loop(X, y, sizes), 1) * N_SPLITS / N_TIMED
+        plain = cpu_seconds(lambda: plain_loop(X, y, sizes)) * N_SPLITS / N_TIMED
     rows = [["`SelectFpr` and `NearestCentroid` in a loop", f"{plain:.0f}", "1", ""]]
     for variance, target in TARGETS.items():
-        seconds = cpu_seconds(partial(plan_split, X, y, n_splits=N_SPLITS, variance=variance), 1)
+        seconds = cpu_seconds(partial(plan_split, X, y, n_splits=N_SPLITS, variance=variance))
         rows.append([f"`plan_split`, `{variance}`", f"{seconds:.2f}", f"{plain / seconds:.0f}", target])
     return f"""## Planning speed
 
@@ -130,8 +130,8 @@ from {2 * N_PAIRED} fits. The figures are from training on 40% and on 80% of the
 {table(["Cohort", "CPU s", "Refitting `blend`", "Metric", "`blend`", "Its quicker form"], defaults)}
 
 The compound covariate is fitted exactly. Here it has {N_SPLITS:,} splits at each of {len(sizes)} sizes of
-Rosenwald ({len(X)} × {X.shape[1]:,}), which allocate {peak_megabytes(X, y, N_SPLITS):.0f} MB at most. The
-loop is timed on {N_TIMED} splits and scaled.
+Rosenwald ({len(X)} × {X.shape[1]:,}), which allocate {peak_megabytes(X, y, N_SPLITS):.0f} MB at most. Each
+time is the best of 3. The loop is timed on {N_TIMED} splits and scaled.
 
 {table(["Method", "CPU s", "Times faster", "Target"], rows)}
 """

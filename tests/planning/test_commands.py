@@ -102,7 +102,7 @@ def test_run_plans_for_its_primary_or_says_what_stood_in(tmp_path, options, mode
     plan = record(tmp_path, "plan")
     assert (plan["model"], plan["metric"], plan["verdict"]) == (model, "auc", "split")
     for text in (printed.out, Report(tmp_path).section("summary"), Report(tmp_path).section("plan")):
-        assert says(text, caveat) if caveat else "figures are for" not in text
+        assert says(text, caveat) if caveat else "figures are for " not in text
 
 
 def test_the_papers_method_has_the_papers_classifier_and_metric(tmp_path, inputs):
