@@ -113,6 +113,8 @@ def test_a_list_of_x_and_y(r_file, name):
 def test_other_vectors_beside_a_matrix(r_file):
     cohort = read_cohort(None, r_file("xy_surv"), outcome="y.status", positive="1", time="y.time")
     assert list(cohort.y["time"]) == [12, 30.5, 7]
+    cohort = read_cohort(None, r_file("xy_frame"), orientation="samples-in-rows")
+    assert (cohort.X.to_dict("list"), list(cohort.samples["y"])) == (VALUES, ["yes", "no", "yes"])
     cohort = read_cohort(None, r_file("xy_other"), orientation="samples-in-columns")
     assert list(cohort.samples["group"]) == ["yes", "no", "yes"]
 
@@ -164,6 +166,7 @@ def test_a_long_table(write, saved):
 def test_gaps_and_repeats_in_a_long_table():
     table = olink()
     assert np.isnan(read_matrix(table.drop(index=1)).X.loc["B", "ESR1"])
+    assert set(read_matrix(table, count_column="LOD").X["PGR"]) == {0.5}
     on_two_panels = pd.concat([table, table[:3].assign(OlinkID="OID9", NPX=0.5)], ignore_index=True)
     assert list(read_matrix(on_two_panels).X["ESR1"]) == [1, 1.5, 2]
     assert "several rows for gene ESR1, sample A" in refusal(read_matrix, pd.concat([table, table[:1]]))

@@ -19,6 +19,7 @@ saveRDS(list(t(values), class), "xy_unnamed.rds")
 saveRDS(list(x = values, y = c(B = "no", C = "yes", A = "yes")), "xy_by_name.rds")
 saveRDS(list(x = unname(values), y = class, genenames = rownames(values)), "xy_pamr.rds")
 saveRDS(list(x = t(values), y = surv), "xy_surv.rds")
+saveRDS(list(x = data.frame(t(values)), y = class), "xy_frame.rds")
 saveRDS(list(expr = values, group = class), "xy_other.rds")
 
 # The slots of Bioconductor's classes that are read.

@@ -40,7 +40,7 @@ def read_r_samples(source: Source, request: Request) -> Records:
         value, beside, notes = _choose(source, request)
         if value.slot("ExperimentList"):
             return read_experiment(source.name, value, request, notes).own_records()
-        if "y" in beside:
+        if "y" in beside and value.shape:
             return _with_vectors(source.name, value, beside, request, notes).own_records()
         container = as_container(value)
         frame = as_frame(source.name, container.samples if container else value, limits.check_sheet, notes)
@@ -63,14 +63,14 @@ def _choose(source: Source, request: Request) -> tuple[RValue, dict[str, RValue]
     if _is_table(top):
         return top, {}, []
     items = top.items()
-    if list(items) == ["1", "2"] and items["1"].type != "VEC" and items["2"].type != "VEC":
+    if list(items) == ["1", "2"] and _is_table(items["1"]) and items["2"].type != "VEC":
         labels = items["2"].strings()
         if "Surv" in items["2"].classes or not (items["2"].shape or 0 < len(labels) == len(set(labels))):
             items = {"x": items["1"], "y": items["2"]}
     matrices = [
         key for key, item in items.items() if _is_table(item) and key != "y" and "Surv" not in item.classes
     ]
-    if len(matrices) == 1 and request.sheet is None and items[matrices[0]].shape:
+    if len(matrices) == 1 and request.sheet is None and (items[matrices[0]].shape or "y" in items):
         return items.pop(matrices[0]), items, []
     tables: dict[str, RValue] = {}
     for name, value in top.pairs():

@@ -23,11 +23,12 @@ _OF_ASSAYS = re.compile(r"uniprot|.*lod|missingfreq|panel.*|index|block|count|.*
 def read_long_table(table: Columnar, request: Request) -> Profiles | None:
     """None unless the header names samples, features and values, and a sample has several rows."""
     keys = [letters(name) for name in table.header] if len(table.header) < 100 else []
+    values_named = (letters(request.count_column),) if request.count_column else _VALUE
     found = [
         next((j for name in names for j, key in enumerate(keys) if re.fullmatch(name, key)), -1)
-        for names in (_SAMPLE, _FEATURE, _VALUE)
+        for names in (_SAMPLE, _FEATURE, values_named)
     ]
-    if -1 in found:
+    if -1 in found or request.one_sample:
         return None
     of_samples = [
         j
