@@ -98,6 +98,7 @@ nav:
       - Classifier speed: results/classifiers.md
       - Reading speed: results/reading.md
       - Scale: results/scale.md
+      - Limits: results/limits.md
       - Waiting: results/waiting.md
   - Other tools: alternatives.md
   - Contributing: contributing.md
