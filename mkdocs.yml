@@ -56,15 +56,11 @@ nav:
       - How many: methods/planning.md
       - Which ones: methods/splitting.md
       - Models: methods/models.md
-      - Classifiers: methods/classifiers.md
-      - The blend: methods/blend.md
-      - The elastic net: methods/elastic-net.md
       - How good: methods/evaluation.md
       - Batches and cohorts: methods/batches.md
       - Survival: methods/survival.md
       - Continuous outcomes: methods/continuous.md
-      - Validation: methods/validation.md
-      - Adapting to another lab: methods/adapting.md
+      - Validation and other labs: methods/validation.md
       - Finding dangers: methods/dangers.md
   - Figures:
       - Overview: results/index.md
@@ -100,5 +96,6 @@ nav:
       - Scale: results/scale.md
       - Limits: results/limits.md
       - Waiting: results/waiting.md
+      - Further checks: results/checks.md
   - Other tools: alternatives.md
   - Contributing: contributing.md
