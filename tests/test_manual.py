@@ -23,7 +23,7 @@ PAGES = {
 PUBLIC = {
     "worked-cohort.md": "cohorts/rosenwald",
     "worked-survival.md": "cohorts/rosenwald",
-    "guides/geo.md": "formats/geo/GSE14520-GPL571_series_matrix.txt.gz",
+    "guides/download.md": "formats/geo/GSE14520-GPL571_series_matrix.txt.gz",
 }
 
 
