@@ -30,7 +30,6 @@ nav:
   - A worked survival study: worked-survival.md
   - Guides:
       - How many patients to recruit: guides/recruit.md
-      - Start from a GEO file: guides/geo.md
       - Split only: guides/split.md
       - Start from public files: guides/download.md
       - Several classes, or a continuous outcome: guides/outcomes.md
