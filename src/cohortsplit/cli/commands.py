@@ -55,7 +55,7 @@ _command(
 )
 _command(
     "run",
-    "Check, plan, split, train, predict and score. Started again, it keeps its finished stages.",
+    "Check, plan, split, train, predict, score and refit. Started again, it keeps its finished stages.",
     f"{_OUTCOME} --balance er,age,grade --out study",
 )
 _command(
@@ -101,7 +101,7 @@ _command(
 _command(
     "predict",
     "Apply the saved models to the test set, or to new patients.",
-    "--models study/models --expression new.csv --out new-patients",
+    "--models study/final-models --expression new.csv --out new-patients",
     expression=Option("Inputs", help="The samples to predict. Default: the test set."),
 )
 _command(
@@ -118,7 +118,7 @@ _command(
 _command(
     "adapt",
     "Carry frozen models to another lab, from its reference samples. With --samples, also recalibrate them.",
-    "--models study/models --expression reference.csv --out lab2",
+    "--models study/final-models --expression reference.csv --out lab2",
     models=Option("Inputs", help="The folder of the saved models to adapt."),
     transform=Option(
         "Another platform or batch",
