@@ -142,8 +142,8 @@ def measure(n_grid: int = N_GRID, n_other: int = N_OTHER) -> str:
     return f"""## The AUC's interval
 
 The targets are 93% coverage everywhere, a mean width of at most 0.235 on the grid, and a width under 0.3 for
-two cohorts. The method was chosen on a grid of this kind. A twelfth pair of sizes, 10 and 20, was left out after its
-widths had been seen: with it the mean width is 0.237.
+two cohorts. The method was chosen on a grid of this kind. A twelfth pair of sizes, 10 and 20, was left out
+after its widths had been seen: with it the mean width is 0.237.
 
 ### One sample a patient
 

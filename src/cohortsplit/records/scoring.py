@@ -44,6 +44,7 @@ class Adaptation:
     mix_sd: list[float]
     intercept: list[float]
     slope: float | None
+    share_lost: float = 0.0  # of the model, with the genes that the reference could not place
 
 
 @dataclass(frozen=True, eq=False)

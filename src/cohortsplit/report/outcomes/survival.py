@@ -51,6 +51,7 @@ class SurvivalWording(Wording[Survival, SurvivalScore]):
     undefined_because = "no patient was seen to outlive another’s event"
     paired_test = "paired jackknife test"
     positive_call = "high risk"
+    calls_verb = "sorts patients into risk groups"
     reading_directions = "Up means that more of the gene goes with an earlier event."
 
     @property

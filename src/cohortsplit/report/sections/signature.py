@@ -49,13 +49,10 @@ def final_model(contents: Contents) -> str:
         return ""
     n_train = contents.score and contents.score.n_train
     tested = f"the fit on the {n_train:,} training samples" if n_train else "an earlier fit"
-    text = (
+    return (
         f"The test result is of {tested}. The primary {wording(refit.kind).model} was then refitted on all "
         f"{refit.n_samples:,} samples, which gives the final model (final-models/). {what_to_expect(refit)}"
     )
-    if refit.cv and contents.train and contents.train.picked_the_best:
-        text += " The primary was picked on some of these samples, so that is a little optimistic."
-    return text
 
 
 def what_to_expect(refit: "RefitRecord") -> str:
@@ -76,6 +73,8 @@ def what_to_expect(refit: "RefitRecord") -> str:
             f"{with_interval(refit.expected, metric.spec)}: the test result joined with a cross-validation "
             "on all samples."
         )
+        if refit.was_picked:
+            text += " The primary was picked on some of these samples, so that is a little optimistic."
     if not refit.is_frozen:
         text += " The model was settled after a look at the test set, so that figure may be optimistic."
     return text

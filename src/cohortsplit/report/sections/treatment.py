@@ -10,7 +10,7 @@ from cohortsplit.plots.treatment import plot_effect
 from cohortsplit.records.rivals import SignaturesRecord
 from cohortsplit.records.scoring import ScoreRecord
 from cohortsplit.records.treatment import Effect, Interaction
-from cohortsplit.report.blocks import Block, Cell, Details, Interval, Picture, Section, Table
+from cohortsplit.report.blocks import Block, Cell, Details, Interval, Number, Picture, Section, Table
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.outcomes import wording
 from cohortsplit.report.outcomes.base import Cite
@@ -68,6 +68,8 @@ def _verdict(where: str, record: Tested, found: Interaction) -> str:
     verb, noun = ("was multiplied by", "factor") if words.effect_is_ratio else ("changed by", "change")
     change = with_interval(_shown(kind, Estimate(found.estimate, found.low, found.high)), spec)
     _, low, high = Interval(_shown(kind, Estimate(0.0, -found.detectable, found.detectable)), spec).numbers
+    if low.value and not float(low.rounded):  # No ratio is below 0.00.
+        low = Number(low.value, ".1g")
     claim, power = "was not shown to tell who benefits", "give 80% power"
     if found.p_value <= 0.05:
         claim = "was predictive"

@@ -79,8 +79,8 @@ def which_fit(cohorts: Sequence[ValidationRecord]) -> str:
         fit = "the final model, fitted on all" if one.final_model else "a fit on"
         names.setdefault(f"{fit} {counted(one.n_train or 0, 'sample')}", []).append(one.name)
     text = " ".join(f"In {listed(own)} the primary is {fit}." for fit, own in names.items())
-    has_others = any(one.final_model and len(one.classifiers) > 1 for one in cohorts)
-    return text + " The other models were fitted on the training set alone." * has_others
+    others = {name: None for one in cohorts if one.final_model for name in one.genes if name != one.primary}
+    return f"{text} The training set alone was used for {listed(others)}." if others else text
 
 
 def _precision(one: ValidationRecord) -> Precision:

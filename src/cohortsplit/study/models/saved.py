@@ -200,10 +200,12 @@ class SavedModel(Shown):
         reference = Reference(values, patients, None if y is None else target_of(self.kind, y, X.index))
         accepted = past_stops(original.stops(reference), accept)
         learned = original.learn(reference)
-        found = original.adaptation(reference, learned, seed)
+        panel = learned.genes.take(original.in_panel)
+        is_idle = (panel.sd == 0) & (original.genes.sd[self._places] > 0)
+        lost = self._share_lost(is_idle, original.genes.take(original.in_panel))
+        found = replace(original.adaptation(reference, learned, seed), share_lost=lost)
 
         scale = known.scale.in_lab(learned.genes, values.to_numpy(float))
-        panel = learned.genes.take(original.in_panel)
         people = None if groups is None else pd.Series(per_sample(groups, "groups", len(X), X.index), X.index)
         measured = given.dropna(axis=1, how="all")
         trained_on = replace(
@@ -216,7 +218,6 @@ class SavedModel(Shown):
             reference=Fingerprints.of(measured, people, panel=self.panel) if found.labelled else None,
             adaptation=found,
         )
-        idle = self.panel[(panel.sd == 0) & (original.genes.sd[self._places] > 0)]
         kind = self.kind if reference.target is None else self.kind.with_baseline(reference.target)
         adapted = replace(
             self,
@@ -226,7 +227,7 @@ class SavedModel(Shown):
             locked=learned.locked,
             trained_on=trained_on,
         )
-        return adapted, [*accepted, *cautions(found, idle)]
+        return adapted, [*accepted, *cautions(found, self.panel[is_idle])]
 
     def _as_original(self, cutoff: str | float | None, *, labelled: bool) -> Original:
         known = self.trained_on
@@ -333,7 +334,10 @@ class SavedModel(Shown):
         weight: Floats = np.ones(len(lacking))
         if (formula := self.predictor.formula()) is not None:
             weight = formula.loc[self.panel].abs().sum(axis=1).to_numpy() * summary.sd
-        return float(weight[lacking].sum() / weight.sum()) if weight.sum() else 0.0
+        share = float(weight[lacking].sum() / weight.sum()) if weight.sum() else 0.0
+        # Genes that an adapted model's reference lacked have no weight left to lose.
+        earlier = self.adaptation.share_lost if self.adaptation and lacking.any() else 0.0
+        return earlier + (1 - earlier) * share
 
     def _known_genes(self, X: pd.DataFrame, *, may_lack: bool) -> tuple[pd.DataFrame, Ints, Ints]:
         """``X`` under the training set's columns, and the needed genes that it has and lacks."""

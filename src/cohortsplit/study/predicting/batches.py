@@ -44,11 +44,11 @@ def without_unknown_batches(
         message = f"{problem} They may still be ranked within their own batch."
         if is_own or CODE in accept:
             answer = "accepted" if CODE in accept else None
-            warnings.append(Notice(CODE, f"{message} Their probabilities and calls may be far off.", answer))
+            warnings.append(Notice(CODE, f"{message} Their {model.kind.answers} may be far off.", answer))
             continue
         own = withheld[model.name]
         stops = [replace(stop, message=f"{stop.message} {problem} {_ADVICE}") for stop in own.stops]
         withheld[model.name] = replace(own, reasons=own.reasons.mask(unknown, CODE), stops=stops)
-        message += f" Their probabilities and calls are withheld. {_ADVICE}"
+        message += f" Their {model.kind.answers} are withheld. {_ADVICE}"
         warnings.append(Notice("unknown_batch", message + naming(applied.ids[unknown]), "mend"))
     return replace(applied, withheld=withheld, warnings=list(dict.fromkeys(warnings)))

@@ -9,8 +9,9 @@ from cohortsplit.evaluation.final_models import Trained
 from cohortsplit.models.catalogue import family
 from cohortsplit.options.option import flag
 from cohortsplit.options.settings import TRANSFORMS
+from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.records.scoring import ScoreRecord
-from cohortsplit.records.training import RefitRecord
+from cohortsplit.records.training import RefitRecord, TrainRecord
 from cohortsplit.report.blocks import Lines
 from cohortsplit.report.sections.signature import what_to_expect
 from cohortsplit.report.wording import titled
@@ -53,7 +54,8 @@ class Refit(Stage[RefitRecord]):
                 f"The study in {work.folder} has not been scored, and a refit on all samples would use up "
                 "its test set.\nRun `cohortsplit score` first."
             )
-        training = _on_everyone(work, scored)
+        first = _scored_training(work, _primary_of(scored))
+        training = _on_everyone(work, scored, first)
         cohort, kind, (name,) = training.cohort, training.truth.kind, training.names
         trained = _fitted(work, training)
         model = saved_models({name: trained}, training, name)[name]
@@ -73,6 +75,7 @@ class Refit(Stage[RefitRecord]):
             expected=tested if cv is None else expected(cv, tested, scored.n_samples / len(cohort.X)),
             cv=cv,
             is_frozen=_is_frozen(work),
+            was_picked=bool(first and first[1].picked_the_best and first[1].primary == name),
             cutoff=kind.usual_cutoff if trained.cutoff is None else trained.cutoff,
             formula=worked_formula(model),
             clinical=clinical_columns(work, kind),
@@ -105,14 +108,26 @@ def _primary_of(scored: ScoreRecord) -> str:
     return scored.primary.rpartition("/")[2]
 
 
-def _on_everyone(work: Workspace, scored: ScoreRecord) -> Training:
+def _scored_training(work: Workspace, name: str) -> tuple[Workspace, TrainRecord] | None:
+    """The study that trained the scored model, and its record, if they are at hand."""
+    origin = next(filter(None, (origin_of(path, work) for path in work.paths("predictions"))), None)
+    if origin is None or "train" not in origin.record.provenance.follows:
+        return None
+    trained = status(origin.work, stage_named("train")).current
+    return (origin.work, trained) if trained and name in trained.classifiers else None
+
+
+def _on_everyone(
+    work: Workspace, scored: ScoreRecord, first: tuple[Workspace, TrainRecord] | None
+) -> Training:
     """The scored model's recipe, with the samples of both sides."""
     if (name := _primary_of(scored)) not in {*family(scored.kind).models, *by_name(work.settings.estimator)}:
         raise InputError(
             f"The scored classifier, '{scored.primary}', is not one of cohortsplit's, so it cannot be "
             "refitted here.\nRefit it with the program that made it."
         )
-    _require_the_scored_recipe(work, name)
+    if first:
+        _require_the_scored_recipe(work, name, *first)
     training = read_training(work, [name])
     training = replace(training, declared=training.declared.as_declared(scored.kind))
     sides = checked_sides(work, training.cohort)
@@ -150,14 +165,8 @@ def _as_typed(option: str, value: object) -> str:
     return f"{flag(option)} {repr('') if text in (None, '') else text}"
 
 
-def _require_the_scored_recipe(work: Workspace, name: str) -> None:
+def _require_the_scored_recipe(work: Workspace, name: str, origin: Workspace, trained: TrainRecord) -> None:
     """The test result speaks for the refit only if that is made in the same way."""
-    origin = next(filter(None, (origin_of(path, work) for path in work.paths("predictions"))), None)
-    if origin is None or "train" not in origin.record.provenance.follows:
-        return
-    trained = status(origin.work, stage_named("train")).current
-    if trained is None or name not in trained.classifiers:
-        return
     for option in ("max_genes", "cutoff", "protocol", *TRANSFORMS):
         then, now = made_with(trained.provenance, option), plain(getattr(work.settings, option))
         if then != now and not all(value in (None, "none") for value in (then, now)):
@@ -165,11 +174,28 @@ def _require_the_scored_recipe(work: Workspace, name: str) -> None:
                 f"The scored model was trained with another {flag(option)}, so its test result would not "
                 f"describe this refit.\nGive {_as_typed(option, then)}."
             )
-    then, now = trained.provenance.inputs.get("genes_in", ""), work.sha256(work.paths("genes_in"))
-    if now not in (then, None):
+    for role in _files_in_recipe(work, trained.kind, name):
+        then, now = trained.provenance.inputs.get(role, ""), work.sha256(work.paths(role))
+        if now not in (then, None):
+            raise InputError(
+                f"The scored model was trained with another {flag(role)}, so its test result would not "
+                f"describe this refit.\nGive {'the same files' if then else _as_typed(role, None)}."
+            )
+    if trained.provenance.audited and trained.batch != work.cohort().batch:
+        # Another --batch here would put the test result out of date too.
+        theirs = _as_typed("batch", trained.batch or "none")
         raise InputError(
-            "The scored model was trained with another --genes-in, so its test result would not describe "
-            f"this refit.\nGive {'the same files' if then else _as_typed('genes_in', None)}."
+            f"The scored model was trained with {theirs}, and this study was not, so its test result would "
+            f"not describe this refit.\nRun `cohortsplit train` on all samples with {theirs}, and a new "
+            "--out."
         )
     if name in work.estimators:
-        refitted(load_model(origin.work.folder / "models" / name), work.estimators[name], work)
+        refitted(load_model(origin.folder / "models" / name), work.estimators[name], work)
+
+
+def _files_in_recipe(work: Workspace, kind: OutcomeKind, name: str) -> list[str]:
+    """The gene map bears on a model only through its gene sets, or through --genes-in."""
+    entry = family(kind).models.get(name)
+    if entry and entry.needs_gene_sets:
+        return ["genes_in", "gene_sets", "gene_map"]
+    return ["genes_in", "gene_map"] if work.settings.genes_in else ["genes_in"]
