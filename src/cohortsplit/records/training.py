@@ -134,6 +134,7 @@ class RefitRecord(Fitted):
     expected: Estimate | None = None
     cv: Estimate | None = None
     is_frozen: bool = True
+    was_picked: bool = False  # whether the primary was the best of several in cross-validation
     cutoff: float | None = None
     formula: Formula | None = None
     clinical: list[str] = field(default_factory=list)  # the combined model's columns

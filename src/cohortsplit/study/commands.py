@@ -155,6 +155,7 @@ class Study(Shown):
         from cohortsplit.study.stages.validate import Validate
 
         if self._has_only_signatures(options):
+            self._require_no_other_cohort(options)
             return self.run(force=force, classifier="none", **options)["signatures"]
         label = options.pop("label", None)
         with self._opened({"estimator": options.pop("estimator", None)}, remember_estimators=False) as study:
@@ -219,9 +220,21 @@ class Study(Shown):
     def _has_only_signatures(self, options: Mapping[str, Any]) -> bool:
         """Whether there is nothing else to score, and no test set to keep sealed."""
         is_begun = any((self.folder / name).exists() for name in ("split.csv", "models", "predictions.csv"))
-        return bool(options.get("signature")) and not (
-            is_begun or options.get("models") or options.get("predictions")
-        )
+        has_some = options.get("signature") or Workspace(self.folder).holds("signatures")
+        return bool(has_some) and not (is_begun or options.get("models") or options.get("predictions"))
+
+    def _require_no_other_cohort(self, options: Mapping[str, Any]) -> None:
+        """Signatures alone are scored on the study's own cohort, whose place a second one would take."""
+        files = {role: options.get(role) for role in ("samples", "expression")}
+        with self._opened(files) as work:
+            for stage in map(stage_named, filter(work.holds, ("signatures", "plan", "recruit"))):
+                then = stored.provenance.inputs if (stored := work.record(stage)) else {}
+                if any(work.sha256(work.paths(role)) not in (then.get(role, ""), None) for role in files):
+                    raise InputError(
+                        f"{self.folder} holds a {stage.file} of other files, and a study with no model has "
+                        "only one cohort.\nGive this cohort a folder of its own with --out, and name each "
+                        "--signature there."
+                    )
 
     def _stage(
         self,
