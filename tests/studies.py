@@ -13,6 +13,7 @@ from cohortsplit.cli import main
 from tests.support import simulate
 
 QUICK = ["--classifier", "ccp,nsc", "--cv-folds", "3", "--cv-repeats", "1"]
+RUN = ["--balance", "er,age", "--plan-classifier", "ccp", "--metric", "accuracy", "--n-splits", 40, *QUICK]
 
 
 @dataclass(frozen=True)

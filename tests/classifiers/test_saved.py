@@ -16,6 +16,8 @@ X, Y = simulate(40, 20, effect=1.2)
 SETS = {"first": X.columns[:8], "second": X.columns[6:14], "third": X.columns[14:]}
 SHARED = "support_ selected_features_ tuning_ "
 FORMAT = {
+    "blend": SHARED + "weights_ intercept_",
+    "ridge": SHARED + "weights_ intercept_",
     "ccp": SHARED + "weights_ intercept_ slope_",
     "nsc": SHARED + "weights_ intercept_",
     "svm": SHARED + "weights_ intercept_ slope_",

@@ -10,6 +10,7 @@ from cohortsplit.cli.commands import app
 from cohortsplit.outcomes.kinds import KINDS
 from cohortsplit.study.demo import DEMOS
 from tests.claims.reading import Report, says
+from tests.outcomes import test_competing as competing
 from tests.outcomes import test_toy_kind as toy
 from tests.studies import (
     DEATHS,
@@ -37,6 +38,7 @@ CASES = {
     ),
     "several_classes": (lambda: subtype_cohort((60, 50, 40), 30), SUBTYPES, "nsc", "balanced_accuracy"),
     "survival": (lambda: survival_cohort(150, 30, effect=2), DEATHS, "ccp", "c_index"),
+    "competing_risks": (lambda: competing.cohort(150), competing.BY_LEVEL, "ccp", "c_index"),
     "continuous": (lambda: dose_cohort(150, 30, effect=3), DOSES, "ridge", "r2"),
     "dose": (lambda: toy.cohort(150), ["--outcome", "dose"], "line", "r"),
 }
@@ -44,14 +46,13 @@ FOLDS = ["--cv-folds", 3, "--cv-repeats", 1]
 
 
 def test_no_kind_is_left_out():
-    assert {*KINDS, toy.Dose.name} == set(CASES)
-    assert {name.replace("-", "_") for name in DEMOS} == set(KINDS)
+    assert {name.replace("-", "_") for name in DEMOS} | {toy.Dose.name} == set(CASES) > set(KINDS)
 
 
 @pytest.mark.usefixtures("without_figures")
 @pytest.mark.parametrize("name", CASES)
 def test_it_goes_through_every_command(name, tmp_path, monkeypatch):
-    if name not in KINDS:
+    if name == toy.Dose.name:
         toy.plug_in(monkeypatch)
     monkeypatch.chdir(tmp_path)
     cohort, declaration, model, key = CASES[name]
@@ -82,8 +83,9 @@ def test_it_goes_through_every_command(name, tmp_path, monkeypatch):
     do("predict", "--models", "lab/models", *other[2:], out="patients")
     do("run", *own, *declaration, *training, "--split", study / "split.csv", out="again")
 
+    kind = "survival" if name == "competing_risks" else name
     chance = cs.load_model(study / "models" / model).kind.headline.chance
-    assert {record(study, stage)["kind"] for stage in ("train", "score")} == {name}
+    assert {record(study, stage)["kind"] for stage in ("train", "score")} == {kind}
     assert list(predictions(study, model).index) == side(study, "test")
     for folder in ("new", "patients"):
         assert list(predictions(Path(folder), model).index) == list(X.index[110:])

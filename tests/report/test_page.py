@@ -78,11 +78,13 @@ def test_no_cell_of_the_reports_tables_is_a_formula(full_study):
     assert not [cell for cell in cells if re.match(r"[=+@]|-(?!\d[\d.e-]*$)", cell)]
 
 
-def test_files_for_programs_keep_ids_and_levels_exactly(full_study):
+def test_files_for_programs_keep_ids_and_levels_but_for_an_apostrophe_before_a_formula(full_study):
     folder, _, ids = full_study
     predictions = table(folder / "predictions.csv")
 
-    assert sorted(table(folder / "split.csv")["sample_id"]) == sorted(ids)
+    assert set(table(folder / "split.csv")["sample_id"]) == {
+        f"'{one}" if one[0] == "=" else one for one in ids
+    }
     assert set(predictions["sample_id"]) == set(side(folder, "test"))
     assert set(predictions["predicted"]) == {"<b id=x>", "$m^$"}
 

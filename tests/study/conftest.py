@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.studies import QUICK, command, small_cohort, write_inputs
+from tests.studies import RUN, command, small_cohort, write_inputs
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -14,8 +14,7 @@ def _reports_without_figures(without_figures):
 def _finished(tmp_path_factory):
     folder = tmp_path_factory.mktemp("finished") / "study"
     inputs = write_inputs(folder / "inputs", *small_cohort())
-    plan = ["--plan-classifier", "ccp", "--metric", "accuracy", "--n-splits", 40]
-    command("run", *inputs, "--balance", "er,age", *plan, *QUICK, "--out", folder)
+    command("run", *inputs, *RUN, "--out", folder)
     return folder
 
 

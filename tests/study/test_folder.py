@@ -7,9 +7,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from tests.studies import QUICK, attempt, command, record, refusal, results, snapshot
-
-RUN = ["--balance", "er,age", "--n-splits", 40, *QUICK]
+from tests.studies import RUN, attempt, command, record, refusal, results, snapshot
 
 
 def page(folder):

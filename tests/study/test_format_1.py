@@ -55,6 +55,5 @@ def test_predictions_on_the_handoff_are_scored_with_its_key(stored, tmp_path):
     now, then = (record(folder, "score")["classifiers"] for folder in (stored, STORED))
     for name in MODELS:
         assert now[name]["confusion"] == then[name]["confusion"]
-        # Format 1's lower limit could lie above that of a perfect result.
-        assert now[name]["auc"] == pytest.approx(then[name]["auc"] | {"low": now[name]["auc"]["low"]})
-        assert now[name]["auc"]["low"] <= then[name]["auc"]["low"] + 1e-9
+        # Format 1's limits were DeLong's.
+        assert now[name]["auc"]["estimate"] == pytest.approx(then[name]["auc"]["estimate"])

@@ -143,7 +143,7 @@ def test_they_need_an_entry_each_and_no_other_change(cohort, tmp_path, monkeypat
     predict = [
         "predict",
         "--models",
-        out / "models",
+        out / "final-models",
         "--expression",
         new / "expression.csv",
         "--out",

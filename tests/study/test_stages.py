@@ -9,6 +9,7 @@ from sklearn import metrics
 import cohortsplit as cs
 from tests.studies import (
     QUICK,
+    RUN,
     command,
     record,
     refusal,
@@ -19,8 +20,6 @@ from tests.studies import (
     table,
     write_inputs,
 )
-
-RUN = ["--balance", "er,age", "--n-splits", 40, *QUICK]
 
 
 def test_stages_one_at_a_time_equal_run(study, inputs, tmp_path):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.optimize import brentq, minimize_scalar
+import scipy
 from scipy.special import expit, logit, ndtr, softmax, stdtrit
 
 from cohortsplit.arrays import Floats
@@ -134,7 +134,7 @@ def _posterior_reaches(centres: Floats, variances: Floats, prior_sd: float) -> t
         def outside(limit: float) -> float:
             return float(mass @ (ndtr((means - limit) / sds) + ndtr((-means - limit) / sds))) - 2 * TAIL
 
-        return float(brentq(outside, 0, np.ptp(centres) + 3 * sds.max()))
+        return float(scipy.optimize.brentq(outside, 0, np.ptp(centres) + 3 * sds.max()))
 
     return reach(total**-0.5), reach(np.sqrt(1 / total + taus**2))
 
@@ -150,5 +150,7 @@ def _reml(centres: Floats, variances: Floats) -> float:
     grid = np.linspace(0, 1, 101) ** 2 * np.ptp(centres)
     best = int(np.argmin([deviance(tau) for tau in grid]))
     bounds = grid[max(best - 1, 0)], grid[min(best + 1, 100)]
-    found = minimize_scalar(deviance, bounds=bounds, method="bounded", options={"xatol": 1e-10})
+    found = scipy.optimize.minimize_scalar(
+        deviance, bounds=bounds, method="bounded", options={"xatol": 1e-10}
+    )
     return float(found.x**2) if found.fun < deviance(0) - 1e-12 else 0.0
