@@ -19,9 +19,9 @@ BY_LEVEL = ["--outcome", "status", *EVENT, "--competing", 2]
 BY_COLUMN = ["--outcome", "dss", *EVENT, "--competing", "os=1"]
 
 
-def cohort(n_samples=200, seed=0):
+def cohort(n_samples=200, seed=0, **signal):
     """Other causes take the old. ``status`` tells the causes apart, and so do ``dss`` and ``os``."""
-    sheet, X = survival_cohort(n_samples, 12, seed=seed)
+    sheet, X = survival_cohort(n_samples, 12, seed=seed, **signal)
     other = 70 * np.random.default_rng(seed + 9).exponential(np.exp((60 - sheet["age"]) / 10))
     status = np.where(other < sheet["months"], 2, sheet.pop("dead") - 1)
     months = np.minimum(sheet["months"], other).round(2)

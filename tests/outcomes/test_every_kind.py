@@ -38,7 +38,7 @@ CASES = {
     ),
     "several_classes": (lambda: subtype_cohort((60, 50, 40), 30), SUBTYPES, "nsc", "balanced_accuracy"),
     "survival": (lambda: survival_cohort(150, 30, effect=2), DEATHS, "ccp", "c_index"),
-    "competing_risks": (lambda: competing.cohort(150), competing.BY_LEVEL, "ccp", "c_index"),
+    "competing_risks": (lambda: competing.cohort(150, effect=2), competing.BY_LEVEL, "ccp", "c_index"),
     "continuous": (lambda: dose_cohort(150, 30, effect=3), DOSES, "ridge", "r2"),
     "dose": (lambda: toy.cohort(150), ["--outcome", "dose"], "line", "r"),
 }

@@ -94,6 +94,7 @@ def test_a_study_of_format_2_is_repeated_with_its_validation(tmp_path):
     command("run", "--config", old / "study.toml", "--out", tmp_path / "again")
 
     assert results(tmp_path / "again").keys() >= results(old).keys()
+    assert side(tmp_path / "again", "test") == side(old, "test")
 
 
 def test_the_report_names_an_estimators_file_but_not_its_folder(inputs, tmp_path):

@@ -115,7 +115,7 @@ def test_every_linear_model_has_a_signature_and_every_model_directions(tmp_path)
 
 def test_the_worked_mean_adds_up(whole):
     mean, shown = (
-        np.log2(whole.X).mean(),
+        np.log2(whole.X[2:]).mean(),  # The first two have no outcome.
         whole.report.table("signature", "Term"),
     )
     total = by_hand(whole.out / "final-models" / "nsc", mean.to_frame().T).iloc[0]

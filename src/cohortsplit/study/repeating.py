@@ -46,13 +46,15 @@ def recipe(work: Workspace) -> dict[str, Any]:
 def repetition(work: Workspace, config: Path) -> tuple[Workspace, list[Stage[Any]]] | None:
     """The settings and stages of the study that ``config`` describes. None if that was only begun."""
     stored = settings_file.read_settings(config)
-    table = stored.repeat
+    table, first = stored.repeat, None
     if not table and config.name == settings_file.NAME:  # Formats 1 and 2 leave it to the records to say.
-        table = recipe(replace(work, folder=config.parent).under(stored))
+        table = recipe(first := replace(work, folder=config.parent).under(stored))
         table |= {role: config.parent / table[role] for role in table.keys() & {"split", "predictions"}}
     if (keys := set(table.get("stages", ()))) <= _ONLY_BEGUN:
         return None
     work = work.changed(split=table.get("split"), predictions=table.get("predictions"))
+    if first:
+        work = _with_its_defaults(work, first)
     if "train" in table:
         sized = {**work.pins.get("split", {}), "train": table["train"]}
         work = replace(work, pins={**work.pins, "split": sized})
@@ -65,6 +67,16 @@ def repetition(work: Workspace, config: Path) -> tuple[Workspace, list[Stage[Any
         stages += [Validate.asked(work, name, {}) for name in names]
         stages.sort(key=lambda stage: table["stages"].index(stage_key(stage)))
     return work, stages
+
+
+def _with_its_defaults(work: Workspace, first: Workspace) -> Workspace:
+    """Options that were left open take the first study's values: today's might draw another split."""
+    pins = dict(work.pins)
+    for stage in map(stage_named, filter(first.holds, RECORDS)):
+        implied = stage.implied(record) if (record := status(first, stage).current) else {}
+        if taken := {name: value for name, value in implied.items() if not getattr(work.settings, name)}:
+            pins[stage.name] = taken | pins.get(stage.name, {})
+    return replace(work, pins=pins)
 
 
 def _take_keys(folder: Path, source: Path) -> None:

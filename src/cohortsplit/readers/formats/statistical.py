@@ -8,7 +8,7 @@ import pandas as pd
 
 from cohortsplit.readers import limits
 from cohortsplit.readers.files import Source, damage_reported, missing_extra
-from cohortsplit.readers.formats.frames import SizeCheck
+from cohortsplit.readers.formats.frames import COLUMN_LABELS, SizeCheck
 from cohortsplit.readers.formats.value_labels import with_labels
 
 
@@ -29,17 +29,20 @@ def read_stata(source: Source, check: SizeCheck) -> pd.DataFrame:
         damage_reported(source.name, source.format.kind),
         pd.read_stata(io.BytesIO(source.data()), iterator=True, convert_categoricals=False) as reader,
     ):
-        names = list(reader.variable_labels())
+        names = reader.variable_labels()
         # pandas has no public word for the number of rows, nor for which column has which set of labels.
         check(source.name, reader._nobs, len(names))
         frame, sets = reader.read(), reader.value_labels()
         labels = {name: sets[key] for name, key in zip(names, reader._lbllist, strict=True) if key in sets}
-    return _labelled(frame, labels)
+    return _labelled(frame, names, labels)
 
 
-def _labelled(frame: pd.DataFrame, labels: Mapping[str, Mapping[Any, str]]) -> pd.DataFrame:
-    for name, own in labels.items():
+def _labelled(
+    frame: pd.DataFrame, of_columns: Mapping[str, str], of_codes: Mapping[str, Mapping[Any, str]]
+) -> pd.DataFrame:
+    for name, own in of_codes.items():
         frame[name] = pd.Series(with_labels(frame[name], own), dtype=object)
+    frame.attrs[COLUMN_LABELS] = of_columns
     return frame
 
 
@@ -56,4 +59,4 @@ def _read_stat(source: Source, check: SizeCheck, function: str) -> pd.DataFrame:
         frame, about = read(io.BytesIO(data), row_limit=0 if stated else limits.MAX_SAMPLES + 1)
         limits.check_count(source.name, 0 if stated else len(frame), limits.MAX_SAMPLES, "rows or more")
         check(source.name, *frame.shape)
-    return _labelled(frame, about.variable_value_labels)
+    return _labelled(frame, about.column_names_to_labels, about.variable_value_labels)

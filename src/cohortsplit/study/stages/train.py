@@ -88,6 +88,10 @@ class Train(Stage[TrainRecord]):
         if X.isna().to_numpy().any():
             new_transformer(work.settings, training.cohort).fit(X)
 
+    def implied(self, record: TrainRecord) -> dict[str, Any]:
+        built_in = [name for name, entry in record.classifiers.items() if not entry.own]
+        return {"classifier": built_in} | ({"primary": BEST} if record.picked_the_best else {})
+
     def summary(self, record: TrainRecord) -> Lines:
         yield from exclusions(record.excluded)
         if record.gene_sets:
