@@ -72,7 +72,7 @@ def test_duplicates_in_different_classes_are_named_as_such():
 
     assert warned(cohort_of(X, outcome="relapse", relapse=["no", "yes"] * 20)) == {
         "near_duplicates": (
-            "Profiles are nearly the same in 1 pair of samples, 1 of them with different outcomes. Such "
+            "Profiles are nearly the same in 1 pair of samples, with different outcomes. Such "
             "copies count as one patient, and no figure has one in training and another in testing.\n"
             "Pairs: S0000 and S0001 (r = 1.00)."
         ),

@@ -73,7 +73,9 @@ def test_the_ids_are_those_that_the_matrix_has(read):
     ("text", "cause"),
     [
         ("ESR1\nPGR\n", "Line 1 of .* is not a gene and its weight"),
+        ("ESR1\nPGR\n", "head the list with up or down"),
         ("gene\nESR1\nPGR\n", "no column of weights"),
+        ("gene\nESR1\nPGR\n", "head the list with up or down"),
         ("gene,hazard ratio\nESR1,1.6\n", "its logarithm"),
         ("gene,p-value\nESR1,0.01\n", "no column of weights"),
         ("gene,beta_a,beta_b\nESR1,1,2\n", "several columns of weights"),
@@ -88,6 +90,12 @@ def test_the_ids_are_those_that_the_matrix_has(read):
 def test_what_is_unclear_is_refused(read, text, cause):
     with pytest.raises(InputError, match=cause):
         read(text)
+
+
+@pytest.mark.parametrize(("header", "sign"), [("up", 1), ("Down", -1)])
+@pytest.mark.parametrize("genes", [["ESR1"], ["ESR1", "PGR"]])
+def test_a_bare_list_is_read_under_its_direction(read, header, sign, genes):
+    assert read("\n".join([header, *genes])).weights.to_dict() == dict.fromkeys(genes, sign)
 
 
 NUMBERS = st.floats(-1e4, 1e4).filter(bool)

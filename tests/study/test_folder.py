@@ -175,6 +175,10 @@ def test_a_result_of_a_newer_format_is_never_replaced(study):
     )
 
 
+def test_an_answer_alone_after_a_stop_is_told_to_repeat_the_command(tmp_path):
+    assert "repeat all of it" in refusal("run", "--competing", "2", "--out", tmp_path / "new")
+
+
 def test_a_misspelt_setting_is_refused(study):
     edit(study / "study.toml", "n_splits", "nsplits")
 

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import cohortsplit as cs
 from tests.claims.reading import Report, auc, cells, rounded, says, triple
 from tests.studies import (
     QUICK,
@@ -166,6 +167,23 @@ def test_missing_genes_are_refused_or_filled_with_the_loss_stated(study):
     np.testing.assert_allclose(rows["probability"], filled["probability"])
     assert result["transfer"]["share_lost"] == pytest.approx(share[lost].sum() / share.sum())
     assert "genes_missing" in codes(result)
+
+
+def test_a_gap_is_refused_with_remedies_that_work(study):
+    sheet, X = drawn(40, 9)
+    gene = record(study, "final-models")["selected_features"][0]
+    X.loc[X.index[3], gene] = np.nan
+    inputs = files(study.parent / "new", sheet, X)
+    message = refusal("validate", "--name", "new", *inputs, "--out", study)
+
+    assert f"made without --impute: {gene} in {X.index[3]}.\n" in message
+    assert "--impute to `train`, `run` or `adapt`" in message
+    assert len(validate(study, sheet, X.drop(columns=gene), "--missing-genes", "mean")[1]) == 40
+
+
+def test_a_frame_with_genes_in_rows_is_named_as_such(whole):
+    with pytest.raises(cs.InputError, match="genes are in the rows"):
+        cs.load_model(whole.out / "final-models" / "nsc").predict(drawn(40, 9)[1].T)
 
 
 def test_probes_are_matched_through_a_map(study, tmp_path):

@@ -70,10 +70,11 @@ def copied_specimens(case: Case) -> Iterator[Mend]:
     joined = scipy.sparse.csgraph.connected_components(links, directed=False)[1][codes]
     labels = {} if cohort.labels is None else cohort.labels.rename(str).to_dict()
     n_differ = sum(labels.get(pair.first) != labels.get(pair.second) for pair in pairs)
+    which = "with" if n_differ == len(pairs) else f"{n_differ:,} of them with"
     yield Mend(
         "near_duplicates",
         f"Profiles are nearly the same in {counted(len(pairs), 'pair')} of samples"
-        + (f", {n_differ:,} of them with different outcomes." if n_differ else "."),
+        + (f", {which} different outcomes." if n_differ else "."),
         "Such copies count as one patient, and no figure has one in training and another in testing.",
         _grouped(cohort, patients.groupby(joined).transform("first").set_axis(cohort.samples.index)),
         naming((f"{pair.first} and {pair.second} (r = {pair.correlation:.2f})" for pair in pairs), "Pairs"),

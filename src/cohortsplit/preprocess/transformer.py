@@ -70,7 +70,7 @@ class Preprocessor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """Fit, and return the training samples transformed."""
         self.steps_ = clone(list(self._unfitted()))
         expression = as_expression(X)
-        expression.require_finite(allow_missing=self._fills_gaps)
+        expression.require_finite(allow_missing=self.fills_gaps)
         self._require_values(expression)
         remember_genes(self, expression)
         outcome = None if y is None or self.kind is None else self.kind.as_numbers(_as_column(y))
@@ -87,7 +87,7 @@ class Preprocessor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             wanted = self.genes_for(wanted[found >= 0])
         noun = next((step.noun for step in self.steps_ if step.needs_all_genes), None)
         why = f"It needs every gene, because {noun} depends on all of them. " if noun else ""
-        expression = take_genes(self, X, wanted, allow_missing=self._fills_gaps, why=why)
+        expression = take_genes(self, X, wanted, allow_missing=self.fills_gaps, why=why)
         self._require_values(expression)
         columns = getattr(X, "columns", None) if found is None else X.columns[found[wanted]]
         return _like(X, self._applied(expression, wanted, self.samples), columns)
@@ -97,7 +97,7 @@ class Preprocessor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if not len(wanted):
             return X.iloc[:, wanted]
         self._require_values(Expression(X.to_numpy(), X.index))
-        expression = take_genes(self, X, wanted, allow_missing=self._fills_gaps)
+        expression = take_genes(self, X, wanted, allow_missing=self.fills_gaps)
         return _like(X, self._applied(expression, wanted, samples), X.columns[wanted])
 
     def genes_for(self, panel: Ints) -> Ints:
@@ -151,7 +151,7 @@ class Preprocessor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """Unfitted: the steps before batches are corrected, and the rest."""
         steps = list(self._unfitted())
         first = [step.of_own_lab for step in steps].index(True)
-        before, after = [*steps[:first], *[KeepGaps()] * self._fills_gaps], steps[first:]
+        before, after = [*steps[:first], *[KeepGaps()] * self.fills_gaps], steps[first:]
         return Preprocessor(before, self.samples), Preprocessor(after, self.samples, self.kind)
 
     def unplaced(self, ids: pd.Index, samples: Sheet) -> Flags:
@@ -160,11 +160,11 @@ class Preprocessor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return np.any([np.zeros(len(ids), dtype=bool), *found], axis=0)
 
     @property
-    def _fills_gaps(self) -> bool:
+    def fills_gaps(self) -> bool:
         return any(step.fills_gaps for step in self._unfitted())
 
     def _require_values(self, expression: Expression) -> None:
-        if self._fills_gaps and (empty := np.isnan(expression.values).all(axis=1)).any():
+        if self.fills_gaps and (empty := np.isnan(expression.values).all(axis=1)).any():
             raise InputError(
                 f"There are no expression values at all for {expression.name_samples(empty)}.\n"
                 "A whole sample cannot be imputed: remove it."
@@ -179,7 +179,7 @@ class Preprocessor(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = self._fills_gaps
+        tags.input_tags.allow_nan = self.fills_gaps
         return tags
 
 

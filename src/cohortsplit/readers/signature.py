@@ -26,6 +26,7 @@ _SIDE = re.compile(r"(?:genes)?(up|down|dn)(?:regulated)?(?:genes)?")
 
 _SIGNS = {"+": 1, "↑": 1, "-": -1, "\u2212": -1, "\u2013": -1, "↓": -1}
 _FORM = "Write a header of gene,weight, and then on each line a gene and its weight, or up or down."
+_LIST = "If it only lists genes, head the list with up or down: the way they go with more of the outcome."
 
 Entry = tuple[int, str, str]  # the line, the gene, and its weight or direction as it was typed
 
@@ -93,7 +94,7 @@ def _without_header(name: str, rows: Sequence[Row], grid: Sequence[Sequence[str]
         if len(filled := [cell for cell in cells if cell]) != 2:
             raise InputError(
                 f"Line {number:,} of {name} is not a gene and its weight or direction: it has "
-                f"{quoted(filled)}.\n{_FORM}"
+                f"{quoted(filled)}.\n{_FORM} {_LIST}"
             )
         yield number, filled[0], filled[1]
 
@@ -127,7 +128,7 @@ def _values(name: str, columns: Sequence[pd.Series]) -> pd.Series:
         raise InputError(
             f"{name} has {'several columns' if len(found) > 1 else 'no column'} of weights or of up and down "
             f"beside the genes; its columns are {quoted((one.name for one in columns), 20)}.\n{_FORM} The "
-            "weight for a hazard ratio or an odds ratio is its logarithm."
+            f"weight for a hazard ratio or an odds ratio is its logarithm.{f' {_LIST}' * (len(columns) == 1)}"
         )
     return found[0]
 

@@ -98,7 +98,10 @@ class Workspace:
             if getattr(self.settings, name) in (None, ()) and not (
                 name == "expression" and self.settings.cohort
             ):
-                raise InputError(f"{flag(name)} is not set for {self.folder}.\nGive it: {_MEANING[name]}.")
+                again = " If the last command stopped, repeat all of it." * (name == "expression")
+                raise InputError(
+                    f"{flag(name)} is not set for {self.folder}.\nGive it: {_MEANING[name]}.{again}"
+                )
 
     def read(self, reader: Callable[[], Read], *roles: str) -> Read:
         """What ``reader`` makes of these inputs, as long as they are the bytes that the result will name."""

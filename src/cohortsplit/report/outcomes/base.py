@@ -44,7 +44,6 @@ class Wording(Generic[Kind, Result]):
         "and tests were stratified. The 95% intervals were Clopper-Pearson’s, at the effective sample size "
         "that those pairs give. Calibration was measured over all batches together."
     )
-    positive_call: ClassVar[str] = "positive"  # what a sample above the cut-off is called
     reading_directions: ClassVar[str] = ""  # what the words of `OutcomeKind.directions` mean
 
     kind: Kind
@@ -53,6 +52,11 @@ class Wording(Generic[Kind, Result]):
     @property
     def title(self) -> str:
         return self.kind.description
+
+    @property
+    def positive_call(self) -> str:
+        """What a sample above the cut-off is called."""
+        return "positive"
 
     @property
     def weak_under(self) -> float:

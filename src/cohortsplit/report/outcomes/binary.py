@@ -77,6 +77,10 @@ class TwoClassWording(Wording[TwoClasses, Score]):
         )
 
     @property
+    def positive_call(self) -> str:
+        return f"‘{self._positive}’"
+
+    @property
     def predictions(self) -> str:
         return f"the probability of ‘{self._positive}’"
 
@@ -94,7 +98,7 @@ class TwoClassWording(Wording[TwoClasses, Score]):
 
     @property
     def default_call(self) -> str:
-        return "A sample is called positive above the default cut-off of 0.5."
+        return f"A sample is called {self.positive_call} above the default cut-off of 0.5."
 
     def unequal_classes(self, train: "TrainRecord") -> str:
         midway = " ccp cuts midway between the classes, whatever their sizes."
