@@ -284,6 +284,7 @@ class SavedModel(Shown):
                 "--align and --missing-genes need.\nTrain it again, with `cohortsplit train --force`."
             )
         known, present, absent = self._known_genes(X, may_lack=missing == "mean")
+        self._refuse_gaps(known, present)
         values = (
             self.steps.transform_genes(known, present, samples).reindex(columns=self.panel).to_numpy(float)
         )
@@ -354,6 +355,10 @@ class SavedModel(Shown):
             raise InputError(
                 f"The data hold {name_some(repeated)} more than once.\nKeep one column for each gene."
             )
+        if X.columns.empty and len(needed) and features[needed].isin(X.index).all():
+            raise InputError(
+                "The genes are in the rows.\nGive a data frame of samples by genes, such as X.T."
+            )
         has = features[needed].isin(X.columns)
         if len(absent := needed[~has]):
             self._allow_absent(absent, given, may_lack=may_lack, shares_none=X.columns.empty)
@@ -361,6 +366,20 @@ class SavedModel(Shown):
             return X.reindex(columns=features).astype(np.float64), needed[has], absent
         except ValueError as error:
             raise InputError(f"Expression must be numbers ({error}).\nMend that value.") from None
+
+    def _refuse_gaps(self, known: pd.DataFrame, present: Ints) -> None:
+        """``--impute`` is part of a model, so it is too late to give it here."""
+        if self.steps.fills_gaps:
+            return
+        values = known.to_numpy()
+        if (gaps := np.isnan(values) & np.isin(np.arange(values.shape[1]), present)).any():
+            where = Expression(values, known.index, known.columns.to_numpy()).locate(gaps)
+            raise InputError(
+                f"The data have {counted(int(gaps.sum()), 'missing value')} among the genes that the "
+                f"{self.name} model needs, and it was made without --impute: {where}.\nRemove those samples, "
+                "or remove those genes and give --missing-genes mean. For a model that fills gaps, give "
+                "--impute to `train`, `run` or `adapt`."
+            )
 
     def _allow_absent(self, absent: Ints, given: pd.Index, *, may_lack: bool, shares_none: bool) -> None:
         stopped = self.steps.stopped_without(absent)
