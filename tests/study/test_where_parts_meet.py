@@ -130,3 +130,15 @@ def test_a_tiny_test_set_is_not_said_to_need_a_ratio_below_zero(tmp_path, ours):
     (said,) = verdict(replace(scored, interaction=replace(scored.interaction, detectable=7.0)), "it")
 
     assert "below 0.0009 or above 1096.63" in said
+
+
+def test_run_takes_no_further_look_after_score_was_given_a_rival(tmp_path, ours, theirs, rival):
+    study = tmp_path / "study"
+    command("run", *ours, "--train", 50, "--classifier", "ccp", *FOLDS, "--out", study)
+    command("validate", "--name", "b", *theirs, "--out", study)
+    assert "because --signature was not set" in command("score", *rival, "--out", study).err
+    looks = (study / "looks.jsonl").read_bytes()
+    command("run", "--out", study)
+
+    assert (study / "looks.jsonl").read_bytes() == looks
+    assert list(record(study, "score")["comparisons"]) == ["rival"]

@@ -132,6 +132,8 @@ def _finished(work: Workspace, stage: Stage[Any]) -> Record | None:
     elif found.record is None:
         return None
     elif difference := provenance.difference(stage.view(work), stage, found.record):
+        if stage.still_serves(work):
+            return found.record
         problem = f"{work.folder} already holds a finished {stage.file}, made another way: {difference}."
     else:
         return found.record

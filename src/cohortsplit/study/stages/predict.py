@@ -20,6 +20,7 @@ from cohortsplit.study.predicting.batches import with_own_batches, without_unkno
 from cohortsplit.study.predicting.final_model import passed_over
 from cohortsplit.study.scoring.seen import check_against_training, seen_notice, unchecked_notices
 from cohortsplit.study.scoring.signatures import with_rivals_rows
+from cohortsplit.study.stages import stage_named
 from cohortsplit.study.stages.stage import Product, Stage
 from cohortsplit.study.store.provenance import difference, status
 from cohortsplit.study.workspace import Workspace
@@ -87,6 +88,10 @@ class Predict(Stage[PredictRecord]):
         inputs = {role: value for role, value in record.provenance.inputs.items() if role != "signature"}
         without = replace(record, provenance=replace(record.provenance, inputs=inputs))
         return not difference(work.changed(signature=""), self, without)
+
+    def still_serves(self, work: Workspace) -> bool:
+        """Once `score` has had the other signatures, writing their rows would only cost a further look."""
+        return self.needs_no_force(work) and status(work, stage_named("score")).current is not None
 
     def summary(self, record: PredictRecord) -> Lines:
         yield predicted(record)

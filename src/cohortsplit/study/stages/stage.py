@@ -71,6 +71,10 @@ class Stage(ABC, Generic[Result]):
         """Whether asking again just makes it anew, and logs another look."""
         return False
 
+    def still_serves(self, work: Workspace) -> bool:
+        """Whether a result that was made another way is kept all the same."""
+        return False
+
     def is_wanted(self, settings: Settings) -> bool:
         """Whether `run` has to do it."""
         return True
