@@ -130,7 +130,7 @@ def _answered_otherwise(record: Record, accept: tuple[str, ...]) -> str | None:
 def _changed_setting(recorded: Provenance, now: dict[str, Any]) -> str | None:
     for name, value in now.items():
         if (then := made_with(recorded, name)) != value:
-            return f"{flag(name)} was {_shown(then)} and is now {_shown(value)}"
+            return f"{flag(name.removesuffix('_names'))} was {_shown(then)} and is now {_shown(value)}"
     return None
 
 
