@@ -11,7 +11,7 @@ import cohortsplit as cs
 from benchmarks.harness import RESULTS, command, real_data, table
 
 N_SEEDS = 10
-TWO = "--classifier ccp,nsc"
+TWO = "--classifier blend,ccp,nsc"
 STUDIES = {
     "rosenwald": f"--outcome class --positive GCB --balance ipi,dead {TWO}",
     "golub": (
@@ -27,7 +27,7 @@ STAGES = (
     "check --outcome class --positive GCB --balance ipi,dead",
     "plan",
     "split",
-    "train --classifier ccp,nsc --clinical ipi",
+    "train --classifier blend,ccp,nsc --clinical ipi",
     "predict",
     "score",
     "train --all-samples",
@@ -82,7 +82,7 @@ def every_classifier(study: Path) -> str:
 
 
 def over_seeds(folder: Path) -> str:
-    options = {"outcome": "class", "positive": "GCB", "balance": "ipi,dead", "classifier": "ccp,nsc"}
+    options = {"outcome": "class", "positive": "GCB", "balance": "ipi,dead", "classifier": "blend"}
     aucs = []
     for seed in range(N_SEEDS):
         score = cs.Study(folder / f"seed-{seed}", n_jobs=-1).run(**files("rosenwald"), **options, seed=seed)[
@@ -130,14 +130,15 @@ def measure() -> str:
         return f"""
 ## Public cohorts
 
-One `run` on each cohort with seed 0, on all cores. scanb has all eight classifiers and the hallmark gene
-sets, and the others `ccp` and `nsc`. Intervals are 95%. Memory is summed over the command and its workers.
+One `run` on each cohort with seed 0, on all cores. scanb has all nine classifiers and the hallmark gene
+sets, and the others `blend`, `ccp` and `nsc`.
+Intervals are 95%. Memory is summed over the command and its workers.
 
 {studies}
 
 {over_seeds(folder)}
 
-### All eight on scanb
+### All nine on scanb
 
 ER-negative against ER-positive tumours. The target is a test AUC of 0.9 for each, in 5 minutes and 2 GB.
 

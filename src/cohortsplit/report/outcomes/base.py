@@ -37,7 +37,7 @@ class Wording(Generic[Kind, Result]):
     effect_is_ratio: ClassVar[bool] = True
     skill: ClassVar[str] = "discrimination"  # what the leading metrics measure, as against calibration
     counts_strata: ClassVar[bool] = True  # whether their sizes tell anything of the cohort
-    calls_verb: ClassVar[str] = "calls"
+    calls_verb: ClassVar[str] = "classifies patients"
     after_ranking: ClassVar[str] = "the cut-off"  # what a shift of the genes harms more than their ranking
     batch_methods: ClassVar[str] = (
         "rankings counted only pairs of samples from one batch, calls were weighted by each batch’s pairs, "
