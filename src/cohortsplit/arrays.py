@@ -16,3 +16,8 @@ def column_blocks(values: Floats) -> list[slice]:
     """At least one slice of the columns. Working on each in turn needs no copy of the whole matrix."""
     width = max(_BLOCK_CELLS // max(len(values), 1), 1)
     return [slice(first, first + width) for first in range(0, max(values.shape[1], 1), width)]
+
+
+def take_columns(values: Floats, columns: Ints) -> Floats:
+    """A copy of columns that are known to exist. Checking that for every row would double the time."""
+    return values.take(columns, axis=1, mode="clip")

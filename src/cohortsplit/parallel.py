@@ -1,5 +1,6 @@
 """Run independent tasks on one core, several, or a cluster, with the same results on each."""
 
+import gc
 import os
 import sys
 import threading
@@ -139,7 +140,7 @@ def workers_started(n_jobs: int | None, module: str) -> Iterator[None]:
     """Have the local workers import ``module`` now, while this process starts up and reads its inputs."""
     n_workers = count_workers(n_jobs)
     pool = _processes(n_workers)
-    loading = pool(joblib.delayed(_import)(module) for _ in range(n_workers))
+    loading = pool(joblib.delayed(load)(module) for _ in range(n_workers))
     try:
         with setting(_n_started, n_workers):
             yield
@@ -160,8 +161,15 @@ def map_on_started(
     return list(_processes(_n_started.get())(joblib.delayed(function)(task) for task in tasks))
 
 
-def _import(module: str) -> None:
-    import_module(module)
+def load(module: str) -> None:
+    """Import a module, and spare the garbage collector from ever searching all that is loaded by then."""
+    if module not in sys.modules:
+        gc.disable()
+        try:
+            import_module(module)
+        finally:
+            gc.freeze()
+            gc.enable()
 
 
 def run_task(function: Callable[[Shared, Task], Result], shared: Shared, task: Task) -> Result:

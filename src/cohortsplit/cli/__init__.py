@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     except MemoryError:
         complain(
             "Error: This command ran out of memory. Finished stages are kept.\n"
-            "Allow it about four times the matrix's size (8 bytes a value), or use fewer --jobs."
+            "Allow it about three times the matrix's size (8 bytes a value), or use fewer --jobs."
         )
         sys.exit(2)
     except KeyboardInterrupt:

@@ -10,15 +10,18 @@ _FITTING_COMMANDS = ("demo", "run", "train", "compare")
 def dispatch(command: str, arguments: Mapping[str, Any]) -> None:
     """Call the `Study` method of the same name."""
     from cohortsplit.cluster import use_cluster
-    from cohortsplit.parallel import observer, setting, workers_started
+    from cohortsplit.parallel import load, observer, setting, workers_started
 
     options = {name: value for name, value in arguments.items() if value is not None}
     folder = "demo" if command == "demo" else "study"
     n_jobs, scheduler = options.pop("jobs", -1), options.pop("scheduler", None)
     with ExitStack() as stack:
         refits = command in ("plan", "recruit") and options.get("classifier", "ccp") != "ccp"
-        if (command in _FITTING_COMMANDS or refits) and not scheduler:
-            stack.enter_context(workers_started(n_jobs, "cohortsplit.evaluation.final_models"))
+        fits = command in _FITTING_COMMANDS or refits
+        module = "cohortsplit.study.stages.train" if fits else "cohortsplit.study"
+        if fits and not scheduler:
+            stack.enter_context(workers_started(n_jobs, module))
+        load(module)
         from cohortsplit.cli.terminal import Terminal
         from cohortsplit.study import Study
 

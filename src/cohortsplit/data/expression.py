@@ -42,8 +42,9 @@ class Expression:
 
     def require_finite(self, *, allow_missing: bool = False) -> None:
         """Refuse infinite and absurd values, and missing ones unless they are allowed, by sample and gene."""
-        if self.values.min() >= -_LARGEST and self.values.max() <= _LARGEST:
-            return
+        with np.errstate(all="ignore"):
+            if np.vdot(self.values, self.values) < _LARGEST**2:  # One quick pass clears nearly every matrix.
+                return
         if (infinite := np.isinf(self.values)).any():
             raise InputError(
                 f"The expression matrix has {counted(int(infinite.sum()), 'infinite value')}: "
@@ -55,8 +56,7 @@ class Expression:
                 f"The expression matrix has {counted(int(huge.sum()), 'value')} beyond {_LARGEST:g}: "
                 f"{self.locate(huge)}.\nIf that is a code for a missing value, leave those cells empty."
             )
-        if not allow_missing:
-            missing = np.isnan(self.values)
+        if not allow_missing and (missing := np.isnan(self.values)).any():
             raise InputError(
                 f"The expression matrix has {counted(int(missing.sum()), 'missing value')} (NaN): "
                 f"{self.locate(missing)}.\nRemove those genes or samples, or fill the gaps with training "

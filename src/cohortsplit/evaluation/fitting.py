@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -42,12 +43,35 @@ class Table:
             return pd.DataFrame(self.values[rows], self.index[rows], self.columns, copy=False)
         return getattr(self.values, "iloc", self.values)[rows]
 
+    @property
+    def alone(self) -> "Table":
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """The rows of a table at ``places``, with no copy. Neither a fit nor a worker gets any other."""
+
+    whole: Table
+    places: Ints
+
+    def rows(self, rows: Ints) -> Any:
+        return self.whole.rows(self.places[rows])
+
+    @cached_property
+    def alone(self) -> Table:
+        """A table of its own, which is a copy."""
+        return Table.of(self.whole.rows(self.places))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Table, (self.alone.values, self.alone.index, self.alone.columns)
+
 
 @dataclass(frozen=True, eq=False)
 class Work:
     """What all fits share: the data, the unfitted estimators by name, and the rule for their cut-off."""
 
-    X: Table
+    X: Table | Part
     truth: Truth
     estimators: Mapping[str, Any]
     cutoff: CutoffRule | None = None

@@ -29,7 +29,8 @@ def panel_sizes(
 ) -> list[PanelSize]:
     """Caps around ``max_genes``, each tuned anew in the folds of the first repeat of cross-validation."""
     below = [size for size in _LADDER if size < max_genes][-_MOST_BELOW:]
-    above = [size for size in _LADDER if 1.5 * max_genes < size < np.shape(work.X.values)[1]][:_MOST_ABOVE]
+    n_genes = np.shape(work.X.alone.values)[1]
+    above = [size for size in _LADDER if 1.5 * max_genes < size < n_genes][:_MOST_ABOVE]
     caps = [*below, max_genes, *above, None]
     model, truth = work.estimators[name], work.truth
     models = {

@@ -28,7 +28,7 @@ def _one_panel(shared: tuple[Work, Table, int], seed: np.random.SeedSequence) ->
     (work, new, n_genes), rng = shared, np.random.default_rng(seed)
     genes = np.sort(rng.choice(new.values.shape[1], n_genes, replace=False))
     (estimator,) = work.estimators.values()
-    panel, new = replace(work, X=_of_genes(work.X, genes)), _of_genes(new, genes)
+    panel, new = replace(work, X=_of_genes(work.X.alone, genes)), _of_genes(new, genes)
     model = train(seeded(estimator, int(rng.integers(2**31))), panel, np.arange(len(work.truth.target)))
     return predict(model, work, new.rows(np.arange(len(new.values))))
 

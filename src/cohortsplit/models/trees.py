@@ -1,10 +1,9 @@
 """A forest's trees as plain arrays, for an outcome of any kind."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.tree import DecisionTreeRegressor
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.models.estimator import GeneEstimator
@@ -30,7 +29,8 @@ class Trees:
     leaf_votes: Floats
 
     @classmethod
-    def of(cls, estimators: list[DecisionTreeRegressor]) -> Self:
+    def of(cls, estimators: list[Any]) -> Self:
+        """From scikit-learn's fitted regression trees."""
         trees = [estimator.tree_ for estimator in estimators]
         sizes = np.array([tree.node_count for tree in trees])
         roots = np.cumsum(sizes) - sizes

@@ -9,6 +9,7 @@ from cohortsplit.data.cohort import Cohort, natural_key
 from cohortsplit.data.labels import as_entries
 from cohortsplit.errors import InputError
 from cohortsplit.outcomes.declaration import Declaration
+from cohortsplit.readers import limits
 from cohortsplit.readers.files import Input
 from cohortsplit.readers.formats.known import load
 from cohortsplit.readers.matrix.orientation import Clues
@@ -132,6 +133,7 @@ def read_cohort(
         count_column=count_column,
     )
     given, profiles = read_files(samples, expression, request, id_column=id_column, header_row=header_row)
+    limits.return_freed_memory()
     if profiles:
         take_design_columns(profiles, (outcome, group), time)
     joined = Joined.of(given, profiles, id_column, group, match_ids)

@@ -6,6 +6,7 @@ import re
 import warnings
 
 import matplotlib.style
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 
 from cohortsplit.report.blocks import Cell, Interval, Number, Picture, Table
 
@@ -20,7 +21,7 @@ def svg_file(picture: Picture) -> str:
         # Text stays text in the SVG, so the reader's own fonts supply scripts that Matplotlib's lack.
         warnings.filterwarnings("ignore", "(Glyph .* missing from|Matplotlib currently does not support)")
         metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        picture.draw().savefig(text, format="svg", metadata=metadata, facecolor="white")
+        FigureCanvasSVG(picture.draw()).print_svg(text, metadata=metadata)  # `savefig` would draw it twice.
     return text.getvalue()
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
-from cohortsplit.arrays import Floats
+from cohortsplit.arrays import Floats, Ints
+from cohortsplit.jit import compiled
 
 N_LEVELS = 16
 _STEP = 0.335  # The even spacing that loses least of a normal variable, for 16 levels.
@@ -16,10 +16,25 @@ Levels = NDArray[np.uint8]
 
 def normal_scores(values: Floats, axis: int) -> Floats:
     """Ranks along an axis, as normal quantiles. Ties share a score, and a gap gets the middle one."""
-    gaps = np.isnan(values)
-    ranks = rankdata(np.where(gaps, np.inf, values), axis=axis)
-    counts = np.maximum((~gaps).sum(axis=axis, keepdims=True), 1)
-    return ndtri(np.where(gaps, 0.5, (ranks - 0.5) / counts))
+    rows = np.array(values if axis else values.T, dtype=float, order="C")
+    scores = ndtri(_mid_shares(rows, np.argsort(rows, axis=1)))
+    return np.asarray(scores if axis else scores.T)
+
+
+@compiled
+def _mid_shares(rows: Floats, orders: Ints) -> Floats:
+    """The share of its row that lies below each value, with ties as half. ``orders`` puts gaps last."""
+    shares = np.full(rows.shape, 0.5)
+    for i in range(len(rows)):
+        row, order, count, first = rows[i], orders[i], rows.shape[1], 0
+        while count and np.isnan(row[order[count - 1]]):
+            count -= 1
+        for end in range(1, count + 1):
+            if end == count or row[order[end]] > row[order[first]]:
+                for at in range(first, end):
+                    shares[i, order[at]] = (first + end) / 2 / count
+                first = end
+    return shares
 
 
 def to_levels(values: Floats) -> Levels:

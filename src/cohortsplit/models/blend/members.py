@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-from cohortsplit.arrays import Floats
+from cohortsplit.arrays import Floats, take_columns
 from cohortsplit.jit import vectorized
 from cohortsplit.models.blend.panel import Panel
 
@@ -42,11 +42,11 @@ def elastic_net(panel: Panel, penalties: Sequence[float]) -> Floats:
     The penalties fall, and are in units of the greatest correlation that chance would give.
     """
     n_train, path = len(panel.train), np.multiply(penalties, panel.chance)
-    weights, values = np.zeros((len(path), *panel.correlation.shape)), panel.values.T[:, panel.train]
+    weights = np.zeros((len(path), *panel.correlation.shape))
     for output, correlation in enumerate(panel.correlation.T):
         best = np.argsort(-np.abs(correlation))[:_NET_GENES]
-        chosen = values[best]
-        weights[:, best, output] = _net_path(chosen @ chosen.T / n_train, correlation[best], path)
+        chosen = take_columns(panel.values, best)[panel.train]
+        weights[:, best, output] = _net_path(chosen.T @ chosen / n_train, correlation[best], path)
     return weights
 
 
@@ -63,8 +63,9 @@ def _net_path(gram: Floats, slopes: Floats, penalties: Floats) -> Floats:
                 change = new - weights[j]
                 weights[j], path[step, j], moved = new, new, moved + change * change
                 if change != 0:
-                    for other in range(len(gram)):
-                        slopes[other] -= change * gram[j, other]
+                    row = gram[j]
+                    for other in range(len(row)):
+                        slopes[other] -= change * row[other]
             if moved < _NET_TOLERANCE**2:
                 break
     return path

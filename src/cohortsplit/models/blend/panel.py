@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cohortsplit.arrays import Floats, Ints
+from cohortsplit.arrays import Floats, Ints, take_columns
 
 _BLOCK = 2**16
 # Values that differ by less than this share of their size differ only by rounding.
@@ -47,12 +47,12 @@ def panels(
     sd, products = _sd_and_products(X, weights.reshape(-1, len(X)))
     if not len(varying := np.flatnonzero(sd)):
         return
-    sd, products = sd[varying], products.take(varying, axis=1).reshape(len(parts), -1, len(varying))
+    sd, products = sd[varying], take_columns(products, varying).reshape(len(parts), -1, len(varying))
     damping = sd / (sd + np.median(sd))
     for (train, _), residuals, own in zip(parts, units, products, strict=True):
         correlation = own / sd
         best = _in_turn(np.abs(np.vstack([correlation, correlation * damping])), size)
-        values = X.take(varying[best], axis=1)
+        values = take_columns(X, varying[best])
         values -= np.bincount(train, minlength=len(X)) @ values / len(train)
         values /= sd[best]
         chance = np.sqrt(2 * np.log(1 + len(sd)) / len(train) * len(X) / (n_patients or len(X)))

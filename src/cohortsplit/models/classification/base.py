@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.base import ClassifierMixin
 
-from cohortsplit.arrays import Floats, Ints
+from cohortsplit.arrays import Floats, Ints, take_columns
 from cohortsplit.errors import CohortWarning, InputError, name_some
 from cohortsplit.models.classification.tuning import probabilities
 from cohortsplit.models.estimator import GeneEstimator, LinearModel
@@ -57,7 +57,7 @@ class TrainingSet:
 
     def standardized(self, moments: Moments, genes: Ints) -> Floats:
         """These genes of every sample, as z-scores by the means and sds of ``moments``."""
-        return (self.X.take(genes, axis=1) - moments.mean[genes]) / moments.total_sd[genes]
+        return (take_columns(self.X, genes) - moments.mean[genes]) / moments.total_sd[genes]
 
 
 @dataclass(frozen=True, eq=False)

@@ -146,7 +146,7 @@ def kernel(squared_distances: Floats, length_scale: float) -> Floats:
 
 def typical_length(squared_distances: Floats) -> float:
     """kernlab's rule of thumb, from the 10% and 90% quantiles, but over all pairs rather than random ones."""
-    apart = squared_distances[squared_distances > 0]
+    apart = np.sort(squared_distances[squared_distances > 0])  # which is quicker than selecting
     return float((1 / np.quantile(apart, [0.1, 0.9])).sum() ** -0.5) if len(apart) else 1.0
 
 

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from cohortsplit.arrays import Ints
+from cohortsplit.arrays import Ints, take_columns
 from cohortsplit.models.classification.base import MappedLinearClassifier, TrainingSet
 from cohortsplit.models.classification.nu_svm import fit_nu_svm, fit_one_against_rest
 from cohortsplit.models.classification.several import balanced_log_loss, in_turn, softmax_slopes
@@ -132,7 +132,7 @@ class ReliefSVM(MappedLinearClassifier):
             return genes
         if self.intensity_filter and (bright := is_bright(moments)[genes]).any():
             genes = genes[bright]
-        X, y = training.X.take(genes, axis=1)[rows], training.y[rows]
+        X, y = take_columns(training.X, genes)[rows], training.y[rows]
         if training.n_classes > 2:
             return genes[in_turn(relieff_by_class(X, y))[: self.max_genes]]
         return genes[np.argsort(-relieff(X, y), kind="stable")[: self.max_genes]]

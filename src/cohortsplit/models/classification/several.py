@@ -8,6 +8,7 @@ from scipy.special import log_softmax, softmax
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.models.classification.tuning import LEAST_SLOPE, softened_targets
+from cohortsplit.models.ranking.moderated_t import falling
 
 
 def in_turn(merit: Floats) -> Ints:
@@ -15,8 +16,11 @@ def in_turn(merit: Floats) -> Ints:
 
     One ranking for all would fill a panel with markers of the class that is easiest to tell.
     """
-    places = np.argsort(np.argsort(-merit, axis=1, kind="stable"), axis=1)
-    return np.lexsort((-merit.max(axis=0), places.min(axis=0)))
+    places = np.empty(merit.shape, np.intp)
+    for own, row in zip(places, merit, strict=True):
+        own[falling(row)] = np.arange(len(row))
+    by_merit, turns = falling(merit.max(axis=0)), places.min(axis=0)
+    return by_merit[np.argsort(turns[by_merit] * len(turns) + np.arange(len(turns)))]
 
 
 def markers_in_turn(means: Floats) -> Ints:

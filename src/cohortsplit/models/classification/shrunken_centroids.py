@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from cohortsplit.arrays import Floats, Ints
+from cohortsplit.arrays import Floats, Ints, take_columns
 from cohortsplit.models.classification.base import LinearClassifier, TrainingSet
 from cohortsplit.models.classification.several import balanced_error, balanced_log_loss, markers_in_turn
 from cohortsplit.models.classification.tuning import best, count_errors, log_loss, unshrunk
@@ -139,7 +139,7 @@ class Centroids:
     def shrink(self, threshold: float) -> tuple[Ints, Floats, Any]:
         """The surviving genes, and the weights and intercept of the log-odds, or of each class's score."""
         genes = np.flatnonzero(self.size > threshold)
-        differences = self.differences.take(genes, axis=1)
+        differences = take_columns(self.differences, genes)
         shrunk = (differences - differences.clip(-threshold, threshold)) * self.errors[:, None]
         if len(self.counts) > 2:
             weights = (shrunk / self.scale[genes]).T

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import chdtrc, digamma, fdtrc, polygamma, stdtrit
+from scipy.special import chdtrc, digamma, fdtrc, stdtrit, zeta
 
 from cohortsplit.arrays import Floats, Ints
 from cohortsplit.models.ranking.moments import Moments
@@ -69,11 +69,11 @@ def _prior(variance: Floats, df: int) -> tuple[float, float]:
         return 0.0, 0.0
     floored = np.maximum(variance, 1e-5 * (np.median(variance) or 1.0))
     logs = np.log(floored) - digamma(df / 2) + np.log(df / 2)
-    excess = logs.var(ddof=1) - polygamma(1, df / 2)
+    excess = logs.var(ddof=1) - zeta(2, df / 2)
     if excess <= 0:
         return np.inf, float(floored.mean())
-    # 1/u < trigamma(u) < 1/u + 1/u^2, which brackets the root.
-    half_df = brentq(lambda u: polygamma(1, u) - excess, 0.5 / excess, 2 / excess + 2, xtol=1e-14)
+    # Trigamma is zeta(2, u), and lies between 1/u and 1/u + 1/u^2, which brackets the root.
+    half_df = brentq(lambda u: zeta(2, u) - excess, 0.5 / excess, 2 / excess + 2, xtol=1e-14)
     return 2 * half_df, float(np.exp(logs.mean() + digamma(half_df) - np.log(half_df)))
 
 
@@ -86,19 +86,19 @@ def rank_genes(moments: Moments, *, alpha: float | None = None) -> Ints:
     genes = np.flatnonzero(moments.varies)
     if len(moments.counts) > 2:
         overall = moderated_f(moments, genes)
-        ranked = genes[_falling(overall.f)]
+        ranked = genes[falling(overall.f)]
         if alpha is None:
             return ranked
         return ranked[: max(bisect_left(np.sort(overall.f)[::-1], alpha, key=overall.p_of), 1)]
     test = moderated_t(moments, genes)
     size = np.abs(test.t)
-    ranked = genes[_falling(size)]
+    ranked = genes[falling(size)]
     if alpha is None:
         return ranked
     return ranked[: max(np.count_nonzero(size > -stdtrit(test.df, alpha / 2)), 1)]
 
 
-def _falling(merit: Floats) -> Ints:
-    """Ties keep their order. The sort that ensures it is several times slower, so it waits for one."""
+def falling(merit: Floats) -> Ints:
+    """Best first. Ties keep their order: the sort that ensures it is far slower, so it waits for one."""
     order = np.argsort(-merit)
     return order if (np.diff(merit[order]) < 0).all() else np.argsort(-merit, kind="stable")

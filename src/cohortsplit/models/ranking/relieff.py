@@ -34,8 +34,9 @@ def _scaled_and_pulls(
     X: Floats, y: Ints, n_neighbors: int, sigma: float, first_rank: int
 ) -> tuple[Floats, Flags, Floats]:
     """The genes scaled to their range, which of them vary, and each sample's weights on its neighbours."""
-    low, span = X.min(axis=0), np.ptp(X, axis=0)
-    scaled = np.ascontiguousarray((X - low) / np.where(span > 0, span, 1.0))
+    scaled = np.subtract(X, X.min(axis=0), dtype=float, order="C")
+    span = scaled.max(axis=0)
+    scaled /= np.where(span > 0, span, 1.0)
     distances = np.zeros((len(y), len(y)))
     _add_distances(np.ascontiguousarray(scaled.T), distances)
     distances = distances + distances.T
@@ -74,9 +75,13 @@ def _add_distances(by_gene: Floats, distances: Floats) -> None:
 
 @compiled
 def _add_differences(scaled: Floats, pulls: Floats, weights: Floats) -> None:
-    for i in range(len(scaled)):
-        for j in range(i):
-            pull = pulls[i, j]
-            if pull != 0:
-                for gene in range(len(weights)):
-                    weights[gene] += pull * abs(scaled[i, gene] - scaled[j, gene])
+    for start in range(0, len(weights), 512):
+        end = start + 512  # A block of genes stays in cache.
+        sums = weights[start:end]
+        for i in range(len(scaled)):
+            for j in range(i):
+                pull = pulls[i, j]
+                if pull != 0:
+                    one, other = scaled[i, start:end], scaled[j, start:end]
+                    for gene in range(len(sums)):
+                        sums[gene] += pull * abs(one[gene] - other[gene])

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
+
 from cohortsplit.data.cohort import Cohort
 from cohortsplit.data.gene_matching import genes_among
 from cohortsplit.errors import InputError, Notice, counted, name_some
-from cohortsplit.evaluation.fitting import Work
+from cohortsplit.evaluation.fitting import Part, Table, Work
 from cohortsplit.evaluation.recipe import Recipe, cap_parameters
 from cohortsplit.models.catalogue import DEFAULT_PRIMARY, family, find_entry
 from cohortsplit.models.pathways.gene_sets import GeneSetMatch, match_gene_sets
@@ -62,6 +64,12 @@ class Training:
         return self.recipe.work(
             cohort.X, cohort.y, self.names, kind=kind, groups=cohort.groups, batches=cohort.batches
         )
+
+    def work_on(self, ids: Sequence[str]) -> Work:
+        """``on(ids).work()``, with no second copy of these samples in memory while the models are fitted."""
+        work, X = self.on(ids).work(), self.cohort.X
+        places = np.flatnonzero(X.index.isin(ids))
+        return work if len(places) == len(X) else replace(work, X=Part(Table.of(X), places))
 
     @property
     def uncapped(self) -> list[str]:

@@ -56,13 +56,13 @@ class Train(Stage[TrainRecord]):
     def make(self, work: Workspace) -> Product[TrainRecord]:
         settings, (whole, fixed) = work.settings, _read(work)
         sides = checked_sides(work, whole.cohort)
-        training = whole if sides is None else whole.on(sides.train)
-        fits = training.work()
+        ids = whole.cohort.X.index if sides is None else sides.train
         counts: dict[str, Any] = {"n_folds": settings.cv_folds, "n_repeats": settings.cv_repeats}
         trained = train_models(
-            fits, protocol=settings.protocol, rng=settings.seed, n_jobs=work.n_jobs, **counts
+            whole.work_on(ids), protocol=settings.protocol, rng=settings.seed, n_jobs=work.n_jobs, **counts
         )
-        ranked = _ranked(trained, training)
+        training = whole.on(ids)
+        fits, ranked = training.work(), _ranked(trained, training)
         primary = fixed or ranked[0]
         models = saved_models(trained, training, primary)
 
