@@ -13,6 +13,8 @@ N_SAMPLES, N_GENES = 300, 450_000
 
 def measure() -> str:
     with tempfile.TemporaryDirectory() as scratch:
+        # This compiles the inner loops, once for each installation.
+        command("demo", "--out", Path(scratch) / "demo")
         inputs, out = write_cohort(Path(scratch), N_SAMPLES, N_GENES), Path(scratch) / "study"
         peak = command("run", *inputs, "--cv-repeats", 1, "--jobs", 1, "--out", out).gigabytes
         n_train = (pd.read_csv(out / "split.csv")["set"] == "train").sum()
@@ -27,5 +29,6 @@ memory, with Python and its libraries.
 
 {table(["Training samples", "Matrix, GB", "Peak, GB", "Ratio", "Target"], [row])}
 
-The peak comes in training, which holds the cohort, its training set, and the copy that one fit is given.
+The peak comes in the elastic net's last fit, which holds the cohort, the training set, and that once more in
+single precision. Each further worker needs room for a fit of its own.
 """

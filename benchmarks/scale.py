@@ -1,4 +1,4 @@
-"""Each job's gain from a second core, and growth with samples and genes."""
+"""A plan's gain from a second core, and growth with samples and genes."""
 
 import tempfile
 from collections.abc import Callable
@@ -11,8 +11,6 @@ import pandas as pd
 
 import cohortsplit as cs
 from benchmarks.harness import command, table
-from cohortsplit.evaluation.final_models import train_models
-from cohortsplit.evaluation.recipe import Recipe
 
 TWO = ["--classifier", "ccp,nsc"]
 
@@ -66,13 +64,6 @@ def second_core(cohorts: dict[tuple[int, int], list[object]], folder: Path) -> s
         ("plan", 2_400, cs.plan_split),
         ("plan --variance bootstrap", 240, partial(cs.plan_split, variance="bootstrap")),
         ("plan --classifier nsc --n-splits 25", 240, slow_plan),
-        (
-            "train",
-            240,
-            lambda X, y, n_jobs: train_models(
-                Recipe().work(X, y, ["ccp", "nsc", "svm", "forest", "gp"]), n_jobs=n_jobs
-            ),
-        ),
     ]
     rows = []
     for number, (words, n_samples, function) in enumerate(jobs):
@@ -105,7 +96,7 @@ Whole commands by the clock, from start-up to the report, on simulated cohorts i
 
 {growth(cohorts, out)}
 
-### A second core
+### Planning on a second core
 
 22,000 genes, best of 2. The work is the Python call, with the matrix in memory. The command also starts up,
 reads the file and draws the report, which one core does. The target for the work is a speed-up of 1.6.

@@ -86,7 +86,8 @@ make them. One fold is timed for all 15, and R's start-up and reading are not co
 
 ### A second core
 
-Seconds by the clock. Starting up, reading, checking, splitting and scoring take one core.
+Seconds by the clock. Starting up, reading, checking, splitting and scoring take one core, and each worker
+has to import the libraries too, so the shorter study gains less.
 
 {table(["Study", "`--jobs 1`", "`--jobs 2`", "Gain", "Target"], cores)}
 """

@@ -1,5 +1,8 @@
-"""The names of the array types, and the pieces in which to work through a large matrix."""
+"""The names of the array types, and ways to work on a large matrix in little time and memory."""
 
+import ctypes
+import sys
+from contextlib import suppress
 from typing import TypeAlias
 
 import numpy as np
@@ -21,3 +24,10 @@ def column_blocks(values: Floats) -> list[slice]:
 def take_columns(values: Floats, columns: Ints) -> Floats:
     """A copy of columns that are known to exist. Checking that for every row would double the time."""
     return values.take(columns, axis=1, mode="clip")
+
+
+def return_freed_memory() -> None:
+    """The GNU C library keeps what a file's lines and later copies took, about a matrix's worth."""
+    if sys.platform == "linux":
+        with suppress(AttributeError):  # another C library
+            ctypes.CDLL(None).malloc_trim(0)

@@ -20,6 +20,7 @@ import joblib
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from cohortsplit.arrays import return_freed_memory
 from cohortsplit.errors import CohortWarning, InputError
 
 Shared = TypeVar("Shared")
@@ -221,4 +222,5 @@ def run_tasks(
         for result in results:
             finished.append(result)
             advance()
+    return_freed_memory()
     return finished

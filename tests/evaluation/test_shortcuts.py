@@ -13,6 +13,7 @@ from cohortsplit.data.expression import Expression
 from cohortsplit.errors import InputError
 from cohortsplit.evaluation.fitting import Part, Table
 from cohortsplit.models.classification.several import in_turn
+from cohortsplit.models.ranking.moderated_t import falling
 
 
 def test_a_part_of_a_table_gives_fits_and_workers_only_its_own_rows():
@@ -32,6 +33,11 @@ def test_normal_scores_share_ties_and_pass_over_gaps(axis):
     counts = np.maximum((~np.isnan(values)).sum(axis=axis, keepdims=True), 1)
     shares = (rankdata(values, axis=axis, nan_policy="omit") - 0.5) / counts
     np.testing.assert_array_equal(normal_scores(values, axis), ndtri(np.nan_to_num(shares, nan=0.5)))
+
+
+def test_falling_is_a_stable_sort_with_gaps_last():
+    merit = np.random.default_rng(0).choice([np.nan, -1, 0, 2, np.inf], size=500)
+    np.testing.assert_array_equal(falling(merit), np.argsort(-merit, kind="stable"))
 
 
 def test_classes_take_turns_and_ties_keep_their_order():

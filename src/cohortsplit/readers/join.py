@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from cohortsplit.arrays import return_freed_memory
 from cohortsplit.data.cohort import Cohort, natural_key
 from cohortsplit.data.labels import as_entries
 from cohortsplit.errors import InputError
 from cohortsplit.outcomes.declaration import Declaration
-from cohortsplit.readers import limits
 from cohortsplit.readers.files import Input
 from cohortsplit.readers.formats.known import load
 from cohortsplit.readers.matrix.orientation import Clues
@@ -133,7 +133,7 @@ def read_cohort(
         count_column=count_column,
     )
     given, profiles = read_files(samples, expression, request, id_column=id_column, header_row=header_row)
-    limits.return_freed_memory()
+    return_freed_memory()
     if profiles:
         take_design_columns(profiles, (outcome, group), time)
     joined = Joined.of(given, profiles, id_column, group, match_ids)

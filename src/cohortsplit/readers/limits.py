@@ -1,10 +1,8 @@
 """How large an input may be. Each limit is checked before the memory is spent."""
 
-import ctypes
 import math
 import os
 import sys
-from contextlib import suppress
 
 from cohortsplit.errors import InputError
 
@@ -91,10 +89,3 @@ def check_memory(name: str, needed: int) -> None:
             f"Reading {name} needs about {needed / 1e9:,.1f} GB of memory; this process may use "
             f"{memory() / 1e9:,.1f} GB.\n{LESS_MEMORY}"
         )
-
-
-def return_freed_memory() -> None:
-    """The GNU C library would keep all that a file's lines took, which is about as much as its matrix."""
-    if sys.platform == "linux":
-        with suppress(AttributeError):  # another C library
-            ctypes.CDLL(None).malloc_trim(0)

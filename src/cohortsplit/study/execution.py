@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from cohortsplit.arrays import return_freed_memory
 from cohortsplit.errors import InputError
 from cohortsplit.parallel import observer
 from cohortsplit.records import RECORDS
@@ -150,6 +151,7 @@ def _done(work: Workspace, stage: Stage[Any], record: Record, *, kept: bool) -> 
 
 
 def _make(study: Workspace, stage: Stage[Any], *, latest: Workspace) -> Stored:
+    return_freed_memory()
     provenance.status(study, stage)  # Even --force must not replace a result of a newer format.
     work = stage.view(study)
     asked = provenance.request(work, stage)

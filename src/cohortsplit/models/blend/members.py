@@ -63,9 +63,8 @@ def _net_path(gram: Floats, slopes: Floats, penalties: Floats) -> Floats:
                 change = new - weights[j]
                 weights[j], path[step, j], moved = new, new, moved + change * change
                 if change != 0:
-                    row = gram[j]
-                    for other in range(len(row)):
-                        slopes[other] -= change * row[other]
+                    for other in range(len(gram)):
+                        slopes[other] -= change * gram[j, other]
             if moved < _NET_TOLERANCE**2:
                 break
     return path

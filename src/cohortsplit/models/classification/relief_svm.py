@@ -10,7 +10,7 @@ from cohortsplit.models.classification.base import MappedLinearClassifier, Train
 from cohortsplit.models.classification.nu_svm import fit_nu_svm, fit_one_against_rest
 from cohortsplit.models.classification.several import balanced_log_loss, in_turn, softmax_slopes
 from cohortsplit.models.classification.tuning import auc, best, count_errors, logistic_slopes, panel_sizes
-from cohortsplit.models.ranking.moderated_t import rank_genes
+from cohortsplit.models.ranking.moderated_t import falling, rank_genes
 from cohortsplit.models.ranking.moments import Moments
 from cohortsplit.models.ranking.relieff import relieff, relieff_by_class
 
@@ -135,7 +135,7 @@ class ReliefSVM(MappedLinearClassifier):
         X, y = take_columns(training.X, genes)[rows], training.y[rows]
         if training.n_classes > 2:
             return genes[in_turn(relieff_by_class(X, y))[: self.max_genes]]
-        return genes[np.argsort(-relieff(X, y), kind="stable")[: self.max_genes]]
+        return genes[falling(relieff(X, y))[: self.max_genes]]
 
     def _tune(self, training: TrainingSet) -> tuple[Ints, float]:
         """The panel, and the slope of the probability map."""

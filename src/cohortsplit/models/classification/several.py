@@ -16,11 +16,11 @@ def in_turn(merit: Floats) -> Ints:
 
     One ranking for all would fill a panel with markers of the class that is easiest to tell.
     """
-    places = np.empty(merit.shape, np.intp)
+    places = np.empty(merit.shape)
     for own, row in zip(places, merit, strict=True):
         own[falling(row)] = np.arange(len(row))
     by_merit, turns = falling(merit.max(axis=0)), places.min(axis=0)
-    return by_merit[np.argsort(turns[by_merit] * len(turns) + np.arange(len(turns)))]
+    return by_merit[falling(-turns[by_merit])]
 
 
 def markers_in_turn(means: Floats) -> Ints:

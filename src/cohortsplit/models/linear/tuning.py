@@ -106,10 +106,10 @@ def elastic_net(
     genes = Genes.of(X, likelihood.order, weights)
     factor = len(penalized) / max(1, int(penalized.sum()))
     lasso, ridge = factor * l1_ratio, factor * (1 - l1_ratio)
-    fits = [
-        Fit(genes.Z, likelihood, own, np.where(spread > 0, spread * penalized, np.inf), lasso, ridge)
-        for own, spread in zip(weights, genes.spread, strict=True)
-    ]
+    fits = []
+    for own, scale in zip(weights, genes.spread, strict=True):
+        scale[:] = np.where(scale > 0, scale * penalized, np.inf)
+        fits.append(Fit(genes.Z, likelihood, own, scale, lasso, ridge))
     renew_slopes(fits)
     for fit in fits:
         fit.start()

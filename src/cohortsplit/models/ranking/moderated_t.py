@@ -99,6 +99,10 @@ def rank_genes(moments: Moments, *, alpha: float | None = None) -> Ints:
 
 
 def falling(merit: Floats) -> Ints:
-    """Best first. Ties keep their order: the sort that ensures it is far slower, so it waits for one."""
-    order = np.argsort(-merit)
-    return order if (np.diff(merit[order]) < 0).all() else np.argsort(-merit, kind="stable")
+    """Best first, and NaN last. Ties keep their order, as under a stable sort, which is far slower."""
+    keys = np.fmin(-merit, np.inf)
+    order = np.argsort(keys)
+    keys = keys[order]
+    if (rises := keys[1:] > keys[:-1]).all():
+        return order
+    return np.sort(np.r_[0, np.cumsum(rises)] * len(order) + order) % len(order)
