@@ -12,6 +12,7 @@ from tests.studies import (
     codes,
     command,
     files,
+    predictions,
     record,
     refusal,
     small_cohort,
@@ -54,6 +55,17 @@ def test_a_broker_cannot_refit_without_the_analysts_batches(tmp_path, ours):
 
     assert "trained with --batch er, and this study" in refusal("train", "--all-samples", "--out", broker)
     assert not (broker / "final-models").exists()
+
+
+def test_run_keeps_the_analysts_result_unless_it_is_forced(tmp_path, ours):
+    broker = scored_for_a_broker(tmp_path, ours, "--classifier", "ccp")
+    before, own = snapshot(broker, but=("report",)), ["run", "--classifier", "nsc", *FOLDS, "--out", broker]
+    command("run", "--out", broker)
+
+    assert "look at the test set again" in refusal(*own)
+    assert snapshot(broker, but=("report",)) == before
+    command(*own, "--train", "2/3", "--force")
+    assert record(broker, "score")["primary"] == "nsc"
 
 
 def test_a_broker_refits_on_the_genes_that_the_analysts_map_gave(tmp_path, ours):
@@ -112,6 +124,12 @@ def test_an_adapted_model_says_how_much_of_it_the_platform_lacks(tmp_path, ours)
         lost.append(found["transfer"]["blend"]["share_lost"])
 
     assert lost[0] > 0.1 and lost[1] == pytest.approx(lost[0], abs=0.001)
+
+    adapted = ["predict", "--models", tmp_path / "lab/models", "--out", tmp_path / "plain"]
+    command(*adapted, *fewer[:2])
+    assert predictions(tmp_path / "plain", "blend").equals(predictions(tmp_path / "by-lab", "blend"))
+    fewest = files(tmp_path / "fewest", SHEET[80:], X[80:].drop(columns=[*X.columns[::5], "g0001"]))[2:]
+    assert "--missing-genes mean does without" in refusal(*adapted, *fewest, "--force")
 
 
 @pytest.mark.parametrize("primary", ["best", "ccp"])

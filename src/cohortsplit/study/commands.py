@@ -23,6 +23,7 @@ from cohortsplit.study.store import settings_file
 from cohortsplit.study.store.folder import claimed
 from cohortsplit.study.store.formats import Stored
 from cohortsplit.study.store.ownership import PAGE, Place, report_place
+from cohortsplit.study.store.provenance import status
 from cohortsplit.study.store.snapshots import as_files, unused_removed
 from cohortsplit.study.workspace import Workspace
 
@@ -76,6 +77,8 @@ class Study(Shown):
             )
             if self._config and is_same and (repeated := repetition(work, self._config)):
                 return run_all(*repeated, force=force)
+            if work.settings.predictions and work.holds("score") and not force:
+                return _keep_outside_score(work, options)
             if work.settings.classifier == ("none",):
                 return run_all(work, [stage_named("check"), stage_named("signatures")], force=force)
             return run_all(work.changed(models="", predictions="", **_NO_NEW_MATRIX), force=force)
@@ -286,6 +289,18 @@ class Study(Shown):
             if self._config is not None:  # A file that was typed is checked as the option is.
                 asked = with_labels(asked.changed(label=""), asked.settings.label)
             yield with_labels(asked, label)
+
+
+def _keep_outside_score(work: Workspace, options: Mapping[str, Any]) -> dict[str, Stored]:
+    """`run` would put its own models' result in the place of the analysts', at the cost of a look."""
+    scoring = stage_named("score")
+    if any(map(_is_given, options.values())) or not status(work, scoring).current:
+        raise InputError(
+            f"{work.folder} was scored on predictions that were made elsewhere. `run` would train here, and "
+            "look at the test set again.\nAdd --force to do so, or redraw the report with `cohortsplit "
+            "report`."
+        )
+    return run_all(work, [scoring], force=False)
 
 
 def _is_given(value: Any) -> bool:

@@ -384,7 +384,10 @@ class SavedModel(Shown):
     def _allow_absent(self, absent: Ints, given: pd.Index, *, may_lack: bool, shares_none: bool) -> None:
         stopped = self.steps.stopped_without(absent)
         possible = not stopped and not (len(self._places) and np.isin(self._places, absent).all())
-        is_spared = self.steps.expects_absent and not np.isin(self._places, absent).any()
+        # An adapted model has no use for the genes that its reference lacked.
+        summary = self.trained_on.panel if self.adaptation else None
+        wanted = np.setdiff1d(absent, self._places[summary.sd == 0]) if summary else absent
+        is_spared = not len(wanted) or (self.steps.expects_absent and not np.isin(self._places, wanted).any())
         if possible and (may_lack or is_spared):
             return
         why = f" Its {stopped.noun} cannot do without so many." if stopped else ""
