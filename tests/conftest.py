@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 from pathlib import Path
@@ -6,10 +7,25 @@ import pytest
 from hypothesis import settings
 from PIL import Image
 
+from cohortsplit.report.files import svg_file
 from cohortsplit.report.render.artwork import Artwork
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector all that is loaded by now, as the command line does."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _without_waiting_for_the_disk():
+    """Only a power cut could tell, and the wait is a fifth of a small command's time."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", lambda descriptor: None)
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -21,6 +37,12 @@ def without_figures():
         blank = Artwork(b"", b"", dot.getvalue(), "")
         patch.setattr("cohortsplit.report.render.manuscript.artwork", lambda picture: blank)
         yield
+
+
+@pytest.fixture
+def with_figures(monkeypatch):
+    """Draw the report's figures in one test of a module that does without."""
+    monkeypatch.setattr("cohortsplit.report.page.svg_file", svg_file)
 
 
 @pytest.fixture(scope="session")

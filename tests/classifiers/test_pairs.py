@@ -22,6 +22,7 @@ from tests.studies import (
     survival_cohort,
 )
 
+pytestmark = pytest.mark.usefixtures("without_figures")
 FOLDS = ["--cv-folds", "3", "--cv-repeats", "1"]
 RELAPSE = ["--outcome", "relapse", "--positive", "yes"]
 KINDS = {

@@ -18,6 +18,7 @@ from cohortsplit.outcomes.truth import Truth
 from cohortsplit.planning.resampled.inputs import Inputs
 from tests.studies import DEATHS, SUBTYPES, codes, command, files, record, small_cohort
 
+pytestmark = pytest.mark.usefixtures("without_figures")
 RELAPSE = ["--outcome", "relapse", "--positive", "yes", "--classifier", "ccp"]
 KINDS = {
     "two": (RELAPSE, "auc", 0.5),
@@ -207,6 +208,7 @@ def test_a_study_gives_a_batch_no_credit(kind, tmp_path):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.usefixtures("with_figures")
 def test_a_real_signal_shows_within_batches(kind, tmp_path):
     outcome, key, chance = KINDS[kind]
     inputs = [*files(tmp_path, *batched_cohort(kind, 240, effect=2.5)), *outcome, *FAST]

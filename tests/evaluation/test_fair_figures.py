@@ -16,6 +16,7 @@ from tests.studies import (
     write_inputs,
 )
 
+pytestmark = pytest.mark.usefixtures("without_figures")
 FAST = ["--classifier", "ccp", "--cv-folds", "3", "--cv-repeats", "1"]
 RELAPSE = ["--outcome", "relapse", "--positive", "yes"]
 

@@ -13,6 +13,7 @@ from cohortsplit.preprocess.rank import Rank
 from cohortsplit.preprocess.transformer import Preprocessor
 from tests.studies import codes, command, predictions, record, refusal, small_cohort, write_inputs
 
+pytestmark = pytest.mark.usefixtures("without_figures")
 ONE_MODEL = ["--classifier", "ccp", "--cv-folds", "3", "--cv-repeats", "1"]
 KEPT = ("g0100", "g0101", "g0102")
 

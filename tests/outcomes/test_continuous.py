@@ -397,6 +397,7 @@ def test_withheld_predictions_are_scored_by_their_scores(whole, study, tmp_path)
     assert after["coverage"]["estimate"] is None
 
 
+@pytest.mark.usefixtures("with_figures")
 def test_the_final_model_and_study_take_numeric(tmp_path):
     (sheet, X), out = dose_cohort(), tmp_path / "study"
     samples, expression = files(tmp_path, sheet, X)[1::2]

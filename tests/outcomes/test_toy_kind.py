@@ -22,6 +22,8 @@ from cohortsplit.saved_state import Numbers
 from tests.claims.reading import Report, says
 from tests.studies import command, files, predictions, record, refusal, side, small_cohort, table
 
+pytestmark = pytest.mark.usefixtures("without_figures")
+
 
 @dataclass(frozen=True, eq=False)
 class Doses(Target):
@@ -157,6 +159,7 @@ def correlation(out, sheet):
     return np.corrcoef(predicted, sheet["dose"][predicted.index])[0, 1]
 
 
+@pytest.mark.usefixtures("with_figures")
 def test_it_goes_through_each_command_in_turn(tmp_path):
     (sheet, X), out = cohort(), tmp_path / "study"
     command("check", *declared(tmp_path, sheet, X), "--out", out)

@@ -11,6 +11,7 @@ from tests.claims.reading import Report, rounded, says
 from tests.studies import command, record, refusal, side, small_cohort, write_inputs
 from tests.study.test_format_1 import STORED
 
+pytestmark = pytest.mark.usefixtures("without_figures")
 ONE_MODEL = ["--cv-folds", 2, "--cv-repeats", 1, "--classifier"]
 
 
@@ -32,6 +33,7 @@ def test_a_plan_is_for_the_metric_asked_and_states_the_price(tmp_path, inputs):
     assert "no metric 'c_index'" in refusal("plan", "--metric", "c_index", "--force", "--out", tmp_path)
 
 
+@pytest.mark.usefixtures("with_figures")
 def test_recruit_stores_and_shows_what_the_function_gives(tmp_path, inputs):
     printed = command("recruit", *inputs, "--sizes", "200,400", "--half-width", 0.08, "--out", tmp_path)
     stored, report = record(tmp_path, "recruit"), Report(tmp_path)
@@ -95,7 +97,6 @@ def test_the_plan_says_why_the_headline_is_another_figure(tmp_path, inputs):
         (["enet"], "blend", "a quicker form of blend, since planning for enet is slow"),
     ],
 )
-@pytest.mark.usefixtures("without_figures")
 def test_run_plans_for_its_primary_or_says_what_stood_in(tmp_path, options, model, caveat):
     inputs = write_inputs(tmp_path / "data", *small_cohort(70, 20, effect=1.2))
     printed = command("run", *inputs, "--n-splits", 10, *ONE_MODEL, *options, "--out", tmp_path)
@@ -111,7 +112,6 @@ def test_the_papers_method_has_the_papers_classifier_and_metric(tmp_path, inputs
     assert (plan["model"], plan["metric"], plan["in_place_of"]) == ("ccp", "accuracy", None)
 
 
-@pytest.mark.usefixtures("without_figures")
 def test_a_plan_outlasts_a_later_choice_of_models_and_is_repeated_as_it_was_made(tmp_path, inputs):
     first, second = tmp_path / "first", tmp_path / "second"
     command("plan", *inputs, "--n-splits", 10, "--out", first)
@@ -141,6 +141,7 @@ def survival(sheet, X):
     return ["--outcome", "relapse", "--positive", "yes", "--time", "years"], "c_index", strata
 
 
+@pytest.mark.usefixtures("with_figures")
 @pytest.mark.parametrize("declare", [several_classes, survival])
 def test_every_kind_of_outcome_is_planned_for_its_headline(tmp_path, declare):
     sheet, X = small_cohort(90, 30, effect=1.5)

@@ -13,6 +13,7 @@ from cohortsplit.readers import read_matrix, read_sheet
 from tests.readers.examples import SHEET, VALUES, refusal, said
 from tests.studies import command, record, survival_cohort
 
+pytestmark = pytest.mark.usefixtures("without_figures")
 CLINICAL = [
     "project.project_id", "cases.case_id", "cases.consent_type", "cases.days_to_consent",
     "cases.submitter_id",

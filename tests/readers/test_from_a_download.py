@@ -12,6 +12,7 @@ import cohortsplit as cs
 from cohortsplit.classifiers import Combiner
 from tests.studies import QUICK, command, record, refusal, side, small_cohort, table, write_inputs
 
+pytestmark = pytest.mark.usefixtures("without_figures")
 CCP = [*QUICK[2:], "--classifier", "ccp"]
 OUTCOME = ["--outcome", "relapse", "--positive", "yes"]
 GENES = [f"ENSG{j:011d}" for j in range(40)]

@@ -1,8 +1,9 @@
 """Put the sections together."""
 
 import re
+from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
 
 from cohortsplit.parallel import map_on_started
@@ -27,6 +28,18 @@ def draw_report(contents: Contents) -> dict[str, bytes]:
             pictures[block.name] = Markup(inline_svg(svg))  # Matplotlib has escaped the text inside.
         elif isinstance(block, Table):
             files[f"{FOLDER}/{block.name}.csv"] = csv_file(block)
+    files["report.html"] = _template().render(
+        answer=report.answer,
+        sections=report.sections,
+        pictures=pictures,
+        folder=FOLDER,
+        version=__version__,
+    )
+    return {name: text.encode() for name, text in files.items()}
+
+
+@cache
+def _template() -> Template:
     environment = Environment(
         loader=PackageLoader("cohortsplit.report"),
         autoescape=True,
@@ -36,14 +49,7 @@ def draw_report(contents: Contents) -> dict[str, bytes]:
     )
     environment.filters["kind"] = lambda value: type(value).__name__
     environment.filters["prose"] = _prose
-    files["report.html"] = environment.get_template("report.html").render(
-        answer=report.answer,
-        sections=report.sections,
-        pictures=pictures,
-        folder=FOLDER,
-        version=__version__,
-    )
-    return {name: text.encode() for name, text in files.items()}
+    return environment.get_template("report.html")
 
 
 def _prose(text: str) -> Markup:
