@@ -155,18 +155,19 @@ def _mixtures(
 ) -> tuple[Floats, Floats, Floats]:
     """For each candidate, by EM over the level alone: its log likelihood, the samples' mix, and the level."""
     n_dimensions = max(int(np.any(centres, axis=0).sum()), 1)
-    scaled, levels = positions / spreads[:, None, None], -shares @ centres
+    # Samples run along the last axis, since NumPy is slow over a short one.
+    scaled, levels = np.ascontiguousarray(positions.T) / spreads[:, None, None], -shares @ centres
+    heights, variances = (shares / variances ** (n_dimensions / 2))[..., None], variances[:, None]
+    lengths = np.sum(centres**2, axis=1, keepdims=True)
     for _ in range(_N_STEPS):
-        own = scaled - levels[:, None]
-        squares = np.sum(own**2, axis=2)[..., None] - 2 * own @ centres.T + np.sum(centres**2, axis=1)
-        closeness = 1 / (1 + squares / variances / (_TAILS - 2))
-        density = (shares / variances ** (n_dimensions / 2))[:, None] * closeness ** (
-            (_TAILS + n_dimensions) / 2
-        )
-        total = density.sum(axis=2, keepdims=True) + 1e-300
+        own = scaled - levels[..., None]
+        squares = np.sum(own**2, axis=1, keepdims=True) - 2 * centres @ own + lengths
+        closeness = 1 / (1 + squares / (variances * (_TAILS - 2)))
+        density = heights * closeness ** ((_TAILS + n_dimensions) / 2)
+        total = density.sum(axis=1, keepdims=True) + 1e-300
         members = density / total
         weights = members * closeness / variances
-        pull = np.sum(weights.sum(axis=2)[..., None] * own - weights @ centres, axis=1)
+        pull = np.sum(weights.sum(axis=1, keepdims=True) * own, axis=2) - weights.sum(axis=2) @ centres
         levels = levels + pull / (weights.sum(axis=(1, 2))[:, None] + 1e-300)
     fit = np.log(total).sum(axis=(1, 2)) - len(positions) * n_dimensions * np.log(spreads)
-    return fit, members.mean(axis=1), levels * spreads[:, None]
+    return fit, members.mean(axis=2), levels * spreads[:, None]

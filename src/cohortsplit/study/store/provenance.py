@@ -2,6 +2,7 @@
 
 import platform
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib.metadata import version
 from typing import Any, Generic
 
@@ -44,14 +45,18 @@ def request(work: Workspace, stage: Stage[Any]) -> Provenance:
 
 def stamp(asked: Provenance, stage: Stage[Any], product: Product[Any]) -> Provenance:
     """The provenance of a new result, from the request as it stood before any input was read."""
-    libraries = {name: version(name) for name in _LIBRARIES}
     return replace(
         asked,
         outputs={name: digest(content) for name, content in product.files.items() if name in stage.products},
         follows=product.follows,
         audited=True,
-        versions={"cohortsplit": __version__, "python": platform.python_version(), **libraries},
+        versions={"cohortsplit": __version__, "python": platform.python_version(), **_libraries()},
     )
+
+
+@cache
+def _libraries() -> dict[str, str]:
+    return {name: version(name) for name in _LIBRARIES}
 
 
 def status(work: Workspace, stage: Stage[Result]) -> Status[Result]:
