@@ -19,7 +19,7 @@ def measure() -> str:
         peak = command("run", *inputs, "--cv-repeats", 1, "--jobs", 1, "--out", out).gigabytes
         n_train = (pd.read_csv(out / "split.csv")["set"] == "train").sum()
     size = 8 * N_SAMPLES * N_GENES / 1e9
-    row = [n_train, f"{size:.2f}", f"{peak:.2f}", f"{peak / size:.1f}", "under 3"]
+    row = [n_train, f"{size:.2f}", f"{peak:.2f}", f"{peak / size:.2f}", "under 3"]
     return f"""
 ## Memory
 

@@ -69,7 +69,7 @@ def gene_names(X: Any) -> NDArray[np.object_] | None:
     if not isinstance(X, pd.DataFrame):
         return None
     if X.columns.inferred_type == "string" or X.columns.empty:
-        return np.array(X.columns, dtype=object)
+        return np.asarray(X.columns, dtype=object)
     if X.columns.equals(pd.RangeIndex(X.shape[1])):
         return None
     return np.array([str(name) for name in X.columns], dtype=object)
@@ -127,7 +127,7 @@ def find_genes(estimator: Any, X: Any) -> Ints | None:
             return None  # Otherwise these are a frame's default columns, reordered.
     if known is None or given is None:
         return None
-    if np.array_equal(known, given):
+    if known is given or np.array_equal(known, given):
         return np.arange(len(given))
     names, trained = pd.Index(given), pd.Index(known)
     repeated = names[names.duplicated()].intersection(trained).union(trained[trained.duplicated()].unique())

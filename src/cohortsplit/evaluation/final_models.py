@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from cohortsplit.arrays import return_freed_memory
 from cohortsplit.evaluation.cross_validation import CVResult, summarise_folds
 from cohortsplit.evaluation.cutoffs import cutoff_from, hold_out_with_cutoff
 from cohortsplit.evaluation.fitting import Fit, Work, hold_out, train
@@ -91,5 +92,6 @@ def _model_seed(rng: Seed, drawn: np.random.SeedSequence) -> int:
 def _run(work: Work, task: Fit | _FinalFit) -> Any:
     if isinstance(task, Fit):
         return hold_out_with_cutoff(work, task)
+    return_freed_memory()  # These fits are the largest.
     model = clone(work.estimators[task.name]).set_params(classify__random_state=task.seed)
     return train(model, work, np.arange(len(work.truth.target)))
