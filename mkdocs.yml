@@ -94,7 +94,9 @@ nav:
       - Reading speed: results/reading.md
       - Scale: results/scale.md
       - Limits: results/limits.md
-      - Waiting: results/waiting.md
+      - Start-up: results/waiting.md
+      - A whole study: results/whole_study.md
+      - Memory: results/memory.md
       - Further checks: results/checks.md
   - Other tools: alternatives.md
   - Contributing: contributing.md
