@@ -5,8 +5,19 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 REFERENCE = Path(__file__).parent / "reference"
+
+
+def quick_only(cases, *places):
+    """Cases of one code path, to parametrize by. All but those at these places are marked slow."""
+    return [
+        pytest.param(
+            *(case if isinstance(case, tuple) else [case]), marks=[pytest.mark.slow] * (i not in places)
+        )
+        for i, case in enumerate(cases)
+    ]
 
 
 def reference(name):

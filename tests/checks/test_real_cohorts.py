@@ -3,6 +3,7 @@ import pytest
 
 from cohortsplit import ExpressionTransformer, read_cohort
 from tests.checks.cohorts import pairs_in, warned
+from tests.support import quick_only
 
 CONFOUNDED = "outcome_is_batch"
 # The outcome, the transform, and a text that each warning holds.
@@ -27,7 +28,7 @@ COHORTS = {
 }
 
 
-@pytest.mark.parametrize("name", COHORTS)
+@pytest.mark.parametrize("name", quick_only(COHORTS, 0, 6, 7))
 def test_a_real_cohort_raises_its_known_warnings_and_planted_copies_are_found(real_data, name):
     outcome, method, expected = COHORTS[name]
     folder = real_data / "cohorts" / name

@@ -21,6 +21,7 @@ from tests.studies import (
     subtype_cohort,
     survival_cohort,
 )
+from tests.support import quick_only
 
 pytestmark = pytest.mark.usefixtures("without_figures")
 FOLDS = ["--cv-folds", "3", "--cv-repeats", "1"]
@@ -74,6 +75,7 @@ def test_the_rules_pair_a_rising_gene_with_a_falling_one():
     assert len(set(model.selected_features_)) == 6
 
 
+@pytest.mark.slow
 def test_one_marker_finds_a_gene_of_its_own_level_to_cross():
     accuracies = []
     for seed in range(8):
@@ -132,7 +134,7 @@ def test_no_rule_names_a_constant_gene():
     assert not {"g20", "g21", "g22"} & set(GenePairs(12).fit(X, y).selected_features_)
 
 
-@pytest.mark.parametrize("effect", [0, 0.7])
+@pytest.mark.parametrize("effect", quick_only([0, 0.7], 1))
 def test_probabilities_are_calibrated_on_new_samples(effect):
     new, truth = crossing(2000, effect=effect, seed=50)
     found = np.array(

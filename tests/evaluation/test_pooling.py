@@ -95,6 +95,7 @@ def test_undefined_members_are_counted_and_perfect_ones_are_kept():
     assert pool([unknown[0], two[0]]).summary == two[0][0]
 
 
+@pytest.mark.slow
 def test_ten_sites_with_a_high_auc_are_pooled_without_bias():
     rng = np.random.default_rng(0)
     found = np.array([astuple(pool([site(rng, 0.9, 30) for _ in range(10)]).summary) for _ in range(100)])

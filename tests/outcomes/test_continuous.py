@@ -26,6 +26,7 @@ from tests.studies import (
     side,
     table,
 )
+from tests.support import quick_only
 
 pytestmark = pytest.mark.usefixtures("without_figures")
 FOLDS = ["--cv-folds", 3, "--cv-repeats", 1]
@@ -174,7 +175,9 @@ def test_another_cohort_is_judged_against_the_training_mean(whole, study, tmp_pa
     assert "against their own mean" not in Report(whole.out).text
 
 
-@pytest.mark.parametrize("convert", [lambda y: y / 1000, lambda y: 12 * y, np.log2, lambda y: y + 60])
+@pytest.mark.parametrize(
+    "convert", quick_only([lambda y: y / 1000, lambda y: 12 * y, np.log2, lambda y: y + 60], 0, 3)
+)
 def test_a_cohort_in_another_unit_stops(whole, study, tmp_path, convert):
     sheet, X = whole.other
     words = [

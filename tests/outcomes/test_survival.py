@@ -22,6 +22,7 @@ from tests.studies import (
     survival_cohort,
     table,
 )
+from tests.support import quick_only
 
 pytestmark = pytest.mark.usefixtures("without_figures")
 FOLDS = ["--cv-folds", 3, "--cv-repeats", 1]
@@ -193,7 +194,9 @@ def test_another_programs_bare_scores_are_scored(study, whole, tmp_path):
     assert "held-out" not in Report(study).classed("headline")
 
 
-@pytest.mark.parametrize(("column", "factor"), [("months", 365.25 / 12), ("years", 1 / 12), ("time", 1 / 12)])
+@pytest.mark.parametrize(
+    ("column", "factor"), quick_only([("months", 365.25 / 12), ("years", 1 / 12), ("time", 1 / 12)], 0, 1)
+)
 def test_another_unit_of_time_is_caught_and_converted(study, other, tmp_path, column, factor):
     sheet, X = other
     command("validate", "--name", "same", *files(tmp_path / "a", sheet, X), "--out", study)

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 import cohortsplit as cs
-from tests.support import simulate
+from tests.support import quick_only, simulate
 
 X, Y = simulate(120, 300)
 
@@ -41,7 +41,7 @@ def test_the_advice_follows_from_the_curve(plan):
     json.dumps(plan.to_dict(), allow_nan=False)
 
 
-@pytest.mark.parametrize("n_train", [30, 60, 90, 110])
+@pytest.mark.parametrize("n_train", quick_only([30, 60, 90, 110], 1))
 def test_the_two_methods_agree_on_simulated_cohorts(n_train):
     """At the same alpha and averaged over 12 cohorts: the error to 0.02, and the RMSE to a fifth."""
     model = cs.simulate_split(120, n_informative=10, effect=1.0, n_genes=300, n_replicates=300).curve

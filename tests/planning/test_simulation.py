@@ -10,7 +10,7 @@ from cohortsplit import InputError, simulate_split
 from cohortsplit.classifiers import CompoundCovariate
 from cohortsplit.outcomes.binary.auc import auc_interval
 from cohortsplit.planning.simulated.replicates import optimal_alpha, separation
-from tests.support import reference
+from tests.support import quick_only, reference
 
 SMALL = {"n_informative": 5, "effect": 1.0, "n_genes": 200, "n_replicates": 100}
 
@@ -22,7 +22,9 @@ def test_expected_accuracy_and_best_alpha_match_mkmisc():
         assert ndtr(separation(optimal_alpha(*model), *model)) == pytest.approx(case["pcc_R"], abs=1e-4)
 
 
-@pytest.mark.parametrize(("correlation", "given"), [(0, False), (0.6, False), (-0.2, False), (0.6, True)])
+@pytest.mark.parametrize(
+    ("correlation", "given"), quick_only([(0, False), (0.6, False), (-0.2, False), (0.6, True)], 1)
+)
 def test_the_accuracy_is_that_of_the_real_classifier_on_real_draws(correlation, given):
     covariance = block_diag(*[(1 - correlation) * np.eye(4) + correlation] * 10)
     genes = {"covariance": 9 * covariance} if given else {"correlation": correlation, "block_size": 4}

@@ -11,6 +11,7 @@ import pytest
 import cohortsplit as cs
 from cohortsplit.classifiers import Combiner
 from tests.studies import QUICK, command, record, refusal, side, small_cohort, table, write_inputs
+from tests.support import quick_only
 
 pytestmark = pytest.mark.usefixtures("without_figures")
 CCP = [*QUICK[2:], "--classifier", "ccp"]
@@ -37,7 +38,7 @@ def star_files(folder, X):
         Path(folder, f"{sample}_ReadsPerGene.out.tab").write_text(f"N_unmapped\t9\t9\t9\n{rows}")
 
 
-@pytest.mark.parametrize("named", ["counts", "counts/*.tab"])
+@pytest.mark.parametrize("named", quick_only(["counts", "counts/*.tab"], 1))
 def test_a_folder_gives_the_study_of_its_matrix_and_is_hashed_whole(cohort, named):
     sheet, X = cohort
     options = [*CCP, "--transform", "logcpm", "--train", "70%"]
@@ -172,7 +173,7 @@ def test_score_names_test_samples_that_have_no_outcome(cohort):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the cap is read from /proc")
-@pytest.mark.parametrize("spare_mb", [30, 100])
+@pytest.mark.parametrize("spare_mb", quick_only([30, 100], 0))
 def test_a_memory_cap_ends_in_a_message(cohort, spare_mb):
     command("check", *write_inputs(Path(), *cohort), "--out", "small")
     row = ",".join(["1"] * 400)

@@ -29,6 +29,7 @@ from tests.studies import (
     subtype_cohort,
     survival_cohort,
 )
+from tests.support import quick_only
 
 pytestmark = pytest.mark.filterwarnings("ignore:The reference's mix")
 
@@ -263,6 +264,7 @@ def test_labels_follow_a_lab_with_higher_outcomes_and_its_intervals_cover(labs):
     assert 0.82 < np.mean((low <= y[OTHERS]) & (y[OTHERS] <= high)) < 0.97
 
 
+@pytest.mark.slow
 def test_the_stated_error_is_about_the_true_one_and_falls_with_the_reference(labs):
     lab = labs("survival")
     wanted, found = answers(lab.model.adapt(lab.theirs[100:]), lab.theirs[:100]), {}
@@ -274,6 +276,7 @@ def test_the_stated_error_is_about_the_true_one_and_falls_with_the_reference(lab
     assert found[50] < found[12]
 
 
+@pytest.mark.slow
 def test_another_class_mix_costs_under_half_of_what_it_costs_plain_alignment():
     _, aligned, adapted, _ = np.mean([simulated(10, 1.0, 0.0, 1.0, 30, seed) for seed in range(4)], axis=0)
     assert aligned > 0.04 and adapted < aligned / 2
@@ -324,9 +327,7 @@ def test_a_model_that_was_sent_alone_is_adapted_and_its_folder_predicts_by_the_a
     assert "training_unchecked" in codes(record(tmp_path / "lab", "predictions"))
 
 
-@pytest.mark.parametrize(
-    "kind", [pytest.param(kind, marks=[pytest.mark.slow] * (kind != "two_classes")) for kind in KINDS]
-)
+@pytest.mark.parametrize("kind", quick_only(KINDS, 0))
 def test_every_model_is_adapted_and_gives_one_result_in_any_batch(kind, tmp_path):
     sheet, X = KINDS[kind][0]()
     sets = ("\t".join([f"set{k}", "", *X.columns[k::4][:8]]) for k in range(4))

@@ -8,6 +8,7 @@ import pytest
 from filelock import FileLock
 
 from tests.studies import RUN, attempt, command, record, refusal, results, snapshot
+from tests.support import quick_only
 
 
 def page(folder):
@@ -130,7 +131,7 @@ class Killed(BaseException):
     pass
 
 
-@pytest.mark.parametrize("renames_done", [0, 1, 2, 5, 8, 10, 13, 14, 17, 20, 22, 24])
+@pytest.mark.parametrize("renames_done", quick_only([0, 1, 2, 5, 8, 10, 13, 14, 17, 20, 22, 24], 1, 4, 7, 11))
 def test_a_run_killed_between_any_two_renames_ends_as_an_uninterrupted_one(
     study, inputs, tmp_path, monkeypatch, renames_done
 ):

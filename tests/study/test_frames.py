@@ -11,6 +11,7 @@ import pytest
 from cohortsplit import InputError, Study
 from tests.outcomes.test_every_kind import CASES, FOLDS
 from tests.studies import command, files, record, side, small_cohort, snapshot, table
+from tests.support import quick_only
 
 pytestmark = pytest.mark.usefixtures("without_figures")
 SHEET, X = small_cohort(150, 30)
@@ -29,7 +30,7 @@ def as_keywords(words):
     }
 
 
-@pytest.mark.parametrize("kind", [name for name in CASES if name != "dose"])
+@pytest.mark.parametrize("kind", quick_only([name for name in CASES if name != "dose"], 0, 3))
 def test_every_kind_gives_the_numbers_of_its_files(kind, tmp_path):
     cohort, declaration, model, _ = CASES[kind]
     (sheet, matrix), options = cohort(), [*declaration, *FOLDS, "--classifier", model, "--train", "2/3"]

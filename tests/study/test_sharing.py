@@ -52,6 +52,16 @@ WITH_EVERY_MODEL = {
     "survival": "none",
     "continuous": "none",
 }
+every_study = pytest.mark.parametrize(
+    ("kind", "transform"),
+    [
+        pytest.param(
+            kind, name, marks=[pytest.mark.slow] * (kind != "two_classes" and name != WITH_EVERY_MODEL[kind])
+        )
+        for kind in KINDS
+        for name in TRANSFORMS
+    ],
+)
 OWN = """from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
@@ -145,16 +155,14 @@ def leaks(folder, sheet, X, sizes, starts=("models/", "final-models/")):
             yield f"{name} has one patient's outcome"
 
 
-@pytest.mark.parametrize("transform", TRANSFORMS)
-@pytest.mark.parametrize("kind", KINDS)
+@every_study
 def test_the_models_hold_nothing_of_one_patient(studies, kind, transform):
     study = studies(kind, transform)
     assert {path.name for path in (study.out / "models").iterdir()} >= {*study.names, "combined"}
     assert list(leaks(study.out, study.sheet, study.X, {N_TRAIN, N_SAMPLES})) == []
 
 
-@pytest.mark.parametrize("transform", TRANSFORMS)
-@pytest.mark.parametrize("kind", KINDS)
+@every_study
 def test_the_report_holds_nothing_of_one_patient(studies, kind, transform):
     study = studies(kind, transform)
     assert list(leaks(study.out, study.sheet, study.X, set(), ("report",))) == []

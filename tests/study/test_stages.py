@@ -20,6 +20,7 @@ from tests.studies import (
     table,
     write_inputs,
 )
+from tests.support import quick_only
 
 
 def test_stages_one_at_a_time_equal_run(study, inputs, tmp_path):
@@ -172,6 +173,7 @@ def test_test_samples_change_nothing_that_train_writes(study, tmp_path):
     assert written[0] == written[1]
 
 
+@pytest.mark.slow
 def test_shuffled_labels_score_at_chance(tmp_path):
     sheet, X = small_cohort(80)
     aucs = []
@@ -188,15 +190,18 @@ def test_shuffled_labels_score_at_chance(tmp_path):
 
 @pytest.mark.parametrize(
     "save",
-    [
-        lambda frame, path: frame.to_csv(
-            path, sep=";", decimal=",", encoding="utf-8-sig", lineterminator="\r\n"
-        ),
-        lambda frame, path: frame.to_csv(path, sep="\t", encoding="utf-16"),
-        lambda frame, path: frame.to_csv(path, sep=" ", index_label=False, quoting=2),
-        lambda frame, path: frame.to_csv(path, compression="gzip"),
-        lambda frame, path: frame.to_excel(path, startrow=2, startcol=1, engine="openpyxl"),
-    ],
+    quick_only(
+        [
+            lambda frame, path: frame.to_csv(
+                path, sep=";", decimal=",", encoding="utf-8-sig", lineterminator="\r\n"
+            ),
+            lambda frame, path: frame.to_csv(path, sep="\t", encoding="utf-16"),
+            lambda frame, path: frame.to_csv(path, sep=" ", index_label=False, quoting=2),
+            lambda frame, path: frame.to_csv(path, compression="gzip"),
+            lambda frame, path: frame.to_excel(path, startrow=2, startcol=1, engine="openpyxl"),
+        ],
+        0,
+    ),
     ids=["continental", "unicode-text", "write.table", "gzip", "excel"],
 )
 def test_spelling_and_order_of_the_files_change_no_result(study, tmp_path, save):
