@@ -205,22 +205,32 @@ def run_tasks(
     n_workers = count_workers(n_jobs)
     if sklearn := sys.modules.get("sklearn"):  # What `set_config` sets holds for one thread only.
         function = partial(_configured, sklearn.get_config(), function)
-    results: Iterable[Result]
-    if (runner := remote_runner.get()) is not None:
-        results = runner(function, shared, tasks)
-    elif n_workers == 1 or len(tasks) <= 1:
-        results = (run_task(function, shared, task) for task in tasks)
-    else:
-        pool = (
-            joblib.Parallel(n_workers, backend="threading", return_as="generator")
-            if threads
-            else _processes(n_workers)
-        )
-        results = pool(joblib.delayed(run_task)(function, shared, task) for task in tasks)
-    finished = []
-    with observer.get().track(label, len(tasks)) as advance:
-        for result in results:
-            finished.append(result)
-            advance()
+    # Only the thread that first limited BLAS may do so again, so this one does it for the pool's.
+    with one_blas_thread if threads else nullcontext():
+        results, finished = _results(function, shared, tasks, n_workers, threads), []
+        with observer.get().track(label, len(tasks)) as advance:
+            for result in results:
+                finished.append(result)
+                advance()
     return_freed_memory()
     return finished
+
+
+def _results(
+    function: Callable[[Shared, Task], Result],
+    shared: Shared,
+    tasks: Sequence[Task],
+    n_workers: int,
+    threads: bool,
+) -> Iterable[Result]:
+    if (runner := remote_runner.get()) is not None:
+        return runner(function, shared, tasks)
+    if n_workers == 1 or len(tasks) <= 1:
+        return (run_task(function, shared, task) for task in tasks)
+    pool = (
+        joblib.Parallel(n_workers, backend="threading", return_as="generator")
+        if threads
+        else _processes(n_workers)
+    )
+    results: Iterable[Result] = pool(joblib.delayed(run_task)(function, shared, task) for task in tasks)
+    return results

@@ -145,7 +145,9 @@ def test_it_has_the_parts_of_a_paper_and_a_file_for_each_figure(finished):
     }
     assert set(re.findall(r"\[\d+\]", methods)) == {one.split()[0] for one in word.styled("Bibliography")}
     assert len(word.tables[-1][1]) == 1 + 52  # TRIPOD+AI's items
-    assert {row[2] for row in word.tables[-1][1] if row[0] in ("6c", "25")} == {"Only the authors can say."}
+    scored, checklist = record(folder, "score"), {row[0]: row[2] for row in word.tables[-1][1]}
+    for item, key in (("6c", "interaction"), ("25", "comparisons")):
+        assert (checklist[item] == "Only the authors can say.") == (not scored.get(key))
     assert all((folder / name).is_file() for name in re.findall(r"report_files/\S+\.csv", word.text))
 
 

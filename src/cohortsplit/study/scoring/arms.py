@@ -56,7 +56,7 @@ def read_arms(text: str | None, cohort: Cohort) -> Arms | None:
     if column in (cohort.outcome, *(cohort.kind.other_columns.values() if cohort.kind else ())):
         raise InputError(f"--treatment names '{column}', which is the outcome.\nName the column of arms.")
     cells = cohort.samples[column]
-    factor = read_factor(column, cells.mask(cells.astype(str).map(fold).isin(_UNKNOWN)))
+    factor = read_factor(column, cells.mask(cells.map(str).map(fold).isin(_UNKNOWN)))
     levels = {fold(one): one for one in sorted(factor.labels, key=natural_key) if one != MISSING}
     shown = name_some(map(repr, levels.values()), _MOST_ARMS)
     if not 2 <= len(levels) <= _MOST_ARMS:
