@@ -16,9 +16,9 @@ STUDIES = {
     "rosenwald": f"--outcome class --positive GCB --balance ipi,dead {TWO}",
     "golub": (
         "--outcome class --positive AML --balance tissue,sex --transform log2 --floor 10 --median-center "
-        f"{TWO}"
+        f"--batch none {TWO}"
     ),
-    "nki": f"--outcome metastasis --positive metastasis --balance er,node_positive,age,grade,size_cm {TWO}",
+    "nki": f"--outcome er --positive ER- --balance node_positive,age,grade,size_cm {TWO}",
     "wang_286x300": f"--outcome relapse --positive relapse --balance er,age,grade,t_stage {TWO}",
     "montpick_counts": f"--outcome gender --positive male --balance population --transform logcpm {TWO}",
     "scanb": "--outcome er_status --positive negative --balance age_at_diagnosis,her2_status,nhg",
@@ -133,6 +133,7 @@ def measure() -> str:
 One `run` on each cohort with seed 0, on all cores. scanb has all nine classifiers and the hallmark gene
 sets, and the others `blend`, `ccp` and `nsc`.
 Intervals are 95%. Memory is summed over the command and its workers.
+golub needs `--batch none`: its classes came from different hospitals, so its figure may partly be theirs.
 
 {studies}
 
