@@ -196,10 +196,13 @@ def test_real_strangers_are_not_accused(real_data):
     for name in breast:
         prints = Fingerprints.of(cohorts[name])
         assert not any(prints.seen(cohorts[other]).reasons for other in breast if other != name)
+    sheet = pd.read_csv(real_data / "cohorts/ovarian_pooled/samples.csv", index_col=0)
+    listed = sheet["suspected_duplicate_group"][cohorts["ovarian_pooled"].index]
+    twins = listed[1::2].index[listed[1::2].isin(listed[::2].dropna())]  # as its curators found them
     for name, X in cohorts.items():
         accused = Fingerprints.of(X.iloc[::2]).seen(X.iloc[1::2]).reasons
         # Khan's EWS-C6 is a near copy of EWS-C9, as the check for duplicates also finds (r = 0.99).
-        assert accused.keys() <= {"EWS-T13", "TEST-21", "EWS-C6"}, name
+        assert accused.keys() <= {"EWS-T13", "TEST-21", "EWS-C6", *twins}, name
 
 
 @pytest.mark.parametrize("most_cells", [6_000_000, 1])
