@@ -184,7 +184,7 @@ def test_a_step_over_all_genes_does_without_a_few_but_not_many(flags, tmp_path):
     highest = X.mean().drop(model.panel).sort_values().index[::-1]
 
     # Without the highest twentieth, a plain median falls by 0.13, and a plain library by 0.28 in log2.
-    known, present, _ = model._known_genes(X.drop(columns=highest[:50]), may_lack=True)
+    known, present, _ = model._needed.find(X.drop(columns=highest[:50]), may_lack=True)
     error = model.steps.transform_genes(known, present, None) - model.steps.transform(X)
     assert error.abs().mean().max() < 0.03
 

@@ -14,8 +14,6 @@ from cohortsplit.arrays import Flags, Floats, Ints
 from cohortsplit.checks.fingerprints.record import Fingerprints
 from cohortsplit.checks.shift import GeneSummary, measure_shift
 from cohortsplit.data.expression import Expression
-from cohortsplit.data.gene_spellings import near_spellings
-from cohortsplit.data.gene_versions import under_names
 from cohortsplit.errors import CohortWarning, InputError, Notice, counted, name_some, past_stops
 from cohortsplit.models.predictor import Predictor
 from cohortsplit.outcomes.cutoffs import parse_cutoff
@@ -30,6 +28,7 @@ from cohortsplit.results import Part, Shown
 from cohortsplit.study.adapting.class_mix import TrainingClasses
 from cohortsplit.study.adapting.lab_steps import for_reference, transformed, with_imputing, with_logarithm
 from cohortsplit.study.adapting.reference import Original, Reference, cautions, require_enough, target_of
+from cohortsplit.study.models.needed_genes import NeededGenes
 from cohortsplit.study.models.scale import Mismatch, TrainingScale, mismatch_notices
 from cohortsplit.study.store.formats import digest
 
@@ -120,7 +119,7 @@ class SavedModel(Shown):
     @property
     def genes(self) -> list[str]:
         """The genes that new data must have: the panel, and whatever the steps read, which may be all."""
-        return list(self.trained_on.features[self.steps.genes_for(self._places)])
+        return list(self.trained_on.features[self._needed.places])
 
     @property
     def panel(self) -> pd.Index:
@@ -130,6 +129,12 @@ class SavedModel(Shown):
     @cached_property
     def _places(self) -> Ints:
         return np.flatnonzero(self.trained_on.features.isin(self.predictor.genes))
+
+    @cached_property
+    def _needed(self) -> NeededGenes:
+        summary = self.trained_on.panel if self.adaptation else None
+        idle = self._places[summary.sd == 0] if summary else self._places[:0]
+        return NeededGenes(self.name, self.trained_on.features, self.steps, self._places, idle)
 
     def predict_proba(self, X: pd.DataFrame | pd.Series, samples: Sheet = None) -> Floats:
         """Each sample's probability of each class: of two, the negative and then the positive one.
@@ -190,7 +195,7 @@ class SavedModel(Shown):
         """`adapt`, with its warnings as notices."""
         original, known = self._as_original(cutoff, labelled=y is not None), self.trained_on
         model = replace(self, steps=with_logarithm(self.steps.for_another_lab(), transform, floor))
-        given, present, _ = model._known_genes(X, may_lack=missing_genes == "mean")
+        given, present, _ = model._needed.find(X, may_lack=missing_genes == "mean")
         patients = np.arange(len(X)) if groups is None else patient_numbers(groups, len(X), X.index)
         assert patients is not None
         require_enough(len(np.unique(patients)))
@@ -283,8 +288,8 @@ class SavedModel(Shown):
                 f"The {self.name} model was saved without the means and sds of its transformed genes, which "
                 "--align and --missing-genes need.\nTrain it again, with `cohortsplit train --force`."
             )
-        known, present, absent = self._known_genes(X, may_lack=missing == "mean")
-        self._refuse_gaps(known, present)
+        known, present, absent = self._needed.find(X, may_lack=missing == "mean")
+        self._needed.refuse_gaps(known, present)
         values = (
             self.steps.transform_genes(known, present, samples).reindex(columns=self.panel).to_numpy(float)
         )
@@ -307,7 +312,7 @@ class SavedModel(Shown):
 
     def mismatch(self, X: pd.DataFrame, samples: Sheet) -> Mismatch:
         """How these samples, which `apply` has accepted, differ from the training set."""
-        known, present, _ = self._known_genes(X, may_lack=True)
+        known, present, _ = self._needed.find(X, may_lack=True)
         if self.adaptation:  # A few reference samples cannot show the long tails of unlogged values.
             known = transformed(self.steps, known, present)
         elif self.steps.normalises:
@@ -339,67 +344,6 @@ class SavedModel(Shown):
         # Genes that an adapted model's reference lacked have no weight left to lose.
         earlier = self.adaptation.share_lost if self.adaptation and lacking.any() else 0.0
         return earlier + (1 - earlier) * share
-
-    def _known_genes(self, X: pd.DataFrame, *, may_lack: bool) -> tuple[pd.DataFrame, Ints, Ints]:
-        """``X`` under the training set's columns, and the needed genes that it has and lacks."""
-        if not isinstance(X, pd.DataFrame):
-            raise InputError(
-                "Genes are matched by name, and an array has none.\nGive a data frame of samples by genes."
-            )
-        features, needed = self.trained_on.features, self.steps.genes_for(self._places)
-        if X.columns.equals(features) and X.to_numpy().dtype == np.float64:  # Each step below makes a copy.
-            return X, needed, needed[:0]
-        X = under_names(X.set_axis(X.columns.astype(str), axis=1), features)[0]
-        given, X = X.columns, X.loc[:, X.columns.isin(features)]
-        if len(repeated := X.columns[X.columns.duplicated()].unique()):
-            raise InputError(
-                f"The data hold {name_some(repeated)} more than once.\nKeep one column for each gene."
-            )
-        if X.columns.empty and len(needed) and features[needed].isin(X.index).all():
-            raise InputError(
-                "The genes are in the rows.\nGive a data frame of samples by genes, such as X.T."
-            )
-        has = features[needed].isin(X.columns)
-        if len(absent := needed[~has]):
-            self._allow_absent(absent, given, may_lack=may_lack, shares_none=X.columns.empty)
-        try:
-            return X.reindex(columns=features).astype(np.float64), needed[has], absent
-        except ValueError as error:
-            raise InputError(f"Expression must be numbers ({error}).\nMend that value.") from None
-
-    def _refuse_gaps(self, known: pd.DataFrame, present: Ints) -> None:
-        """``--impute`` is part of a model, so it is too late to give it here."""
-        if self.steps.fills_gaps:
-            return
-        values = known.to_numpy()
-        if (gaps := np.isnan(values) & np.isin(np.arange(values.shape[1]), present)).any():
-            where = Expression(values, known.index, known.columns.to_numpy()).locate(gaps)
-            raise InputError(
-                f"The data have {counted(int(gaps.sum()), 'missing value')} among the genes that the "
-                f"{self.name} model needs, and it was made without --impute: {where}.\nRemove those samples, "
-                "or remove those genes and give --missing-genes mean. For a model that fills gaps, give "
-                "--impute to `train`, `run` or `adapt`."
-            )
-
-    def _allow_absent(self, absent: Ints, given: pd.Index, *, may_lack: bool, shares_none: bool) -> None:
-        stopped = self.steps.stopped_without(absent)
-        possible = not stopped and not (len(self._places) and np.isin(self._places, absent).all())
-        # An adapted model has no use for the genes that its reference lacked.
-        summary = self.trained_on.panel if self.adaptation else None
-        wanted = np.setdiff1d(absent, self._places[summary.sd == 0]) if summary else absent
-        is_spared = not len(wanted) or (self.steps.expects_absent and not np.isin(self._places, wanted).any())
-        if possible and (may_lack or is_spared):
-            return
-        why = f" Its {stopped.noun} cannot do without so many." if stopped else ""
-        why += near_spellings(self.trained_on.features[absent], given)
-        hint = " --missing-genes mean does without them." if possible else ""
-        if shares_none:
-            hint = " If one side holds probes, `validate` takes a --gene-map."
-        raise InputError(
-            f"The data lack {len(absent):,} of the {counted(len(self.genes), 'gene')} that the {self.name} "
-            f"model needs: {name_some(self.trained_on.features[absent])}.{why}\n"
-            f"Give a matrix that has them under the same names, or train with --genes-in.{hint}"
-        )
 
 
 def by_training(models: Iterable[SavedModel]) -> list[list[SavedModel]]:
