@@ -17,12 +17,14 @@ from cohortsplit.saved_state import ABOVE_ZERO, Layout, Numbers
 SIZES = (2, 5, 10, 20, 50, 100, 200)
 STRETCHES = (2.0, 1.0, 0.5)
 _UNTUNED_SIZE = 20
+_MOST_TO_TUNE_ON = 400  # A fit costs the cube of its samples, and tuning makes about a hundred.
 
 
 class GaussianProcess(Classifier):
     """Rank genes by moderated t, and fit a Gaussian process with a radial kernel on the top ones, z-scored.
 
     Panel size and length scale are chosen together, by the log loss of inner folds that each rank anew.
+    An inner fold ranks on all its training samples, and fits the process to at most 400 of them.
 
     Parameters
     ----------
@@ -119,8 +121,8 @@ class GaussianProcess(Classifier):
         if len(sizes) * len(stretches) == 1 or not training.folds:
             return self.n_genes or _UNTUNED_SIZE, 1.0
         latent = np.empty((len(training.y), len(sizes), len(stretches)))
-        for train, held_out in training.folds:
-            moments = training.sums.without(held_out)
+        for rows, held_out in training.folds:
+            moments, train = training.sums.without(held_out), _thinned(rows, training.y)
             Z = training.standardized(moments, rank_genes(moments)[: sizes[-1]])
             distances = np.zeros((len(Z), len(train)))
             for i, (start, size) in enumerate(zip([0, *sizes], sizes, strict=False)):
@@ -138,6 +140,12 @@ class GaussianProcess(Classifier):
     def _score(self, X: Floats) -> Floats:
         distances = cdist((X - self.means_) / self.sds_, self.points_, "sqeuclidean")
         return row_sums(kernel(distances, self.length_scale_), self.dual_weights_)
+
+
+def _thinned(rows: Ints, y: Ints) -> Ints:
+    """A systematic sample of the rows, with the classes in proportion."""
+    places = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_TO_TUNE_ON)).round().astype(np.intp)
+    return np.sort(rows[np.argsort(y[rows], kind="stable")[places]])
 
 
 def kernel(squared_distances: Floats, length_scale: float) -> Floats:
