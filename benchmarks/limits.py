@@ -232,8 +232,7 @@ def growth(folder: Path) -> Iterator[list[str]]:
     cohorts = [apart(write_cohort, folder, *shape) for shape in ((100, 60), (n, p), (10 * n, p), (n, 10 * p))]
     for kind, declaration in KINDS.items():
         small, *commands = (
-            ["run", *inputs, *declaration.split(), "--classifier", "blend", "--out", f"{inputs[1]}-{kind}"]
-            for inputs in cohorts
+            ["run", *inputs, *declaration.split(), "--out", f"{inputs[1]}-{kind}"] for inputs in cohorts
         )
         run(small)  # Loads the libraries and the compiled loops.
         usual, *larger = runs = [apart(run, words) for words in commands]
@@ -264,7 +263,7 @@ The seconds leave out the loading of libraries, and the memory includes it.
 
 ### Ten times the size
 
-`run --classifier blend --jobs 1` on simulated cohorts, from the plan to the report, in CPU seconds
+`run --jobs 1` with the default models, on simulated cohorts, from the plan to the report, in CPU seconds
 with the libraries already loaded. The target is a ratio of at most 10.
 
 {table(["Outcome", usual, "Ten times the samples", "Ten times the genes"], grown)}
