@@ -5,7 +5,8 @@ RUN := $(UV) run --locked
 
 BENCHMARKS := planning regret real_genes recruitment splitting rivals survival_split fairness \
 	blend classifiers elastic_net several_classes survival competing continuous decisions comparisons \
-	coverage intervals final_model noise batches shift transfer reading scale limits waiting whole_study memory
+	coverage intervals final_model noise batches shift transfer absent_genes \
+	reading scale limits waiting whole_study memory
 REPRODUCTIONS := dobbin_simon thakur thakur_metabric cohorts
 
 .PHONY: demo test transcripts test-slow test-versions test-oldest lint docs bench reproduce mutants

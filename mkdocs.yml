@@ -87,6 +87,7 @@ nav:
       - Batches: results/batches.md
       - Shifted cohorts: results/shift.md
       - Another lab: results/transfer.md
+      - Absent genes: results/absent_genes.md
       - The blend: results/blend.md
       - Elastic net: results/elastic_net.md
       - Planning speed: results/planning.md
