@@ -19,7 +19,10 @@ from cohortsplit.planning.simulated.replicates import Signal, class_accuracies, 
 from cohortsplit.results import Estimate
 
 # The paper's number of genes, its definition of a flat curve, and the accuracy that its Figure 3 shades.
-_N_GENES, _FLAT, _USEFUL_ACCURACY = 22_000, 1e-4, 0.6
+_N_GENES, _FLAT = 22_000, 1e-4
+# A useful classifier makes at most this share of the errors of always calling the larger class. Above it, the
+# least MSE may be that of a size too small to learn anything, whose accuracy happens to be the same.
+_USEFUL_ERRORS = 0.8
 
 
 def simulate_split(
@@ -148,22 +151,23 @@ def _scenario(
             alpha=alpha[:-1],
         )
 
-    curve, balanced, rare_share = curve_of(slice(None)), by_class[:, -1].mean(), min(share, 1 - share)
+    curve, full, rare_share = curve_of(slice(None)), float(accuracy[:, -1].mean()), min(share, 1 - share)
     weak = (
-        f"Trained on all {n_samples:,} samples, the classifier reaches a balanced accuracy of {balanced:.2f}."
+        f"Trained on all {n_samples:,} samples, the classifier reaches an accuracy of {full:.2f}. "
+        f"Calling them all alike gives {1 - rare_share:.2f}."
     )
     fields = advise(
         curve,
         n_samples,
         n_rare=rare_share * n_samples,
-        lacks_signal=weak if balanced < _USEFUL_ACCURACY else None,
+        lacks_signal=weak if 1 - full > _USEFUL_ERRORS * rare_share else None,
     )
     flat_from, n_train = _flat_from(curve), fields["recommended_n_train"]
     expected_auc = _expected_auc(float(np.interp(n_train, sizes, auc)), share, n_samples - n_train)
     return Simulation(
         **fields,
         **settings,
-        full_accuracy=float(accuracy[:, -1].mean()),
+        full_accuracy=full,
         monte_carlo=monte_carlo(curve, half_curves(curve_of, len(accuracy), seed), len(accuracy)),
         curve=curve,
         flat_from=flat_from,
