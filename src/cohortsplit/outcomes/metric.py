@@ -13,7 +13,7 @@ from cohortsplit.arrays import Floats, Ints
 from cohortsplit.outcomes.held_out_sets import Figures, HeldOutSets
 from cohortsplit.outcomes.intervals import TAIL, UNDEFINED, clopper_pearson
 from cohortsplit.outcomes.stratified import Stratified
-from cohortsplit.outcomes.target import HeldOut, Predicted, Target
+from cohortsplit.outcomes.target import HeldOut, Predicted, Stratification, Target
 from cohortsplit.results import Estimate, plain_fields
 
 Repeats: TypeAlias = Sequence[Sequence[HeldOut]]
@@ -208,10 +208,12 @@ class Metric(ABC):
         """How the figure's variance changes with the figure, up to a constant ``factor``."""
         return factor * value * (1 - value) if self.is_share else factor * self.shortfall(value) ** 2
 
-    def expected_interval(self, value: float, variance: float, n_test: float, rare_share: float) -> Estimate:
+    def expected_interval(
+        self, value: float, variance: float, n_test: float, strata: Stratification
+    ) -> Estimate:
         """The 95% interval that a test set will give, from the variance that one independent sample gives.
 
-        ``rare_share`` of the samples are of the rarest class, or have the event.
+        The test set has the cohort's ``strata`` in proportion.
         """
         if not self.is_share:
             return (

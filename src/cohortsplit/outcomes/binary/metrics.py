@@ -30,7 +30,7 @@ from cohortsplit.outcomes.intervals import (
 from cohortsplit.outcomes.metric import CV_VARIANCE_FACTOR, Chance, Difference, Metric, Repeats, untestable
 from cohortsplit.outcomes.pairs import Pairs
 from cohortsplit.outcomes.stratified import Stratified, called_classes, ranked_pairs, weighted_share
-from cohortsplit.outcomes.target import HeldOut, Predicted
+from cohortsplit.outcomes.target import HeldOut, Predicted, Stratification
 from cohortsplit.results import Estimate
 
 
@@ -95,8 +95,10 @@ class Auc(Metric):
         influences = concordances(sets, class_pairs(y))[1] if sets.wants_influence else None
         return held_out_auc(sets.predicted.score, sets.test, y, sets.held), influences
 
-    def expected_interval(self, value: float, variance: float, n_test: float, rare_share: float) -> Estimate:
-        return expected_auc_interval(value, variance, n_test, rare_share)
+    def expected_interval(
+        self, value: float, variance: float, n_test: float, strata: Stratification
+    ) -> Estimate:
+        return expected_auc_interval(value, variance, n_test, strata.rare_share)
 
     def by_chance(self, target: Classes, patients: Ints) -> Chance:
         negatives, positives = target.patients_by_class(patients)
@@ -151,7 +153,9 @@ class RightCalls(Share):
     def on_sets(self, sets: HeldOutSets) -> Figures:
         return sets.accuracies(balanced=False)
 
-    def expected_interval(self, value: float, variance: float, n_test: float, rare_share: float) -> Estimate:
+    def expected_interval(
+        self, value: float, variance: float, n_test: float, strata: Stratification
+    ) -> Estimate:
         return clopper_pearson(value, n_test)
 
     def trials_within(self, target: Classes, patients: Ints, batches: Ints) -> float:

@@ -15,7 +15,7 @@ from cohortsplit.outcomes.continuous.values import Values
 from cohortsplit.outcomes.intervals import UNDEFINED
 from cohortsplit.outcomes.metric import CV_VARIANCE_FACTOR, Difference, Metric, Repeats, untestable
 from cohortsplit.outcomes.stratified import Stratified
-from cohortsplit.outcomes.target import HeldOut, Predicted, Target
+from cohortsplit.outcomes.target import HeldOut, Predicted, Stratification, Target
 from cohortsplit.outcomes.wald import Wald
 from cohortsplit.results import Estimate
 
@@ -178,7 +178,9 @@ class RSquared(ContinuousMetric):
         limits = round(1 - ratio, 12) + 0.0, low, high
         return pairing.figure(limits, (ratio * bottom - top) / total, bottom / total, found.p_value(0))
 
-    def expected_interval(self, value: float, variance: float, n_test: float, rare_share: float) -> Estimate:
+    def expected_interval(
+        self, value: float, variance: float, n_test: float, strata: Stratification
+    ) -> Estimate:
         """As `_figure` forms it, for normal errors."""
         if not (variance > 0 and value < 1):
             return Estimate(value, value, value)

@@ -14,7 +14,7 @@ from cohortsplit.outcomes.classes import Classes
 from cohortsplit.outcomes.intervals import TAIL, UNDEFINED, clopper_pearson
 from cohortsplit.outcomes.metric import CV_VARIANCE_FACTOR, Metric, Repeats
 from cohortsplit.outcomes.stratified import Stratified, called_classes
-from cohortsplit.outcomes.target import LEAST_PROBABILITY, HeldOut, Predicted
+from cohortsplit.outcomes.target import LEAST_PROBABILITY, HeldOut, Predicted, Stratification
 from cohortsplit.results import Estimate
 
 SENSITIVITY, AUC = Share("sensitivity", "Sensitivity"), Auc("auc", "AUC")
@@ -80,6 +80,13 @@ class BalancedAccuracy(_MeanOverClasses, MeanSensitivity):
     """The mean of the classes' sensitivities."""
 
     _each, _shared = SENSITIVITY, 1
+
+    def expected_interval(
+        self, value: float, variance: float, n_test: float, strata: Stratification
+    ) -> Estimate:
+        """As `tested` forms it. A small class has wide limits, even if it is never called wrongly."""
+        sizes = np.maximum(n_test * strata.counts / len(strata.codes), 1)
+        return self._mean([clopper_pearson(value, size) for size in sizes])
 
 
 @dataclass(frozen=True)

@@ -115,9 +115,11 @@ class _Ranks(_WithinFolds):
             lambda rows: self._pairs(target.times.take(rows)), predicted.score, patients, batches
         )
 
-    def expected_interval(self, value: float, variance: float, n_test: float, rare_share: float) -> Estimate:
+    def expected_interval(
+        self, value: float, variance: float, n_test: float, strata: Stratification
+    ) -> Estimate:
         """Student's interval on the logit scale. With no wrong pair expected, a perfect result's."""
-        n_events = max(n_test * rare_share, 2)
+        n_events = max(n_test * strata.rare_share, 2)
         if (1 - value) * (n_test / 2) ** 2 < 1 or value <= 0:
             return Estimate(value, min(clopper_pearson(1, n_events).low, value), 1.0)
         reach = stdtrit(n_events - 1, 1 - TAIL) * math.sqrt(variance / n_test) / (value * (1 - value))

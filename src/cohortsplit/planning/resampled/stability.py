@@ -148,9 +148,8 @@ class Stability:
         variance = self.middle(self.measured_variance(metric)) / effect
         # A cohort without mistakes shows no variance, and a share's is the guide.
         ratio = variance / seen if variance > 0 and seen > 0 else 1.0
-        n_independent, rare_share = max(n_test / effect, 1), self.strata.rare_share
         return metric.expected_interval(
-            float(value), metric.variance_at(value, ratio), n_independent, rare_share
+            float(value), metric.variance_at(value, ratio), max(n_test / effect, 1), self.strata
         )
 
     def reading(self, metric: Metric, splits: Ints | slice = ALL) -> Reading:
