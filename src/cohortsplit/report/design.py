@@ -16,8 +16,10 @@ def how_many(contents: Contents) -> str:
     )
     if split.excluded:
         text += f" The split left out {counted(len(split.excluded), 'more sample')}."
-    if record.size_from in ("option", "fixed"):
+    if record.size_from == "option":
         why = "That size was set by the analyst."
+    elif record.size_from == "fixed":
+        why = "That size follows from the sides that the analyst fixed."
     elif record.size_from == "default":
         why = "Two thirds for training is Dobbin and Simon’s rule of thumb."
     elif plan is None or plan.recommended_n_train != record.planned_n_train:

@@ -44,7 +44,6 @@ class Wording(Generic[Kind, Result]):
         "and tests were stratified. The 95% intervals were Clopper-Pearson’s, at the effective sample size "
         "that those pairs give. Calibration was measured over all batches together."
     )
-    reading_directions: ClassVar[str] = ""  # what the words of `OutcomeKind.directions` mean
 
     kind: Kind
     labels: Labels
@@ -57,6 +56,11 @@ class Wording(Generic[Kind, Result]):
     def positive_call(self) -> str:
         """What a sample above the cut-off is called."""
         return "positive"
+
+    @property
+    def reading_directions(self) -> str:
+        """What the words of `OutcomeKind.directions` mean."""
+        return ""
 
     @property
     def weak_under(self) -> float:

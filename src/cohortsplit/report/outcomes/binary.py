@@ -51,7 +51,10 @@ class TwoClassWording(Wording[TwoClasses, Score]):
     achievement = "told the two classes apart"
     undefined_because = "only one class is present"
     paired_test = "paired DeLong test"
-    reading_directions = "Up means that more of the gene goes with the positive class."
+
+    @property
+    def reading_directions(self) -> str:
+        return f"Up means that more of the gene goes with ‘{self._positive}’."
 
     @property
     def _positive(self) -> str:
@@ -195,6 +198,8 @@ class TwoClassWording(Wording[TwoClasses, Score]):
 
     def risk_level(self, lead: Score) -> str:
         observed, ratio = lead.n_positive / lead.n_samples, lead.observed_expected
+        if observed in (0, 1):  # Any model's risks are too high for controls alone.
+            return ""
         side = side_of_zero(lead.calibration_intercept) or int(ratio.low > 1) - int(ratio.high < 1)
         return too_high_or_low(lead.expected_risk, observed, side, lead.calibration_slope)
 

@@ -120,7 +120,11 @@ def _counts_table(record: "Comparison", labels: Labels) -> Table:
         "Level",
         *(f"{m.capitalize()}: {side}" for m in _METHODS for side in sides.values()),
     )
-    return Table("comparison-counts", "Samples in each set, under each kind of split.", header, rows)
+    caption = (
+        "Samples in each set, under each kind of split. The difference is training less test, so a perfect "
+        "split has none only if the sets are of one size."
+    )
+    return Table("comparison-counts", caption, header, rows)
 
 
 def _performance_table(record: "Comparison") -> Table:

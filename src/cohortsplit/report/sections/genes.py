@@ -118,8 +118,10 @@ def _features_table(name: str, train: TrainRecord) -> Table:
     entry, unit = train.classifiers[name], _unit(name, train)
     frequency, selected = entry.cv.selection_frequency, entry.selected_features
     rank = {feature: i for i, feature in enumerate(selected, start=1)}
-    shown = wording(train.kind, train.labels).direction
-    directions = dict(zip(selected, map(shown, entry.directions), strict=True)) if entry.directions else {}
+    words = wording(train.kind, train.labels)
+    directions = (
+        dict(zip(selected, map(words.direction, entry.directions), strict=True)) if entry.directions else {}
+    )
     rows: list[list[Cell]] = [
         [
             *(feature, Number(rank.get(feature), ",d"), Number(frequency.get(feature, 0.0), ".0%")),
@@ -136,7 +138,7 @@ def _features_table(name: str, train: TrainRecord) -> Table:
     ]
     caption = f"The {unit} of {name}."
     if directions:
-        header, caption = [*header, "Direction"], f"{caption} {wording(train.kind).reading_directions}"
+        header, caption = [*header, "Direction"], f"{caption} {words.reading_directions}"
     if "rules" in entry.tuning:  # Its genes come as A and B of each rule in turn.
         pairs = list(zip(selected[::2], selected[1::2], strict=True))
         rules = {gene: f"{a} above {b}" for a, b in pairs for gene in (a, b)}

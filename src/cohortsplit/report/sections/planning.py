@@ -48,6 +48,8 @@ def plan(contents: Contents) -> Section | None:
 
 
 def _other_metrics(record: Plan) -> Iterator[str]:
+    if record.by_stand_in and len(record.classes) > 2:
+        return  # The quicker form calls small classes more readily than the model, so its accuracy is lower.
     for key, other in record.performance.items():
         if key != record.metric and record.verdict == "split":
             yield f"Its {other.noun} should be near {Interval(other.expected, other.spec)}."
@@ -173,7 +175,7 @@ def scenarios_table(grid: SimulationGrid) -> Table:
         [
             *(s.n_samples, s.n_informative, Number(s.effect, "g"), s.optimal_label),
             *(s.recommended_n_train, Number(s.full_accuracy, ".1%")),
-            *(Number(s.full_auc), Number(s.auc_interval_width)),
+            *(Number(s.full_auc), Number(s.expected_auc.estimate), Number(s.auc_interval_width)),
             *(Number(s.excess_rmse[share], ".3f") for share in ("1/2", "2/3")),
             s.verdict.replace("_", " "),
         ]
@@ -181,11 +183,11 @@ def scenarios_table(grid: SimulationGrid) -> Table:
     ]
     header = (
         *("Samples", "Informative", "Effect", "Optimum", "Recommended"),
-        *("Accuracy", "AUC", "Its width", "Cost of 1/2", "Cost of 2/3", "Verdict"),
+        *("Accuracy", "AUC", "Test AUC", "Its width", "Cost of 1/2", "Cost of 2/3", "Verdict"),
     )
     caption = (
-        "Every scenario. The width is that of the recommended test set’s 95% interval. A cost is the added "
-        "root mean squared error."
+        "Every scenario. Accuracy and AUC are of a model trained on all samples. The test AUC and the width "
+        "of its 95% interval are for the recommended split. A cost is the added root mean squared error."
     )
     return Table("scenarios", caption, header, rows)
 
