@@ -1,6 +1,7 @@
 """Send tasks to a Dask cluster."""
 
 import pickle
+import re
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -117,6 +118,7 @@ def _refuse_other_versions(workers: dict[str, dict[str, str]], ours: dict[str, s
 def _run_remotely(
     client: Any, function: Callable[[Any, Any], Any], shared: Any, tasks: Sequence[Any]
 ) -> Iterator[Any]:
+    import cloudpickle
     from distributed import KilledWorker, WorkerPlugin
     from distributed.comm import CommClosedError
 
@@ -128,7 +130,7 @@ def _run_remotely(
 
     name = f"cohortsplit-{uuid.uuid4().hex}"
     size = max(1, len(tasks) // (BATCHES_PER_THREAD * max(1, sum(client.nthreads().values()))))
-    batches = [pickle.dumps(tasks[start : start + size]) for start in range(0, len(tasks), size)]
+    batches = [cloudpickle.dumps(tasks[start : start + size]) for start in range(0, len(tasks), size)]
     futures = []
     try:
         _send(client, Inputs(), name)
@@ -144,6 +146,13 @@ def _run_remotely(
         raise InputError(
             "The connection to the cluster was lost.\n"
             "Check that the scheduler is running, and start again: finished stages are kept."
+        ) from None
+    except Exception as error:  # Dask passes on some of a worker's errors only as text.
+        if not (module := re.search("No module named '.*?'", str(error))):
+            raise
+        raise InputError(
+            f"A worker cannot load the model: {module[0]}.\nInstall that on every worker, or put your own "
+            "classes in the file that --estimator NAME=file.py:factory names."
         ) from None
     finally:
         with suppress(Exception):  # The cluster is gone, or a worker never got the plugin.
@@ -161,10 +170,14 @@ def _send(client: Any, plugin: Any, name: str) -> None:
 
 
 def _run_batch(batch: bytes, *, name: str, versions: dict[str, str]) -> bytes:
-    """Run on a worker. Tasks and results travel pickled, so the scheduler never looks inside them."""
+    """Run on a worker. Tasks and results travel pickled, so the scheduler never looks inside them.
+
+    They may hold a class of the user's own file, which only cloudpickle can send.
+    """
+    import cloudpickle
     from distributed import get_worker
 
     worker = get_worker()
     _refuse_other_versions({worker.address: _version_reader()()}, versions)  # It may have joined late.
     function, shared = worker.plugins[name].job
-    return pickle.dumps([run_task(function, shared, task) for task in pickle.loads(batch)])
+    return bytes(cloudpickle.dumps([run_task(function, shared, task) for task in pickle.loads(batch)]))
