@@ -8,6 +8,8 @@ from cohortsplit.arrays import Ints
 from cohortsplit.outcomes.truth import Truth
 
 _MIXED = 2
+# Every test set holds a patient of each stratum, so a smaller one than this would crowd the small sets.
+_LEAST_MIXED_SHARE = 0.1
 
 
 def n_rare(truth: Truth) -> int:
@@ -20,8 +22,8 @@ def n_rare(truth: Truth) -> int:
 class Patients:
     """Each sample's patient, each patient's number of samples, and the patients of each stratum.
 
-    With two classes the strata are the patients of class 0, of class 1 and of both. With more, a patient
-    goes with the rarest class that they have. The smallest stratum is first.
+    A patient goes with the rarest class that they have. If there are two classes and many patients have
+    both, those are a stratum of their own. The smallest stratum is first.
     """
 
     of_sample: Ints
@@ -35,7 +37,7 @@ class Patients:
         has = np.zeros((len(n_samples), y.max() + 1), dtype=bool)
         has[of_sample, y] = True
         kind = np.where(has, has.sum(axis=0), len(y) + 1).argmin(axis=1)
-        if has.shape[1] == 2:
+        if has.shape[1] == 2 and has.all(axis=1).mean() >= _LEAST_MIXED_SHARE:
             kind[has.all(axis=1)] = _MIXED
         kinds, counts = np.unique(kind, return_counts=True)
         strata = {int(k): np.flatnonzero(kind == k) for k in kinds[np.argsort(counts, kind="stable")]}
