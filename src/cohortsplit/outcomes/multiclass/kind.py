@@ -1,5 +1,6 @@
 """Several classes, none of which is the positive one."""
 
+import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
@@ -103,7 +104,8 @@ class SeveralClasses(OutcomeKind):
         sizes = dict(zip(self.class_names, target.patients_by_class(patients), strict=True))
         if rare := [f"{name} has {size}" for name, size in sizes.items() if size < FEWEST_TO_TRAIN]:
             kept = [name for name, size in sizes.items() if size >= FEWEST_TO_TRAIN]
-            leave = f"Leave it out with --classes {','.join(kept)}, join" if len(kept) > 1 else "Join"
+            listed = shlex.quote(",".join(kept))
+            leave = f"Leave it out with --classes {listed}, join" if len(kept) > 1 else "Join"
             raise InputError(
                 f"Nested cross-validation needs {FEWEST_TO_TRAIN} training patients of each class, and "
                 f"{name_some(rare)}.\n{leave} it to another class in the sheet, or train on more of the "

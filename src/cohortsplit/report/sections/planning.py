@@ -174,16 +174,15 @@ def scenarios_table(grid: SimulationGrid) -> Table:
     rows: list[list[Cell]] = [
         [
             *(s.n_samples, s.n_informative, Number(s.effect, "g"), s.optimal_label),
-            *(s.recommended_n_train, Number(s.full_accuracy, ".1%")),
+            *(s.recommended_n_train, s.verdict.replace("_", " "), Number(s.full_accuracy, ".1%")),
             *(Number(s.full_auc), Number(s.expected_auc.estimate), Number(s.auc_interval_width)),
             *(Number(s.excess_rmse[share], ".3f") for share in ("1/2", "2/3")),
-            s.verdict.replace("_", " "),
         ]
         for s in grid.scenarios
     ]
     header = (
-        *("Samples", "Informative", "Effect", "Optimum", "Recommended"),
-        *("Accuracy", "AUC", "Test AUC", "Its width", "Cost of 1/2", "Cost of 2/3", "Verdict"),
+        *("Samples", "Informative", "Effect", "Optimum", "Recommended", "Verdict"),
+        *("Accuracy", "AUC", "Test AUC", "Its width", "Cost of 1/2", "Cost of 2/3"),
     )
     caption = (
         "Every scenario. Accuracy and AUC are of a model trained on all samples. The test AUC and the width "
