@@ -8,7 +8,8 @@ from cohortsplit.report.contents import Contents
 from cohortsplit.report.sections.looks import looked_again, looks
 
 _SIMULATED = "This cohort was made up to show the program, and describes no real patient or gene."
-_WITHHELD = ("cohort_shifted", "other_scale")  # "Mended" would read as if the shift had been removed.
+# "Mended" would read as if the cause had been removed.
+_WITHHELD = ("cohort_shifted", "other_scale", "unknown_batch", "mostly_missing")
 _LEADS = {
     "stop": "A study would stop here.",
     "accepted": "Accepted by the analyst.",

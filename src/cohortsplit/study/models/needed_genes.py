@@ -1,17 +1,20 @@
 """The genes that a saved model reads, found by name in new data."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from cohortsplit.arrays import Ints
+from cohortsplit.arrays import Flags, Ints
 from cohortsplit.data.expression import Expression
 from cohortsplit.data.gene_spellings import near_spellings
 from cohortsplit.data.gene_versions import under_names
-from cohortsplit.errors import InputError, counted, name_some
+from cohortsplit.errors import InputError, Notice, counted, name_some, naming
 from cohortsplit.preprocess.transformer import Preprocessor
+
+MOSTLY_MISSING = "mostly_missing"
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,3 +93,16 @@ class NeededGenes:
             f"model needs: {name_some(self.features[absent])}.{why}\n"
             f"Give a matrix that has them under the same names, or train with --genes-in.{hint}"
         )
+
+
+def gap_notices(mostly_missing: Mapping[str, Flags], ids: pd.Index, consequence: str) -> Iterator[Notice]:
+    """One notice for the samples that each of these models could only guess at."""
+    if found := {name: rows for name, rows in mostly_missing.items() if rows.any()}:
+        counts = ", ".join(
+            f"{counted(int(rows.sum()), 'sample')} under {name}" for name, rows in found.items()
+        )
+        message = (
+            f"Genes that make up over half of the model have no value in {counts}, so the result says "
+            f"little of those patients. {consequence}"
+        )
+        yield Notice("mostly_missing", message + naming(ids[np.any(list(found.values()), axis=0)]))

@@ -28,7 +28,7 @@ from cohortsplit.results import Part, Shown
 from cohortsplit.study.adapting.class_mix import TrainingClasses
 from cohortsplit.study.adapting.lab_steps import for_reference, transformed, with_imputing, with_logarithm
 from cohortsplit.study.adapting.reference import Original, Reference, cautions, require_enough, target_of
-from cohortsplit.study.models.needed_genes import NeededGenes
+from cohortsplit.study.models.needed_genes import NeededGenes, gap_notices
 from cohortsplit.study.models.scale import Mismatch, TrainingScale, mismatch_notices
 from cohortsplit.study.store.formats import digest
 
@@ -54,12 +54,16 @@ class TrainedOn:
 
 @dataclass(frozen=True, eq=False)
 class Application:
-    """``n_absent`` also counts the genes that only the steps read."""
+    """``n_absent`` also counts the genes that only the steps read.
+
+    A sample is ``mostly_missing`` if its gaps are in genes that make up over half of the model.
+    """
 
     predicted: Predicted
     ranking: Floats
     transfer: Transfer
     n_absent: int
+    mostly_missing: Flags
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -308,6 +312,7 @@ class SavedModel(Shown):
             self.predictor.ranking(panel, predicted, self.kind),
             Transfer(len(lacking), list(self.panel[lacking]), lost, shift, align == "genes", self.adaptation),
             len(absent),
+            (np.isnan(known.to_numpy()[:, self._places]) & ~lacking) @ self._shares(summary) > 0.5,
         )
 
     def mismatch(self, X: pd.DataFrame, samples: Sheet) -> Mismatch:
@@ -324,8 +329,11 @@ class SavedModel(Shown):
 
     def _warned(self, X: pd.DataFrame | pd.Series, samples: Sheet) -> Predicted:
         X = X.to_frame().T if isinstance(X, pd.Series) else X
-        predicted, found = self.apply(X, samples).predicted, self.mismatch(X, samples)
-        for notice in mismatch_notices(found, X.index, f"Do not use these {self.kind.answers}."):
+        applied, consequence = self.apply(X, samples), f"Do not use these {self.kind.answers}."
+        for notice in (
+            *mismatch_notices(self.mismatch(X, samples), X.index, consequence),
+            *gap_notices({self.name: applied.mostly_missing}, X.index, consequence),
+        ):
             warnings.warn(notice.message, CohortWarning, stacklevel=3)
         if n_unplaced := int(self.steps.unplaced(X.index, samples).sum()):
             message = (
@@ -333,14 +341,17 @@ class SavedModel(Shown):
                 "probabilities or calls. Give their sheet as `samples`, or for a new batch use `adapt`."
             )
             warnings.warn(message, CohortWarning, stacklevel=3)
-        return predicted
+        return applied.predicted
+
+    def _shares(self, summary: GeneSummary | None) -> Floats:
+        """Each panel gene's share of a linear model's weight per standard deviation, or else an equal one."""
+        weight: Floats = np.ones(len(self.panel))
+        if summary and (formula := self.predictor.formula()) is not None:
+            weight = formula.loc[self.panel].abs().sum(axis=1).to_numpy() * summary.sd
+        return weight / (weight.sum() or 1.0)
 
     def _share_lost(self, lacking: Flags, summary: GeneSummary) -> float:
-        """The absent genes' share of a linear model's weight per standard deviation, or else of the genes."""
-        weight: Floats = np.ones(len(lacking))
-        if (formula := self.predictor.formula()) is not None:
-            weight = formula.loc[self.panel].abs().sum(axis=1).to_numpy() * summary.sd
-        share = float(weight[lacking].sum() / weight.sum()) if weight.sum() else 0.0
+        share = min(float(self._shares(summary)[lacking].sum()), 1.0)
         # Genes that an adapted model's reference lacked have no weight left to lose.
         earlier = self.adaptation.share_lost if self.adaptation and lacking.any() else 0.0
         return earlier + (1 - earlier) * share

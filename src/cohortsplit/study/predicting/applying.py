@@ -20,7 +20,7 @@ from cohortsplit.study.fitting.estimators import COMBINED
 from cohortsplit.study.models.files import load_combined, load_models
 from cohortsplit.study.models.own import Own, refitted
 from cohortsplit.study.models.saved import Application, SavedModel, by_training
-from cohortsplit.study.predicting.withholding import Withholding, withholding, without_withheld
+from cohortsplit.study.predicting.withholding import Withholding, for_gaps, withholding, without_withheld
 from cohortsplit.study.sides import checked_sides
 from cohortsplit.study.stages import stage_named
 from cohortsplit.study.store.formats import csv_file
@@ -163,6 +163,8 @@ def apply_models(
             own = results[model.name].transfer
             shift = own.shift and replace(own.shift, moved=found.moved, rescaled=found.rescaled)
             transfer[model.name], withheld[model.name] = replace(own, shift=shift), answer
+    gaps = {name: one.mostly_missing for name, one in results.items()}
+    withheld, imputed = for_gaps(withheld, gaps, settings.accept, models[0].kind, is_own=is_own)
     notes, warnings = _transfer_notices({name: results[name] for name in transfer})
     mismatches = dict.fromkeys(notice for one in withheld.values() for notice in one.notices)
     return Applied(
@@ -174,7 +176,7 @@ def apply_models(
         withheld,
         {name: transfer[name] for name in results},
         notes,
-        [*mismatches, *warnings, *_left_out(idle)],
+        [*mismatches, *imputed, *warnings, *_left_out(idle)],
     )
 
 

@@ -1,15 +1,16 @@
 """Which samples' predictions a model cannot stand behind, and how a file leaves them out."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cohortsplit.arrays import Floats
+from cohortsplit.arrays import Flags, Floats
 from cohortsplit.errors import Notice
 from cohortsplit.outcomes.kind import OutcomeKind
+from cohortsplit.study.models.needed_genes import MOSTLY_MISSING, gap_notices
 from cohortsplit.study.models.scale import Mismatch, mismatch_notices
 
 WITHHELD, SCORE, CUTOFF, PROBABILITY = "withheld", "score", "cutoff", "probability"
@@ -28,9 +29,7 @@ def withholding(
     found: Mismatch, ids: pd.Index, accept: Collection[str], kind: OutcomeKind, *, is_own: bool
 ) -> Withholding:
     """The answer to a mismatch. A study's own samples are predicted to be scored, so none is withheld."""
-    risking, emptying = (
-        f"These {kind.answers} {fate}." for fate in ("may be far off", "are withheld from predictions.csv")
-    )
+    risking, emptying = _consequences(kind)
     reasons = pd.Series("", ids, dtype=object)
     whole = replace(found, odd=np.zeros(len(ids), dtype=bool))
     if is_own:
@@ -47,6 +46,31 @@ def withholding(
     ]
     stops = list(mismatch_notices(whole, ids, "The predictions would be wrong.")) if found.other_scale else []
     return Withholding(reasons, notices, stops)
+
+
+def for_gaps(
+    withheld: Mapping[str, Withholding],
+    mostly_missing: Mapping[str, Flags],
+    accept: Collection[str],
+    kind: OutcomeKind,
+    *,
+    is_own: bool,
+) -> tuple[dict[str, Withholding], list[Notice]]:
+    """Each model also withholds the samples whose values for it would be mostly imputed."""
+    (risking, emptying), ids = _consequences(kind), next(iter(withheld.values())).reasons.index
+    if is_own or MOSTLY_MISSING in accept:
+        answer = None if is_own else "accepted"
+        return dict(withheld), [
+            replace(one, answer=answer) for one in gap_notices(mostly_missing, ids, risking)
+        ]
+    return {
+        name: replace(one, reasons=one.reasons.mask(mostly_missing[name], MOSTLY_MISSING))
+        for name, one in withheld.items()
+    }, [replace(one, answer="mend") for one in gap_notices(mostly_missing, ids, emptying)]
+
+
+def _consequences(kind: OutcomeKind) -> tuple[str, str]:
+    return f"These {kind.answers} may be far off.", f"These {kind.answers} are withheld from predictions.csv."
 
 
 def without_withheld(

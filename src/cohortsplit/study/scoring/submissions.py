@@ -61,6 +61,8 @@ class Submission:
         )
         if (self.rows[WITHHELD] == "other_scale").any():
             return [Notice("other_scale", message)]
+        if (self.rows[WITHHELD][self.withheld] == "mostly_missing").all():
+            return [Notice("mostly_missing", message)]
         return [Notice("cohort_shifted", message)]
 
     def read(self, kind: OutcomeKind) -> Predicted:
