@@ -5,9 +5,8 @@ from cohortsplit.readers.formats.known import input_files
 from cohortsplit.readers.genes import read_gene_map, read_gene_names, read_gene_sets
 from cohortsplit.readers.join import read_cohort
 from cohortsplit.readers.lists import read_id_list, read_table
-from cohortsplit.readers.matrix.matrix import Matrix, read_matrix
 from cohortsplit.readers.sheet.records import find_column
-from cohortsplit.readers.sheet.sheet import Sheet, read_sheet
+from cohortsplit.readers.single import Matrix, Sheet, read_matrix, read_sheet
 from cohortsplit.readers.text.numbers import parse_numbers
 
 __all__ = [

@@ -16,7 +16,7 @@ from cohortsplit.options.values import Source
 from cohortsplit.outcomes.declaration import Declaration
 from cohortsplit.outcomes.survival.units import MOST_RATIO
 from cohortsplit.readers.join import read_cohort
-from cohortsplit.readers.outcome import check_declaration, read_outcome
+from cohortsplit.readers.outcome import check_declaration, outcome_fields, read_outcome
 from cohortsplit.readers.sheet.column_types import Typist, frame_as_text
 from cohortsplit.readers.sheet.records import find_column
 from cohortsplit.readers.text.cells import fold
@@ -44,42 +44,26 @@ def read_cohorts(
     text, found = read_outcome(text, outcome, declaration, typist)
     frame = typist.convert(text, as_levels=(outcome, group, COHORT)).assign(**found.columns)
     frame[COHORT] = text[COHORT]  # Names such as NA are not gaps.
-    excluded = {key: why for part in parts.values() for key, why in part.excluded.items()} | found.excluded
-    negative, positive = found.kind.sides if found.kind else (None, None)
-    cohort = Cohort(
-        X=pd.concat([part.X for part in parts.values()]).loc[frame.index],
-        samples=frame,
-        y=found.y,
-        outcome=outcome,
-        positive=positive,
-        negative=negative,
-        kind=found.kind,
-        group=group,
-        id_column=first.id_column,
-        excluded={sample: excluded[sample] for sample in sorted(excluded, key=natural_key)},
-        batch=COHORT,
-        cohorts=tuple(parts),
-        column_labels=first.column_labels,
-    )
     if emptied := [name for name in parts if name not in set(frame[COHORT])]:
         raise InputError(
             f"No sample of the cohort {name_some(emptied)} is left once the outcome is read.\nGive its sheet "
             "the columns and levels that the others have, or leave it out."
         )
-    notes, warnings = (
-        [one for part in parts.values() for one in getattr(part, name)] for name in ("notes", "warnings")
+    cohort = Cohort(
+        X=pd.concat([part.X for part in parts.values()]).loc[frame.index],
+        samples=frame,
+        outcome=outcome,
+        group=group,
+        id_column=first.id_column,
+        batch=COHORT,
+        cohorts=tuple(parts),
+        column_labels=first.column_labels,
+        notes=(*(one for part in parts.values() for one in part.notes), *found.notes),
+        **outcome_fields(found, {key: why for part in parts.values() for key, why in part.excluded.items()}),
     )
-    return replace(
-        cohort,
-        notes=(*notes, *found.notes),
-        warnings=(
-            *warnings,
-            *found.warnings,
-            *_shared_patients(cohort),
-            *_unlike_times(cohort),
-            *_unlike_outcomes(cohort),
-        ),
-    )
+    own = [one for part in parts.values() for one in part.warnings]
+    between = (*_shared_patients(cohort), *_unlike_times(cohort), *_unlike_outcomes(cohort))
+    return replace(cohort, warnings=(*own, *found.warnings, *between))
 
 
 def _read(source: Source, outcome: str | None, options: Mapping[str, Any]) -> Cohort:

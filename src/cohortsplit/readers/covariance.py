@@ -8,7 +8,7 @@ from cohortsplit.readers.files import Input
 from cohortsplit.readers.formats.known import load
 from cohortsplit.readers.lists import plain_rows
 from cohortsplit.readers.text.cells import fold, is_missing
-from cohortsplit.readers.text.delimited import find_delimiter, read_delimited
+from cohortsplit.readers.text.delimited import read_delimited
 from cohortsplit.readers.text.grid import Table, cells_of
 from cohortsplit.readers.text.numbers import mostly_numbers, to_number
 from cohortsplit.readers.text.values import read_values
@@ -18,7 +18,6 @@ def read_covariance(path: Input) -> NDArray[np.float64]:
     """Read a square matrix of numbers. If both its rows and columns are named, they are matched by name."""
     source = load(path)
     rows, delimiter = plain_rows(source)
-    delimiter = delimiter or find_delimiter(rows)
     width = len(cells_of(rows[-1][1], delimiter))
     while len(rows) > 1 and 2 * len(cells_of(rows[0][1].strip(" \t,;" + delimiter), delimiter)) < min(
         width, 4
@@ -50,11 +49,14 @@ def _named_alike(top: list[str], rows: list[tuple[int, str]], delimiter: str) ->
 
 def _square_columns(table: Table) -> list[int]:
     """The columns of numbers, in the order of the rows."""
-    probe = table.probe()
-    used = [j for j, name in enumerate(table.header) if name or any(row[j].strip() for row in probe)]
-    text = [j for j in used if _is_text([row[j].strip() for row in probe])]
-    if not text and any(table.header) and len(used) == len(table.rows) + 1 and _is_whole(probe, used[0]):
-        text = used[:1]
+    table.require_rows()
+    used, cells = (
+        table.used(),
+        [[cell.strip() for cell in column] for column in zip(*table.probe(), strict=True)],
+    )
+    text = [j for j in used if not all(map(is_missing, cells[j])) and set(map(to_number, cells[j])) == {None}]
+    if not text and any(table.header) and len(used) == len(table.rows) + 1:
+        text = used[:1] if all(map(str.isdecimal, cells[used[0]])) else []  # such as Entrez ids
     columns = [j for j in used if j not in text]
     if len(columns) != len(table.rows) or not columns:
         raise InputError(
@@ -66,12 +68,3 @@ def _square_columns(table: Table) -> list[int]:
         if sorted(map(fold, labels)) == sorted(heads):
             return [heads[fold(label)] for label in labels]
     return columns
-
-
-def _is_text(cells: list[str]) -> bool:
-    present = [cell for cell in cells if not is_missing(cell)]
-    return bool(present) and all(to_number(cell) is None for cell in present)
-
-
-def _is_whole(probe: list[list[str]], column: int) -> bool:
-    return all(row[column].strip().isdecimal() for row in probe)

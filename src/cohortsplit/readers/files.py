@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import importlib
 import io
 import lzma
 import os
@@ -9,24 +10,23 @@ import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import pandas as pd
 from charset_normalizer import from_bytes
 
-from cohortsplit.errors import InputError
+from cohortsplit.errors import InputError, Notice
 from cohortsplit.readers import limits
+from cohortsplit.readers.matrix.profiles import Profiles
+from cohortsplit.readers.request import Request
+from cohortsplit.readers.sheet.records import Records
 from cohortsplit.readers.text.grid import UNIT, Table, empty
-
-if TYPE_CHECKING:
-    from cohortsplit.readers.matrix.profiles import Profiles
-    from cohortsplit.readers.request import Request
-    from cohortsplit.readers.sheet.records import Records
 
 FilePath = str | os.PathLike[str]
 Input: TypeAlias = FilePath | pd.DataFrame  # or an AnnData, whose package is optional
+_Read = TypeVar("_Read", Profiles, Records)
 
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -43,32 +43,56 @@ class Source:
     format: "Format"
     lines: list[str] = field(default_factory=list)
     binary: Path | io.BytesIO | None = None
+    notes: list[Notice] = field(default_factory=list)
 
     def data(self) -> bytes:
         """All the bytes of a binary format."""
-        if isinstance(self.binary, Path):
-            limits.check_bytes(self.name, self.binary.stat().st_size)
-            return self.binary.read_bytes()
-        return self.binary.getvalue() if self.binary else b""
+        return (
+            self.binary.getvalue()
+            if isinstance(self.binary, io.BytesIO)
+            else read_bytes(Path(self.binary or ""))
+        )
+
+    def note(self, code: str, message: str) -> None:
+        self.notes.append(Notice(code, message))
+
+    def as_matrix(self, request: Request) -> Profiles:
+        request = replace(request, header_flag="--expression-header-row")
+        return self._read(self.format.matrix, request, "holds only classes.\nPass it as --samples.")
+
+    def as_sheet(self, request: Request) -> Records:
+        request = replace(request, of_samples=True)
+        return self._read(
+            self.format.sheet, request, "does not describe its samples.\nPass it as --expression."
+        )
+
+    def _read(
+        self, reader: "Callable[[Source, Request], _Read] | None", request: Request, lack: str
+    ) -> _Read:
+        if reader is None:
+            raise InputError(f"{self.name} is {self.format.kind}, which {lack}")
+        request.check(self.name, self.format.kind, self.format.options)
+        found = reader(self, request)
+        found.notes = [*self.notes, *found.notes]
+        return found
 
 
 @dataclass(frozen=True)
 class Format:
     """How to know a format, and how to read it. One that has no reader is only recognised.
 
-    A binary format starts with ``magic``, and ``confirm`` tells apart those that start alike. A text format's
-    first three lines match ``head``. ``options`` are the fields of a `Request` that only some formats obey.
+    A binary format starts with ``magic``. A text format's first three lines match ``head``. ``options`` are
+    the fields of a `Request` that only some formats obey.
     """
 
     kind: str
     magic: bytes | None = None
-    confirm: Callable[[Source], bool] | None = None
     head: str | None = None
-    matrix: "Callable[[Source, Request], Profiles] | None" = None
-    sheet: "Callable[[Source, Request], Records] | None" = None
-    table: "Callable[[Source, Request], Table] | None" = None
-    rows: "Callable[[Source], tuple[list[str], str | None]] | None" = None
-    platforms: "Callable[[Source], dict[str, Table]] | None" = None
+    matrix: Callable[[Source, Request], Profiles] | None = None
+    sheet: Callable[[Source, Request], Records] | None = None
+    table: Callable[[Source, Request], Table] | None = None
+    rows: Callable[[Source], tuple[list[str], str | None]] | None = None
+    platforms: Callable[[Source], dict[str, Table]] | None = None
     options: tuple[str, ...] = ()
     positional: bool = False  # it has no ids, so it is read after the matrix
     stray_returns: bool = False  # a carriage return inside a line is not a line end
@@ -78,21 +102,24 @@ def open_source(path: FilePath, formats: Sequence[Format]) -> Source:
     """Open a file as the first of the formats that fits it."""
     name = os.fspath(path)
     with _access_reported(name), Path(path).open("rb") as file:
-        if Path(path).is_file() and (source := _as_binary(name, file.peek(1024), Path(path), formats)):
-            return source
+        if Path(path).is_file() and (found := _binary_format(name, file.peek(1024), formats)):
+            return Source(name, found, binary=Path(path))
         data = _unpack(name, file)
-    if source := _as_binary(name, data, io.BytesIO(data), formats):
-        return source
+    if found := _binary_format(name, data, formats):
+        return Source(name, found, binary=io.BytesIO(data))
     text = _decode(name, data)
     del data  # a large matrix should not be held as bytes, text and lines at once
-    found = _text_format(text, formats)
-    return Source(name, found, _split_lines(name, text, found.stray_returns))
-
-
-def _text_format(text: str, formats: Sequence[Format]) -> Format:
-    start = re.match(r"(?:\s*[\r\n])?((?:[^\r\n]*(?:\r*\n|\r)?){3})", text)
-    head = re.sub(r"\r*\n|\r", "\n", start[1] if start else "")
-    return next(f for f in formats if f.head is not None and re.match(f.head, head, re.MULTILINE))
+    if "\r" in text:
+        text = text.replace("\r\n", "\n")
+        text = text.replace("\r\n", "\n")  # a file that was converted twice
+    start = re.match(r"(?:\s*[\r\n])?((?:[^\r\n]*[\r\n]?){3})", text)
+    head = start[1].replace("\r", "\n") if start else ""
+    found = next(f for f in formats if f.head is not None and re.match(f.head, head, re.MULTILINE))
+    if "\r" in text:
+        text = text.replace("\r", " " if found.stray_returns and text.count("\n") > 1 else "\n")
+    lines = text.split("\n", limits.MAX_LINES)
+    limits.check_count(name, len(lines) - 1 + lines[-1].count("\n"), limits.MAX_LINES, "lines")
+    return Source(name, found, lines)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -115,19 +142,11 @@ def _access_reported(name: str) -> Iterator[None]:
         ) from None
 
 
-def _as_binary(
-    name: str, start: bytes, binary: Path | io.BytesIO, formats: Sequence[Format]
-) -> Source | None:
-    for candidate in formats:
-        if candidate.magic and re.match(candidate.magic, start):
-            source = Source(name, candidate, binary=binary)
-            if not (candidate.matrix or candidate.sheet):
-                raise InputError(
-                    f"{name} is {candidate.kind}, which cohortsplit does not read.\nSave the table as CSV."
-                )
-            if candidate.confirm is None or candidate.confirm(source):
-                return source
-    return None
+def _binary_format(name: str, start: bytes, formats: Sequence[Format]) -> Format | None:
+    found = next((one for one in formats if one.magic and re.match(one.magic, start)), None)
+    if found and not (found.matrix or found.sheet):
+        raise InputError(f"{name} is {found.kind}, which cohortsplit does not read.\nSave the table as CSV.")
+    return found
 
 
 def _unpack(name: str, file: io.BufferedReader) -> bytes:
@@ -169,34 +188,28 @@ def _decode(name: str, data: bytes) -> str:
     return text.replace(UNIT, "") if UNIT in text else text
 
 
-def _split_lines(name: str, text: str, stray_returns: bool) -> list[str]:
-    lines = text.split("\n", limits.MAX_LINES)
-    limits.check_count(name, len(lines) - 1 + lines[-1].count("\n"), limits.MAX_LINES, "lines")
-    if "\r" not in text:
-        return lines
-    if stray_returns and len(lines) > 2:
-        return [line.rstrip("\r").replace("\r", " ") for line in lines]
-    limits.check_count(name, text.count("\r"), limits.MAX_LINES, "lines")
-    lines.reverse()  # taken off one by one, so that the file is not held a third time
-    return [part for _ in range(len(lines)) for part in lines.pop().rstrip("\r").split("\r")]
-
-
 @contextmanager
-def damage_reported(name: str, kind: str) -> Iterator[None]:
+def damage_reported(source: Source) -> Iterator[None]:
     """Report whatever another library raises on a damaged binary file as bad input."""
     try:
         yield
     except (InputError, KeyboardInterrupt, SystemExit):
         raise
     except MemoryError:
-        raise InputError(f"Memory ran out while reading {name}.\n{limits.LESS_MEMORY}") from None
+        raise InputError(f"Memory ran out while reading {source.name}.\n{limits.LESS_MEMORY}") from None
     except BaseException as error:  # a panic in a Rust library is not an Exception
         raise InputError(
-            f"{name} cannot be read as {kind} ({error}).\nCopy it again, or save it as CSV."
+            f"{source.name} cannot be read as {source.format.kind} ({error}).\nCopy it again, or save it as "
+            "CSV."
         ) from error
 
 
-def missing_extra(name: str, kind: str, extra: str) -> InputError:
-    return InputError(
-        f"{name} is {kind}, which needs the '{extra}' extra.\nInstall it: pip install 'cohortsplit[{extra}]'"
-    )
+def import_extra(source: Source, module: str, extra: str) -> Any:
+    """A library that only some formats need."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError:
+        raise InputError(
+            f"{source.name} is {source.format.kind}, which needs the '{extra}' extra.\n"
+            f"Install it: pip install 'cohortsplit[{extra}]'"
+        ) from None

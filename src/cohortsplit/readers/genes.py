@@ -7,12 +7,10 @@ from cohortsplit.errors import InputError
 from cohortsplit.readers.files import Input, Source
 from cohortsplit.readers.formats.known import load, load_matrix
 from cohortsplit.readers.lists import open_table, plain_rows
-from cohortsplit.readers.matrix.matrix import read_profiles
 from cohortsplit.readers.matrix.orientation import Clues
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.text.cells import is_missing, letters, quoted, whole_ids
-from cohortsplit.readers.text.delimited import find_delimiter
-from cohortsplit.readers.text.grid import Table, cells_of, left_cells
+from cohortsplit.readers.text.grid import UNIT, Table, cells_of, left_cells
 from cohortsplit.readers.text.names import is_row_numbers, names_detail, names_ids
 
 _SYMBOL = ("genesymbols?", "(hgnc|hugo|mgi)?symbols?", "(external)?genename", "genes?", "identifier")
@@ -40,11 +38,11 @@ def read_gene_sets(path: Input) -> dict[str, tuple[str, ...]]:
     if source.name.lower().removesuffix(".gz").endswith(".gmx"):
         raise InputError(f"{source.name} is a GMX file, with a set in each column.\nUse the GMT format.")
     rows, delimiter = plain_rows(source)
-    # Lines differ in length, so the commonest mark is a better guide than equal counts.
-    counts = {mark: sum(text.count(mark) for _, text in rows) for mark in "\t,;"}
-    delimiter = delimiter or (
-        "\t" if counts["\t"] or not any(counts.values()) else max(",;", key=counts.__getitem__)
-    )
+    if (
+        delimiter != UNIT
+    ):  # Lines differ in length, so the commonest mark is a better guide than equal counts.
+        counts = {mark: sum(text.count(mark) for _, text in rows) for mark in "\t,;"}
+        delimiter = "\t" if counts["\t"] else max(counts, key=counts.__getitem__)
     sets: dict[str, tuple[str, ...]] = {}
     for number, text in rows:
         name, *cells = cells_of(text, delimiter)
@@ -131,10 +129,8 @@ def _with_symbols(file: str, found: dict[str, set[str]]) -> dict[str, tuple[str,
 
 
 def _probe_symbols(table: Table) -> dict[str, set[str]]:
-    header = table.header
-    probe = table.probe()
-    used = [j for j, name in enumerate(header) if name or any(row[j].strip() for row in probe)]
-    if len(used) > 2 and is_row_numbers(header[used[0]], [row[used[0]].strip() for row in probe]):
+    header, used = table.header, table.used()
+    if len(used) > 2 and is_row_numbers(header[used[0]], [row[used[0]].strip() for row in table.probe()]):
         del used[0]
     named = [j for pattern in _SYMBOL for j in used if re.fullmatch(pattern, letters(header[j]))]
     if len(used) < 2 or (not named and len(used) > 2):
@@ -175,8 +171,8 @@ def read_gene_names(
     source = load_matrix(path)
     names = _listed_names(source) if source.format.rows and sheet is None else None
     if names is None:
-        clues = Clues((), set() if feature_ids is None else set(map(str, feature_ids)), orientation)
-        names = read_profiles(source, Request(clues, sheet, layer=layer, names_only=True)).features
+        request = Request(Clues.of(None, feature_ids, orientation), sheet, layer=layer, names_only=True)
+        names = source.as_matrix(request).features
     if not any(names):
         raise InputError(f"{source.name} has no gene names.\nWrite one gene a line.")
     return list(dict.fromkeys(filter(None, names)))
@@ -185,7 +181,6 @@ def read_gene_names(
 def _listed_names(source: Source) -> list[str] | None:
     """The names in one column or on one line; None for anything wider."""
     rows, delimiter = plain_rows(source)
-    delimiter = delimiter or find_delimiter(rows)
     widths = [sum(map(bool, left_cells(text, delimiter))) for _, text in rows[-20:]]
     if len(rows) > 1 and 2 * sum(width > 1 for width in widths) >= len(widths):
         return None

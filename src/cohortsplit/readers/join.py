@@ -6,20 +6,20 @@ import numpy as np
 import pandas as pd
 
 from cohortsplit.arrays import return_freed_memory
-from cohortsplit.data.cohort import Cohort, natural_key
+from cohortsplit.data.cohort import Cohort
 from cohortsplit.data.labels import as_entries
 from cohortsplit.errors import InputError
 from cohortsplit.outcomes.declaration import Declaration
 from cohortsplit.readers.files import Input
+from cohortsplit.readers.folders import gdc
 from cohortsplit.readers.formats.known import load
 from cohortsplit.readers.matrix.orientation import Clues
-from cohortsplit.readers.outcome import check_declaration, read_outcome
+from cohortsplit.readers.outcome import check_declaration, outcome_fields, read_outcome
 from cohortsplit.readers.pairing import Joined, read_files, take_design_columns
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.sheet.column_types import Typist
 from cohortsplit.readers.sheet.records import find_column
 from cohortsplit.readers.sheet.sample_types import mixed_types
-from cohortsplit.readers.sheet.sheet import read_records
 from cohortsplit.readers.text.numbers import decimal_option
 
 
@@ -136,10 +136,10 @@ def read_cohort(
     return_freed_memory()
     if profiles:
         take_design_columns(profiles, (outcome, group), time)
-    joined = Joined.of(given, profiles, id_column, group, match_ids)
+    joined = Joined(given, profiles, id_column, group, match_ids)
     labels = joined.records.labels
     if patients is not None:
-        joined.add_patients(theirs := read_records(load(patients, "<patients>"), Request()))
+        joined.add_patients(theirs := gdc.tidy(load(patients, "<patients>").as_sheet(Request())))
         labels = theirs.labels | labels
     joined.choose_types(sample_type)
     records, text, key, group = joined.records, joined.kept(), joined.id_column, joined.group
@@ -149,35 +149,19 @@ def read_cohort(
     typist = Typist(records.name, records.delimiter, decimal)
     text, found = read_outcome(text, outcome, declaration, typist)
     frame = typist.convert(text, as_levels=(outcome, group)).assign(**found.columns)
-    excluded = joined.excluded | found.excluded
-    X = pd.DataFrame(np.empty((len(frame), 0)), frame.index)
+    X, notes, warnings = pd.DataFrame(np.empty((len(frame), 0)), frame.index), records.notes, records.warnings
     if profiles:
         X = profiles.to_frame([joined.pairs[sample] for sample in frame.index], frame.index)
-    negative, positive = found.kind.sides if found.kind else (None, None)
+        notes, warnings = notes + profiles.notes, warnings + profiles.warnings()
+    mixed = () if sample_type else mixed_types(text, outcome, found.kind and found.kind.label(found.y))
     return Cohort(
         X=X,
         samples=frame,
-        y=found.y,
         outcome=outcome,
-        positive=positive,
-        negative=negative,
-        kind=found.kind,
         group=group,
         id_column=key,
         column_labels=as_entries(labels),
-        excluded={sample: excluded[sample] for sample in sorted(excluded, key=natural_key)},
-        notes=(
-            *records.notes,
-            *(profiles.notes if profiles else ()),
-            *joined.notes,
-            *typist.notes,
-            *found.notes,
-        ),
-        warnings=(
-            *records.warnings,
-            *(profiles.warnings() if profiles else ()),
-            *joined.warnings,
-            *found.warnings,
-            *(() if sample_type else mixed_types(text, outcome, found.kind and found.kind.label(found.y))),
-        ),
+        notes=(*notes, *joined.notes, *typist.notes, *found.notes),
+        warnings=(*warnings, *joined.warnings, *found.warnings, *mixed),
+        **outcome_fields(found, joined.excluded),
     )

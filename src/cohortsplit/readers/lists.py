@@ -52,22 +52,21 @@ def read_table(path: Input, *, required: Sequence[str]) -> pd.DataFrame:
     return frame.assign(sample_id=whole_ids(frame["sample_id"])) if "sample_id" in names else frame
 
 
-def plain_rows(source: Source) -> tuple[list[Row], str | None]:
-    """The rows of a file that may have no header, without comments, and their separator if it is known."""
+def plain_rows(source: Source) -> tuple[list[Row], str]:
+    """The rows of a file that may have no header, without comments, and their separator."""
     if source.format.rows is None:
         raise _not_plain(source)
     lines, delimiter = source.format.rows(source)
     rows = [row for row in filled_rows(lines) if not _COMMENT.match(row[1])]
     if not rows:
         raise empty(source.name)
-    return rows, delimiter
+    return rows, delimiter or find_delimiter(rows)
 
 
 def read_id_list(path: Input) -> list[str]:
     """Read sample ids in their order and without repeats: one a line, or a table's column ``sample_id``."""
     source = load(path)
     rows, delimiter = plain_rows(source)
-    delimiter = delimiter or find_delimiter(rows)
     if delimiter == " " and not rows[-1][1].startswith('"'):
         delimiter = "\t"  # Outside quotes, a space is part of the id.
     grid = [cells_of(text, delimiter) for _, text in rows]

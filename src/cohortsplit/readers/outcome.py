@@ -14,7 +14,7 @@ from cohortsplit.outcomes.declaration import Declaration, Reading
 from cohortsplit.outcomes.kinds import declared_kind
 from cohortsplit.readers.sheet.column_types import Typist, level_key
 from cohortsplit.readers.sheet.records import find_column
-from cohortsplit.readers.text.cells import NO_ANSWER, as_text, fold, is_missing, letters, quoted
+from cohortsplit.readers.text.cells import DASHES, NO_ANSWER, as_text, fold, is_missing, letters, quoted
 
 # "-" and "none" can be results, as in ER- and no relapse.
 _NOT_KNOWN = {letters(word) for word in NO_ANSWER} - {"", "none"} | {
@@ -123,6 +123,13 @@ def read_outcome(
     return kept, replace(reading, excluded=excluded | reading.excluded)
 
 
+def outcome_fields(found: Reading, excluded: dict[str, str]) -> dict[str, Any]:
+    """What a `Cohort` takes from its outcome. ``excluded`` has the rows that were left out before."""
+    negative, positive = found.kind.sides if found.kind else (None, None)
+    reasons = dict(sorted((excluded | found.excluded).items(), key=lambda pair: natural_key(pair[0])))
+    return {"y": found.y, "kind": found.kind, "negative": negative, "positive": positive, "excluded": reasons}
+
+
 def _tidied(
     text: pd.DataFrame, column: str, named: Iterable[Any], typist: Typist
 ) -> tuple[_Sheet, dict[str, str], dict[str, str]]:
@@ -148,7 +155,7 @@ def _is_unknown(cell: str) -> bool:
 def _without_answer(levels: set[str]) -> set[str]:
     """A dash is a result beside one other level, or beside a plus. Among other words it is a gap."""
     unknown = set(filter(_is_unknown, levels))
-    dashes = levels & {"-", "\u2013", "\u2014"}
+    dashes = levels & DASHES
     others = levels - unknown - dashes
     return unknown | dashes if len(others) > 1 and not any("+" in level for level in others) else unknown
 

@@ -1,6 +1,6 @@
 """Read a cohort's files, and pair each row of the sheet with its expression."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -10,15 +10,14 @@ from cohortsplit.data.cohort import natural_key
 from cohortsplit.errors import InputError, Notice, counted, naming
 from cohortsplit.readers.barcodes import tcga_patient
 from cohortsplit.readers.files import Input, Source
+from cohortsplit.readers.folders import gdc
 from cohortsplit.readers.formats.known import load, load_matrix
 from cohortsplit.readers.ids import match_samples
-from cohortsplit.readers.matrix.matrix import read_profiles
 from cohortsplit.readers.matrix.profiles import Profiles
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.sheet.patients import names_patients, patient_rows
 from cohortsplit.readers.sheet.records import Records
 from cohortsplit.readers.sheet.sample_types import other_types, with_sample_types
-from cohortsplit.readers.sheet.sheet import read_records
 from cohortsplit.readers.text.cells import fold
 
 
@@ -39,7 +38,7 @@ def read_files(
     if expression is None:
         if first is None:
             raise InputError("There is nothing to read.\nName a file with --samples or --expression.")
-        return read_records(first, of_sheet), None
+        return gdc.tidy(first.as_sheet(of_sheet)), None
     if first is None and header_row is not None:
         raise InputError(
             "--header-row is for the sample sheet, and there is none.\n"
@@ -47,18 +46,18 @@ def read_files(
         )
     second = load_matrix(expression)
     if first is None or _holds_both(first, second, samples is expression):
-        return None, read_profiles(second, replace(request, header_row=request.header_row or header_row))
+        return None, second.as_matrix(replace(request, header_row=request.header_row or header_row))
     if request.sheet and all("sheet" in source.format.options for source in (first, second)):
         ours, theirs = request.sheet.split(",") if request.sheet.count(",") == 1 else [request.sheet] * 2
         of_sheet = replace(of_sheet, sheet=ours, optional_sheet=ours == theirs)
         request = replace(request, sheet=theirs, optional_sheet=ours == theirs)
     if first.format.positional:
-        profiles = read_profiles(second, request)
-        return read_records(first, replace(of_sheet, samples=profiles.samples)), profiles
-    records = read_records(first, of_sheet)
+        profiles = second.as_matrix(request)
+        return gdc.tidy(first.as_sheet(replace(of_sheet, samples=profiles.samples))), profiles
+    records = gdc.tidy(first.as_sheet(of_sheet))
     possible = [set(ids) - {""} for ids in records.possible_ids(id_column).values()]
     request = replace(request, clues=replace(request.clues, samples=possible), records=records)
-    return records, read_profiles(second, request)
+    return records, second.as_matrix(request)
 
 
 def _holds_both(first: Source, second: Source, is_one_object: bool) -> bool:
@@ -87,47 +86,37 @@ def take_design_columns(profiles: Profiles, names: tuple[str | None, str | None]
             profiles.annotate_with(j)
 
 
-@dataclass
 class Joined:
     """The sheet's text by id, and the matrix's id for each row that has expression."""
 
-    records: Records
-    text: pd.DataFrame
-    id_column: str
-    group: str | None = None
-    pairs: dict[str, str] = field(default_factory=dict)
-    excluded: dict[str, str] = field(default_factory=dict)
-    notes: list[Notice] = field(default_factory=list)
-    warnings: list[Notice] = field(default_factory=list)
-    has_patients: bool = False
-
-    @classmethod
-    def of(
-        cls,
-        records: Records | None,
+    def __init__(
+        self,
+        given: Records | None,
         profiles: Profiles | None,
         id_column: str | None,
         group: str | None,
         rule: str,
-    ) -> "Joined":
-        if rule == "patient":
-            if records is None or profiles is None:
-                raise InputError(
-                    "--match-ids patient joins a sheet of patients to a matrix of samples.\n"
-                    "Give both --samples and --expression."
-                )
-            joined = cls.of(None, profiles, None, group, "exact")
-            joined.add_patients(records, id_column, is_the_sheet=True)
-            return joined
-        sheet = records or cast(Profiles, profiles).own_records()
-        key = sheet.choose_id(id_column, profiles.samples if profiles else None)
-        joined = cls(sheet, sheet.by_id(key), key, group)
-        if profiles and records is None:
-            joined._use_own_ids(profiles)
+    ) -> None:
+        if rule == "patient" and (given is None or profiles is None):
+            raise InputError(
+                "--match-ids patient joins a sheet of patients to a matrix of samples.\n"
+                "Give both --samples and --expression."
+            )
+        sheet, named = (None, None) if rule == "patient" else (given, id_column)
+        self.records = sheet or cast(Profiles, profiles).own_records()
+        self.id_column = self.records.choose_id(named, profiles.samples if profiles else None)
+        self.text, self.group, self.has_patients = self.records.by_id(self.id_column), group, False
+        self.pairs: dict[str, str] = {}
+        self.excluded: dict[str, str] = {}
+        self.notes: list[Notice] = []
+        self.warnings: list[Notice] = []
+        if profiles and sheet:
+            self._match(profiles, rule)
+            self.notes += sheet.id_notes(self.id_column, named)
         elif profiles:
-            joined._match(profiles, rule)
-            joined.notes += sheet.id_notes(key, id_column)
-        return joined
+            self._use_own_ids(profiles)
+        if given and rule == "patient":
+            self.add_patients(given, id_column, is_the_sheet=True)
 
     def kept(self) -> pd.DataFrame:
         """The rows that are not excluded, sorted by id."""
@@ -189,9 +178,8 @@ class Joined:
         if extra := sorted(set(profiles.samples) - set(self.pairs.values()), key=natural_key):
             message = f"The sheet has no row for {counted(len(extra), 'sample')} of the matrix."
             self.notes.append(Notice("not_in_sheet", message + naming(extra)))
-        if profiles.annotations is not None:
-            added = profiles.annotations.reindex([self.pairs.get(sample) for sample in ids], fill_value="")
-            self.text = _beside(self.text, added.set_axis(self.text.index))
+        added = profiles.annotations.reindex([self.pairs.get(sample) for sample in ids], fill_value="")
+        self.text = _beside(self.text, added.set_axis(self.text.index))
 
     def _exclude_blank(self, profiles: Profiles) -> None:
         blank = profiles.blank_samples()

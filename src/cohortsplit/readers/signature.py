@@ -12,7 +12,7 @@ from cohortsplit.readers.files import FilePath
 from cohortsplit.readers.formats.known import load
 from cohortsplit.readers.lists import plain_rows
 from cohortsplit.readers.text.cells import fold, is_missing, letters, quoted, whole_ids
-from cohortsplit.readers.text.delimited import find_delimiter, read_delimited
+from cohortsplit.readers.text.delimited import read_delimited
 from cohortsplit.readers.text.grid import UNIT, Row, Table, cells_of
 from cohortsplit.readers.text.names import is_row_numbers, names_genes, names_ids
 from cohortsplit.readers.text.numbers import has_ambiguous, to_number
@@ -40,7 +40,6 @@ def read_signature(path: FilePath, *, features: Collection[str] = ()) -> Signatu
     rows, delimiter = plain_rows(source)
     if len(rows) <= 2 and (entries := list(_two_lines(rows))):
         return _signature(source.name, entries)
-    delimiter = delimiter or find_delimiter(rows)
     grid = [cells_of(text, delimiter) for _, text in rows]
     if (top := _header(grid)) is None:
         return _signature(source.name, list(_without_header(source.name, rows, grid)))

@@ -22,7 +22,12 @@ def is_sample_sheet(records: Records) -> bool:
     return bool(_columns(records))
 
 
-def tidy_sample_sheet(records: Records) -> Records:
+def tidy(records: Records) -> Records:
+    """Any sheet that a user gives may be one of the GDC's two."""
+    return _tidy_clinical_table(_tidy_sample_sheet(records))
+
+
+def _tidy_sample_sheet(records: Records) -> Records:
     """Give each expression file of a GDC sample sheet an id of its own. Any other keeps its rows."""
     columns, frame = _columns(records), records.frame
     # A sheet that was made from the GDC's has its merged cells too.
@@ -54,7 +59,7 @@ def tidy_sample_sheet(records: Records) -> Records:
     return records
 
 
-def tidy_clinical_table(records: Records) -> Records:
+def _tidy_clinical_table(records: Records) -> Records:
     """The GDC's clinical.tsv has a row for each diagnosis and treatment. Give it one for each patient."""
     frame = records.frame
     key = next((name for name in frame.columns if letters(name) == "casessubmitterid"), None)

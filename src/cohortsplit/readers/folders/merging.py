@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from cohortsplit.errors import InputError, Notice, counted, name_some, naming
@@ -35,21 +36,20 @@ def read_folder(name: str, request: Request, load: Loader) -> Profiles:
     first = _read_one(source, each)
     if request.names_only:
         return first
-    notes, warnings = _of_any(first, first.notes), _of_any(first, first.file_warnings)
+    # The name of a sample's file is as good as its id.
+    named = re.compile(rf"(^|(?<=of |in )){re.escape(file_name(first.name))}")
+    notes = [replace(note, message=named.sub("a sample's file", note.message, 1)) for note in first.notes]
     sheet = _gdc_sheet(name, listing, request, load)
     samples = _listed_ids(files, sheet) if sheet else _ids_from_paths(files, request.clues)
     limits.check_shape(name, len(files), len(first.features))
 
     values = np.empty((len(files), len(first.features)))
     values[0] = first.values[0]
-    template = None if request.decimal == "," else Template.learn(files[0], source, first)
+    template = None if request.decimal == "," else Template(source, first)
     each = replace(each, clues=Clues((), set(first.features), COLUMNS))
     for i, file in enumerate(files[1:], 1):
         quick = template.read(file) if template else None
-        if quick is None:
-            other = _read_one(load(file), each)
-            warnings += _of_any(other, other.file_warnings)
-        values[i] = _in_order(other, first) if quick is None else quick
+        values[i] = _in_order(_read_one(load(file), each), first) if quick is None else quick
 
     origin = file_name(sheet.name) if sheet else "their names"
     message = f"{counted(len(files), 'file')} were merged by gene, with ids from {origin}."
@@ -58,28 +58,20 @@ def read_folder(name: str, request: Request, load: Loader) -> Profiles:
         kinds = naming(dict.fromkeys(file.name for file in listing.skipped), "Files")
         message = f"The folder has {counted(len(listing.skipped), 'other file')}, which were not read.{kinds}"
         notes.append(Notice("files_skipped", message))
-    annotations = None
+    annotations = pd.DataFrame()
     if sheet and sheet is not request.records:
         annotations = sheet.by_id(str(sheet.id_column)).loc[samples]
-        notes, warnings = notes + sheet.notes + _not_downloaded(sheet, samples), warnings + sheet.warnings
-    return Profiles(name, values, samples, first.features, annotations, notes=notes, file_warnings=warnings)
-
-
-def _of_any(profiles: Profiles, notices: list[Notice]) -> list[Notice]:
-    """The name of a sample's file is as good as its id."""
-    name = re.compile(
-        rf"(?<=of |in ){re.escape(file_name(profiles.name))}|^{re.escape(file_name(profiles.name))}"
-    )
-    return [replace(notice, message=name.sub("a sample's file", notice.message, 1)) for notice in notices]
+        notes += sheet.notes + _not_downloaded(sheet, samples)
+    return Profiles(name, values, samples, first.features, annotations, notes=notes)
 
 
 def _read_one(source: Source, request: Request) -> Profiles:
-    if source.format.matrix is None or "count_column" not in source.format.options:
+    if "count_column" not in source.format.options:
         raise InputError(
             f"{source.name} is {source.format.kind}, not the table of one sample.\n"
             "Name that file alone, or choose the files with a glob in quotes, such as 'counts/*.tsv'."
         )
-    profiles = source.format.matrix(source, request)
+    profiles = source.as_matrix(request)
     if len(profiles.samples) != 1:
         raise InputError(f"{source.name} holds several samples.\nName that file alone.")
     return profiles
@@ -103,11 +95,8 @@ def _in_order(other: Profiles, first: Profiles) -> NDArray[np.float64]:
             f"Beside {first.name}, {other.name} {shown}.\nCopy again a file that is cut short. Count all "
             "samples against one annotation, and leave out any file that is no sample."
         )
-    values = np.empty(len(first.features))
-    values[np.argsort(first.features, kind="stable")] = other.values[
-        0, np.argsort(other.features, kind="stable")
-    ]
-    return values
+    wanted, given = (np.argsort(profiles.features, kind="stable") for profiles in (first, other))
+    return other.values[0, given[np.argsort(wanted)]]
 
 
 def _gdc_sheet(name: str, listing: Listing, request: Request, load: Loader) -> Records | None:
@@ -119,14 +108,12 @@ def _gdc_sheet(name: str, listing: Listing, request: Request, load: Loader) -> R
             "Keep one, or give the right one as --samples."
         )
     for path in listing.gdc_sheets:
-        source = load(path)
-        records = source.format.sheet(source, Request()) if source.format.sheet else None
-        if records is None or not gdc.is_sample_sheet(records):
+        if not gdc.is_sample_sheet(records := load(path).as_sheet(Request())):
             raise InputError(
                 f"{path} lacks one of the columns File ID, File Name, Case ID and Sample ID.\n"
                 "Download it again."
             )
-        return gdc.tidy_sample_sheet(records)
+        return gdc.tidy(records)
     return None
 
 

@@ -1,31 +1,25 @@
 """Excel workbooks, xlsx and xls. A worksheet becomes rows of text, which then follow the rules for CSV."""
 
 import io
-import re
 import zipfile
-from collections.abc import Callable
-from functools import partial
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from cohortsplit.errors import InputError, Notice, counted
+from cohortsplit.errors import InputError, counted, name_some
 from cohortsplit.readers import limits
 from cohortsplit.readers.files import Source, damage_reported
-from cohortsplit.readers.formats.excel_errors import column_number, failed_cells, name_failed, worksheet_xml
+from cohortsplit.readers.formats import xlsx
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.text.cells import as_text, file_name, fold, quoted
 from cohortsplit.readers.text.delimited import read_delimited
 from cohortsplit.readers.text.grid import UNIT, Table, empty
-
-_FILLED_CELL = re.compile(rb"""r=["']([A-Z]{1,7})([0-9]{1,12})["'][^<>/]{0,200}>""")
-
 
 Span = tuple[range, range]  # the rows and columns of a merged cell, as positions in the grid
 
 
 def read_table(source: Source, request: Request) -> Table:
     """Read the named worksheet, or the only table."""
-    grid, spans, notes = _worksheet(source, request)
+    grid, spans = _worksheet(source, request)
     # Filled to the right, a title or a footnote would look like a row of the table.
     left = min((next(j for j, cell in enumerate(row) if cell) for row in grid if any(row)), default=0)
     spans = [(rows, columns) for rows, columns in spans if len(columns) == 1 or columns[0] > left]
@@ -41,9 +35,9 @@ def read_table(source: Source, request: Request) -> Table:
         _fill(grid, below)
         table.rows = [(number, UNIT.join(grid[number - 1])) for number, _ in table.rows]
         cells = counted(len(below), "merged cell")
-        message = f"The value of {cells} in {file_name(source.name)} fills its whole range."
-        notes.append(Notice("merged_cells", message))
-    table.notes[:0] = notes
+        source.note(
+            "merged_cells", f"The value of {cells} in {file_name(source.name)} fills its whole range."
+        )
     return table
 
 
@@ -51,16 +45,10 @@ def read_rows(source: Source) -> tuple[list[str], str]:
     return list(map(UNIT.join, _worksheet(source, Request())[0])), UNIT
 
 
-def _worksheet(source: Source, request: Request) -> tuple[list[list[str]], list[Span], list[Notice]]:
-    """A worksheet's cells as text from its first row on, its merged cells, and what is to be said of it."""
-    with damage_reported(source.name, "an Excel workbook"):
-        data = source.data()
-        if data.startswith(b"PK"):
-            _check_archive(source.name, data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        worksheet = _choose(
-            source.name, book, partial(_load, source.name, book, data), request.sheet, request.optional_sheet
-        )
+def _worksheet(source: Source, request: Request) -> tuple[list[list[str]], list[Span]]:
+    """A worksheet's cells as text from its first row on, and its merged cells."""
+    with damage_reported(source):
+        worksheet, xml = _choose(source, request)
         cells = worksheet.to_python()
         if request.of_samples:
             limits.check_filled_lines(source.name, sum(row.count("") < len(row) for row in cells))
@@ -74,12 +62,29 @@ def _worksheet(source: Source, request: Request) -> tuple[list[list[str]], list[
         ]
         covered = sum(len(rows) * len(columns) for rows, columns in spans)
         limits.check_count(source.name, covered, limits.MAX_WORKSHEET_CELLS, "merged cells")
-        failed = failed_cells(worksheet_xml(data, worksheet.name))
-    for cell in failed:
-        if cell.error and cell.row < len(grid) and 0 <= cell.column - left < len(grid[cell.row]):
-            grid[cell.row][cell.column - left] = cell.error
-    note = Notice("worksheet", f"The worksheet '{worksheet.name}' of {file_name(source.name)} was read.")
-    return grid, spans, [note] * (len(book.sheet_names) > 1) + name_failed(source.name, failed)
+        failed = xlsx.failed_cells(xml)
+        for place, error in failed.items():
+            i, j = xlsx.position(place)
+            if error and i < len(grid) and 0 <= j - left < len(grid[i]):
+                grid[i][j - left] = error
+    _name_failed(source, failed)
+    return grid, spans
+
+
+def _name_failed(source: Source, failed: dict[str, str]) -> None:
+    file = file_name(source.name)
+    # #N/A is Excel's way to say that a value is missing.
+    if errors := name_some(
+        f"{place} ({error})" for place, error in failed.items() if error not in ("", "#N/A")
+    ):
+        message = f"Formulas of {file} failed, so these cells have no value: {errors}. Correct them."
+        source.note("read_as_missing", message)
+    if blank := name_some(place for place, error in failed.items() if not error):
+        message = (
+            f"{file} has formulas with no stored value, which count as missing: {blank}. "
+            "Open it in Excel and save it, so that they are computed."
+        )
+        source.note("read_as_missing", message)
 
 
 def _fill(grid: list[list[str]], spans: list[Span]) -> None:
@@ -89,61 +94,44 @@ def _fill(grid: list[list[str]], spans: list[Span]) -> None:
             grid[i][columns.start : columns.stop] = [value] * len(columns)
 
 
-def _choose(
-    name: str, book: CalamineWorkbook, load: Callable[[str], CalamineSheet], sheet: str | None, optional: bool
-) -> CalamineSheet:
-    if sheet is not None:
-        for key in (str, fold):
-            for found in book.sheet_names:
-                if key(found) == key(str(sheet)):
-                    return load(found)
-        if not optional:
-            raise InputError(
-                f"{name} has no worksheet '{sheet}'.\n"
-                f"Name one of these with --sheet: {quoted(book.sheet_names, 20)}."
-            )
-    visible = [
-        load(found.name)
-        for found in book.sheets_metadata
-        if found.typ == SheetTypeEnum.WorkSheet and found.visible == SheetVisibleEnum.Visible
-    ]
-    tables = [found for found in visible if found.height > 1 and found.width > 1]
-    tables = tables or [found for found in visible if found.height]
+def _choose(source: Source, request: Request) -> tuple[CalamineSheet, bytes]:
+    """The named worksheet, or the only table, and its XML if it has any."""
+    name, data = source.name, source.data()
+    parts = xlsx.worksheet_parts(name, data) if data.startswith(b"PK") else {}
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+
+    def load(sheet: str) -> tuple[CalamineSheet, bytes]:
+        """Each cell up to the last filled one takes memory. An xls has room for only 17 million."""
+        xml = zipfile.ZipFile(io.BytesIO(data)).read(parts[sheet]) if parts else b""
+        for extent in xlsx.extents(xml):
+            _check_area(name, sheet, *extent, len(xml))
+        found = book.get_sheet_by_name(sheet)
+        _check_area(name, sheet, found.height, found.width, len(xml) or 20 * len(data))
+        return found, xml
+
+    named = [one for key in (str, fold) for one in book.sheet_names if key(one) == key(str(request.sheet))]
+    if request.sheet is not None and named:
+        tables = [load(named[0])]
+    elif request.sheet is None or request.optional_sheet:
+        visible = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
+        loaded = [load(one.name) for one in book.sheets_metadata if (one.typ, one.visible) == visible]
+        filled = [pair for pair in loaded if pair[0].height]
+        tables = [pair for pair in filled if min(pair[0].height, pair[0].width) > 1] or filled
+    else:
+        raise InputError(
+            f"{name} has no worksheet '{request.sheet}'.\n"
+            f"Name one of these with --sheet: {quoted(book.sheet_names, 20)}."
+        )
     if not tables:
         raise empty(name)
     if len(tables) > 1:
         raise InputError(
-            f"{name} has several worksheets with a table: {quoted((found.name for found in tables), 20)}.\n"
+            f"{name} has several worksheets with a table: {quoted((one.name for one, _ in tables), 20)}.\n"
             "Name one with --sheet."
         )
+    if len(book.sheet_names) > 1:
+        source.note("worksheet", f"The worksheet '{tables[0][0].name}' of {file_name(name)} was read.")
     return tables[0]
-
-
-def _check_archive(name: str, data: bytes) -> None:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        members = archive.infolist()
-        if not any(
-            member.filename.startswith("xl/") or member.filename == "content.xml" for member in members
-        ):
-            raise InputError(
-                f"{name} is a zip archive, not a workbook.\nUnpack it, and name the file inside."
-            )
-        limits.check_packing(name, len(data), sum(member.file_size for member in members))
-
-
-def _load(name: str, book: CalamineWorkbook, data: bytes, sheet: str) -> CalamineSheet:
-    """The library allots memory to every cell up to the last filled one, so an xlsx is measured first."""
-    xml, n_rows, n_columns = worksheet_xml(data, sheet), 0, 0
-    for start in range(0, len(xml), 2**22):
-        if cells := _FILLED_CELL.findall(xml, start, start + 2**22 + 256):
-            columns, rows = map(set, zip(*cells, strict=True))
-            n_columns = max(n_columns, *(column_number(letters.decode()) for letters in columns))
-            n_rows = max(n_rows, *map(int, rows))
-            _check_area(name, sheet, n_rows, n_columns, len(xml))
-    found = book.get_sheet_by_name(sheet)
-    if not xml:
-        _check_area(name, sheet, found.height, found.width, 20 * len(data))
-    return found
 
 
 def _check_area(name: str, sheet: str, n_rows: int, n_columns: int, n_bytes: int) -> None:

@@ -20,17 +20,13 @@ from cohortsplit.readers.text.names import names_ids
 from cohortsplit.readers.text.numbers import parse_numbers
 from cohortsplit.readers.text.values import Place, not_numbers
 
-COLUMN_LABELS = "column_names_to_labels"
+# What a reader may leave in a frame's ``attrs``: the columns' labels, and whether their names were positions.
+COLUMN_LABELS, NUMBERED = "column_names_to_labels", "numbered"
 # Refuses a table of so many rows and columns, before it is read.
 SizeCheck = Callable[[str, int, int], None]
 
 
-def frame_format(
-    kind: str,
-    magic: bytes,
-    read: Callable[[Source, SizeCheck], pd.DataFrame],
-    matrix: Callable[[Source, Request], Profiles] | None = None,
-) -> Format:
+def frame_format(kind: str, magic: bytes, read: Callable[[Source, SizeCheck], pd.DataFrame]) -> Format:
     def lines(source: Source) -> list[str]:
         frame = frame_as_text(with_index(source.name, read(source, limits.check_shape)))
         return [UNIT.join(row) for row in (frame.columns, *frame.to_numpy())]
@@ -42,8 +38,7 @@ def frame_format(
     return Format(
         kind,
         magic,
-        matrix=matrix
-        or (lambda source, request: frame_matrix(source.name, read(source, limits.check_shape), request)),
+        matrix=lambda source, request: frame_matrix(source.name, read(source, limits.check_shape), request),
         sheet=lambda source, _: frame_records(source.name, read(source, limits.check_sheet)),
         table=table,
         rows=lambda source: (lines(source), UNIT),
@@ -60,13 +55,13 @@ def frame_matrix(name: str, frame: pd.DataFrame, request: Request) -> Profiles:
         )
         if table.header[0] and not (is_known or names_ids(table.header[0]) or names_ids(table.header[-1])):
             raise only_positions(name)
-    profiles = lay_out(table, request)
-    profiles.refuse_infinite()
+    profiles = lay_out(table, request).finite()
+    if frame.attrs.get(NUMBERED) and profiles.samples[0] == "0":
+        raise only_positions(name)
     return profiles
 
 
 def frame_records(name: str, frame: pd.DataFrame) -> Records:
-    """A reader leaves the columns' labels in ``attrs``, under pyreadstat's name for them."""
     limits.check_sheet(name, *frame.shape)
     found = frame.attrs.get(COLUMN_LABELS, {})
     labels = {as_text(key): " ".join(text.split()) for key, text in found.items() if isinstance(text, str)}

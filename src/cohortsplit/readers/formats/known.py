@@ -2,35 +2,26 @@
 
 import io
 import os
+from functools import partial
 from pathlib import Path
 
 from cohortsplit.readers.files import FilePath, Format, Input, Source, open_source
 from cohortsplit.readers.folders import listing, merging
-from cohortsplit.readers.formats import (
-    cls,
-    excel,
-    frames,
-    gct,
-    gctx,
-    geo_series,
-    geo_soft,
-    h5ad,
-    parquet,
-    plain,
-    r_data,
-    res,
-    snapshot,
-    statistical,
-)
+from cohortsplit.readers.formats import cls, excel, gct, geo, hdf5, plain, r_data, snapshot
+from cohortsplit.readers.formats.frames import frame_format
+from cohortsplit.readers.formats.typed_files import read_parquet, read_stat, read_stata
 
 FORMATS = (
     *snapshot.FORMATS,
     plain.table_format(
         "a workbook", excel.read_table, excel.read_rows, "sheet", magic=rb"PK\x03\x04|\xd0\xcf\x11\xe0"
     ),
-    Format("a GCTX file", rb"\x89HDF", gctx.is_gctx, matrix=gctx.read_gctx, sheet=gctx.read_gctx_samples),
     Format(
-        "an h5ad file", rb"\x89HDF", matrix=h5ad.read_h5ad, sheet=h5ad.read_h5ad_samples, options=("layer",)
+        "an HDF5 file (h5ad or GCTX)",
+        rb"\x89HDF",
+        matrix=hdf5.read_hdf5,
+        sheet=hdf5.read_hdf5_samples,
+        options=("layer",),
     ),
     Format(
         "an R data file",
@@ -39,11 +30,11 @@ FORMATS = (
         sheet=r_data.read_r_samples,
         options=("sheet", "layer", "count_column"),
     ),
-    frames.frame_format("a Parquet file", rb"PAR1[\x00-\x08\x10-\x1f]", parquet.read_parquet),
-    frames.frame_format("an SPSS file", rb"\$FL[23]@", statistical.read_spss),
-    frames.frame_format("a Stata file", rb"<stata_dta>|[\x6e-\x73][\x01\x02]\x01", statistical.read_stata),
-    frames.frame_format("a SAS file", rb"\0{12}\xc2\xea\x81", statistical.read_sas),
-    frames.frame_format("a SAS transport file", rb"HEADER RECORD\*{7}LIB", statistical.read_sas_transport),
+    frame_format("a Parquet file", rb"PAR1[\x00-\x08\x10-\x1f]", read_parquet),
+    frame_format("an SPSS file", rb"\$FL[23]@", partial(read_stat, "read_sav")),
+    frame_format("a Stata file", rb"<stata_dta>|[\x6e-\x73][\x01\x02]\x01", read_stata),
+    frame_format("a SAS file", rb"\0{12}\xc2\xea\x81", partial(read_stat, "read_sas7bdat")),
+    frame_format("a SAS transport file", rb"HEADER RECORD\*{7}LIB", partial(read_stat, "read_xport")),
     Format("a PDF document", rb"%PDF-"),
     Format("a Matrix Market file", rb"%%MatrixMarket"),
     Format("a web page or XML", rb"(?i)\s{0,99}<(!doctype html|html|\?xml)"),
@@ -52,16 +43,16 @@ FORMATS = (
     Format(
         "a GEO series matrix",
         head=r'"?!(Series_|Sample_|series_matrix_table_begin)',
-        matrix=geo_series.read_series_matrix,
-        sheet=geo_series.read_series_samples,
+        matrix=geo.read_series,
+        sheet=geo.read_series_samples,
         stray_returns=True,
     ),
     Format(
         "a GEO SOFT file",
         head=r"\^(DATABASE|DATASET|Annotation|PLATFORM|SERIES|SAMPLE)\b",
-        matrix=geo_soft.read_gds,
-        sheet=geo_soft.read_gds_samples,
-        platforms=geo_soft.read_platforms,
+        matrix=geo.read_gds,
+        sheet=geo.read_gds_samples,
+        platforms=geo.read_platforms,
         stray_returns=True,
     ),
     Format(
@@ -70,7 +61,7 @@ FORMATS = (
         sheet=cls.read_cls,
         positional=True,
     ),
-    Format("a RES file", head=r"Description\tAccession\t.*\n.*\n\d+\s*$", matrix=res.read_res),
+    Format("a RES file", head=r"Description\tAccession\t.*\n.*\n\d+\s*$", matrix=gct.read_res),
     plain.table_format("a text table", plain.read_table, plain.read_rows, head=""),
 )
 

@@ -1,16 +1,17 @@
 """Delimited text, and what it shares with workbooks: a table may be a matrix, a sheet or a list."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
+from cohortsplit.errors import Notice
+from cohortsplit.outcomes.column_names import names_no_gene
 from cohortsplit.readers import limits
 from cohortsplit.readers.files import Format, Source
 from cohortsplit.readers.matrix.layout import read_plain_table
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.sheet.records import Records
-from cohortsplit.readers.text.delimited import CONTENT, no_rows, read_delimited
+from cohortsplit.readers.text.cells import file_name
+from cohortsplit.readers.text.delimited import CONTENT, read_delimited
 from cohortsplit.readers.text.grid import Table, empty
-from cohortsplit.readers.text.row_names import settle_sheet_header
 
 
 def table_format(
@@ -27,7 +28,7 @@ def table_format(
         magic,
         head=head,
         matrix=lambda source, request: read_plain_table(table(source, request), request),
-        sheet=lambda source, request: _records(table(source, replace(request, of_samples=True))),
+        sheet=lambda source, request: _records(table(source, request)),
         table=table,
         rows=rows,
         options=("header_row", "count_column", *options),
@@ -45,11 +46,28 @@ def read_rows(source: Source) -> tuple[list[str], None]:
 
 
 def _records(table: Table) -> Records:
-    if not table.rows:
-        raise no_rows(table)
+    table.require_rows()
     limits.check_sheet(table.name, len(table.rows), len(table.header), sum(map(bool, table.header)))
-    settle_sheet_header(table)
+    warnings = _settle_short_header(table)
     frame = table.to_frame()
     if frame.empty:
         raise empty(table.name)
-    return Records(table.name, frame, table.delimiter, table.notes, table.warnings)
+    return Records(table.name, frame, table.delimiter, table.notes, warnings)
+
+
+def _settle_short_header(table: Table) -> list[Notice]:
+    """A full last column with no name shows R's header, if the first name is a clinical variable's."""
+    if (position := table.unnamed_last()) is None:
+        return []
+    ids, last = table.columns([0, position])
+    if not all(last) or len(set(ids)) < len(ids):
+        return []
+    if names_no_gene(table.header[0]):
+        table.shift_header(len(table.header))
+        return []
+    message = (
+        f"The last column of {file_name(table.name)} is full but has no name, so '{table.header[0][:60]}' "
+        "may head the first column or the second. If each name belongs one column to the right, as R writes "
+        "them, remove the separator at the end of the header. If not, name the last column."
+    )
+    return [Notice("unnamed_column", message, "stop")]

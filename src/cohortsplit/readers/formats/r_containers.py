@@ -1,16 +1,14 @@
 """Bioconductor's containers, which hold matrices together with a table of their samples."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import pandas as pd
 
-from cohortsplit.errors import InputError, Notice
-from cohortsplit.readers import limits
+from cohortsplit.errors import InputError
+from cohortsplit.readers.files import Source
 from cohortsplit.readers.formats.r_objects import RValue
 from cohortsplit.readers.formats.r_tables import as_frame, as_values, dimnames, lacks_names
 from cohortsplit.readers.matrix.profiles import Profiles
-from cohortsplit.readers.request import Request
 from cohortsplit.readers.sheet.column_types import frame_as_text
 from cohortsplit.readers.text.cells import as_text, file_name, quoted
 
@@ -25,44 +23,24 @@ class _Container:
     main: str | None = None
 
 
-def _expression_set(value: RValue) -> _Container | None:
-    assays = value.slot("assayData")
-    return _Container(assays.items(), value.slot("phenoData", "data"), main="exprs") if assays else None
-
-
-def _summarized_experiment(value: RValue) -> _Container | None:
-    if not value.slot("colData"):
-        return None
-    # Before Bioconductor 3.10 the assays were in an environment.
-    fields = value.slot("assays", ".xData").items()
-    assays = value.slot("assays", "data") or fields.get(".->data") or fields.get("data", RValue())
-    genes = (
-        value.slot("NAMES")
-        or value.slot("rowRanges", "ranges", "NAMES")
-        or value.slot("rowRanges", "partitioning", "NAMES")
-    )
-    return _Container(assays.slot("listData").items(), value.slot("colData"), genes.strings())
-
-
-def _edger_or_limma(value: RValue) -> _Container | None:
-    for name, assay, samples in (("DGEList", "counts", "samples"), ("EList", "E", "targets")):
+def as_container(value: RValue) -> _Container | None:
+    """An ExpressionSet, a SummarizedExperiment, edgeR's DGEList or limma's EList."""
+    if assays := value.slot("assayData"):
+        return _Container(assays.items(), value.slot("phenoData", "data"), main="exprs")
+    if samples := value.slot("colData"):
+        # Before Bioconductor 3.10 the assays were in an environment.
+        fields = value.slot("assays", ".xData").items()
+        assays = value.slot("assays", "data") or fields.get(".->data") or fields.get("data", RValue())
+        named = (value, value.slot("rowRanges", "ranges"), value.slot("rowRanges", "partitioning"))
+        genes = next(filter(None, (part.slot("NAMES").strings() for part in named)), [])
+        return _Container(assays.slot("listData").items(), samples, genes)
+    for name, assay, table in (("DGEList", "counts", "samples"), ("EList", "E", "targets")):
         if name in value.classes:
-            return _Container({assay: value.items()[assay]}, value.items().get(samples, RValue()))
+            return _Container({assay: value.items()[assay]}, value.items().get(table, RValue()))
     return None
 
 
-_CONTAINERS: tuple[Callable[[RValue], _Container | None], ...] = (
-    _expression_set,
-    _summarized_experiment,
-    _edger_or_limma,
-)
-
-
-def as_container(value: RValue) -> _Container | None:
-    return next(filter(None, (recognise(value) for recognise in _CONTAINERS)), None)
-
-
-def read_experiment(name: str, value: RValue, request: Request, notes: list[Notice]) -> Profiles:
+def read_experiment(source: Source, value: RValue, layer: str | None) -> Profiles:
     """One experiment of a MultiAssayExperiment. Each sample gets its patient's row of ``colData``."""
     layers, experiments = {}, value.slot("ExperimentList", "listData").pairs()
     for key, item in experiments:
@@ -70,42 +48,37 @@ def read_experiment(name: str, value: RValue, request: Request, notes: list[Noti
         for assay in container.assays:
             is_main = len(container.assays) == 1 or assay == container.main
             layers[key if is_main else f"{key}/{assay}"] = key, container, assay
-    chosen = request.layer or (next(iter(layers), None) if len(experiments) == 1 == len(layers) else None)
+    chosen = layer or (next(iter(layers), None) if len(experiments) == 1 == len(layers) else None)
     if chosen not in layers:
         raise InputError(
-            f"{name} is a MultiAssayExperiment.\nGive it as --expression, which then needs no --samples, and "
-            f"name one of its experiments with --layer: {quoted(layers, 20)}."
+            f"{source.name} is a MultiAssayExperiment.\nGive it as --expression, which then needs no "
+            f"--samples, and name one of its experiments with --layer: {quoted(layers, 20)}."
         )
     key, container, assay = layers[chosen]
-    profiles = read_container(name, container, assay, notes)
-    links, patients = (
-        as_frame(name, value.slot(slot), limits.check_sheet, notes) for slot in ("sampleMap", "colData")
-    )
+    profiles = read_container(source, container, assay)
+    links, patients = (as_frame(source, value.slot(slot)) for slot in ("sampleMap", "colData"))
     whose = links[links["assay"] == key].set_index("colname")["primary"].reindex(profiles.samples)
     rows = patients.reindex(whose).set_axis(profiles.samples)
     sheet = pd.concat([whose.rename("patient"), rows, profiles.annotations], axis=1)
-    profiles.annotations = frame_as_text(sheet.loc[:, ~sheet.columns.duplicated()]).set_axis(profiles.samples)
-    profiles.notes += notes
+    profiles.describe(frame_as_text(sheet.loc[:, ~sheet.columns.duplicated()]))
     return profiles
 
 
-def read_container(name: str, container: _Container, layer: str | None, notes: list[Notice]) -> Profiles:
-    assays = container.assays
+def read_container(source: Source, container: _Container, layer: str | None) -> Profiles:
+    name, assays = source.name, container.assays
     chosen = layer or (next(iter(assays)) if len(assays) == 1 else container.main)
     if chosen not in assays:
         problem = f"has no assay '{layer}'" if layer else f"has {len(assays)} assays"
         raise InputError(f"{name} {problem}.\nName one of these with --layer: {quoted(assays, 20)}.")
     if len(assays) > 1 and layer is None:
         others = quoted(key for key in assays if key != chosen)
-        notes.append(
-            Notice(
-                "layer", f"The assay '{chosen}' of {file_name(name)} was read; --layer can choose {others}."
-            )
+        source.note(
+            "layer", f"The assay '{chosen}' of {file_name(name)} was read; --layer can choose {others}."
         )
     values = as_values(name, assays[chosen])
     genes, samples = dimnames(assays[chosen])
-    table = as_frame(name, container.samples, limits.check_sheet, notes) if container.samples else None
-    if table is not None and not isinstance(table.index, pd.RangeIndex):
+    table = as_frame(source, container.samples) if container.samples else pd.DataFrame()
+    if container.samples and not isinstance(table.index, pd.RangeIndex):
         ids = list(map(as_text, table.index))
         # R pairs them by position, and a valid object has the same names in both places or in one.
         if samples and samples != ids and set(samples) == set(ids):
@@ -114,6 +87,4 @@ def read_container(name: str, container: _Container, layer: str | None, notes: l
     genes = [as_text(gene) for gene in container.genes] or genes
     if (len(genes), len(samples)) != values.shape:
         raise lacks_names(name)
-    profiles = Profiles(name, values.T, samples, genes, None if table is None else frame_as_text(table))
-    profiles.refuse_infinite()
-    return profiles
+    return Profiles(name, values.T, samples, genes, frame_as_text(table)).finite()

@@ -15,8 +15,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cohortsplit.readers import limits
-from cohortsplit.readers.files import Source, missing_extra
-from cohortsplit.readers.formats.value_labels import with_labels
+from cohortsplit.readers.files import Source, import_extra
+from cohortsplit.readers.formats.typed_files import with_labels
 
 _LATIN1 = 1 << 2  # among the flags of a string
 _STRINGS = 16  # the type of a character vector
@@ -25,10 +25,7 @@ _TWO_INTS = struct.Struct(">ii")
 
 
 def parse(source: Source) -> "RValue":
-    try:
-        import rdata.parser
-    except ModuleNotFoundError:
-        raise missing_extra(source.name, source.format.kind, "r") from None
+    library = import_extra(source, "rdata.parser", "r")
 
     def bounded(expand: Callable[[Any], Any]) -> Callable[[Any], Any]:
         def checked(state: Any) -> Any:  # R stores 1:n as three numbers, however large n is
@@ -39,20 +36,18 @@ def parse(source: Source) -> "RValue":
 
     expanders = {
         name: bounded(expand) if name.startswith(b"compact") else expand
-        for name, expand in rdata.parser.DEFAULT_ALTREP_MAP.items()
+        for name, expand in library.DEFAULT_ALTREP_MAP.items()
     }
     data = source.data()
     with warnings.catch_warnings(action="ignore"):  # about the extension, and parts that are not used
         if start := re.match(rb"(RDX[23]\n)?X\n", data):
-            parser = _binary_parser()(
-                memoryview(data)[start.end() :], expand_altrep=True, altrep_constructor_dict=expanders
-            )
-            parser.name = source.name
+            body = memoryview(data)[start.end() :]
+            parser = _binary_parser(source.name)(body, expand_altrep=True, altrep_constructor_dict=expanders)
             return RValue.of(parser.parse_all().object)
-        return RValue.of(rdata.parser.parse_data(data, altrep_constructor_dict=expanders).object)
+        return RValue.of(library.parse_data(data, altrep_constructor_dict=expanders).object)
 
 
-def _binary_parser() -> Any:
+def _binary_parser(name: str) -> Any:
     """rdata's parser, which by itself takes 50 microseconds and a kilobyte for each string of a vector."""
     from rdata.parser._parser import RObject, parse_r_object_info
     from rdata.parser._xdr import ParserXDR
@@ -60,8 +55,6 @@ def _binary_parser() -> Any:
     info_of = cache(parse_r_object_info)
 
     class Parser(ParserXDR):
-        name: str
-
         def parse_R_object(self, *lists: Any, **named: Any) -> Any:
             start, read = self.file.tell(), self.file.read
             flags = int.from_bytes(read(4))
@@ -69,7 +62,7 @@ def _binary_parser() -> Any:
             if flags & 0xFF != _STRINGS or len(lists) > 2 or named.get("info_int") is not None:
                 return super().parse_R_object(*lists, **named)
             length = _TWO_INTS.unpack(read(8))[1]
-            limits.check_count(self.name, length, limits.MAX_VALUES, "values")
+            limits.check_count(name, length, limits.MAX_VALUES, "values")
             strings = []
             for _ in range(length):
                 kind, size = _TWO_INTS.unpack(read(8))

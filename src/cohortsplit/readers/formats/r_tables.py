@@ -4,20 +4,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cohortsplit.errors import InputError, Notice
+from cohortsplit.errors import InputError
 from cohortsplit.readers import limits
-from cohortsplit.readers.formats.frames import (
-    COLUMN_LABELS,
-    SizeCheck,
-)
+from cohortsplit.readers.files import Source
+from cohortsplit.readers.formats.frames import COLUMN_LABELS, SizeCheck
 from cohortsplit.readers.formats.r_objects import RValue
 from cohortsplit.readers.text.cells import as_text, file_name, quoted
 
 MATRICES = {"dgCMatrix", "dgRMatrix", "dgTMatrix", "dgeMatrix"}
 
 
-def as_frame(name: str, value: RValue, check: SizeCheck, notes: list[Notice]) -> pd.DataFrame:
+def as_frame(source: Source, value: RValue, check: SizeCheck = limits.check_sheet) -> pd.DataFrame:
     """A matrix, a data frame or an S4 DataFrame, indexed by its row names if it has any."""
+    name = source.name
     if value.shape and value.type != "VEC":
         check(name, *value.shape)
         rows, columns = dimnames(value)
@@ -38,7 +37,7 @@ def as_frame(name: str, value: RValue, check: SizeCheck, notes: list[Notice]) ->
         message = (
             f"Columns of {file_name(name)} that hold lists or the like were set aside: {quoted(nested, 12)}."
         )
-        notes.append(Notice("columns_set_aside", message))
+        source.note("columns_set_aside", message)
     vectors = [(key, vector) for key, vector in vectors if vector is not None]
     index = pd.RangeIndex(n_rows) if names is None else pd.Index(list(map(as_text, names)), dtype=object)
     frame = pd.DataFrame({j: vector for j, (_, vector) in enumerate(vectors)}, index)
@@ -64,18 +63,12 @@ def as_values(name: str, matrix: RValue) -> NDArray[np.float64]:
         limits.check_shape(name, *matrix.shape)
         i, j, p = (matrix.slot(key).node.value if matrix.slot(key) else None for key in "ijp")
         x = matrix.slot("x").numbers()
+        if p is None and i is None:
+            return x.reshape(matrix.shape, order="F")
         if p is None:
-            dense = (
-                x.reshape(matrix.shape, order="F")
-                if i is None
-                else sparse.coo_array((x, (i, j)), matrix.shape).toarray()
-            )
-            return np.asarray(dense)
-        stored = (
-            sparse.csr_array((x, j, p), matrix.shape)
-            if i is None
-            else sparse.csc_array((x, i, p), matrix.shape)
-        )
+            return sparse.coo_array((x, (i, j)), matrix.shape).toarray()
+        layout, indices = (sparse.csr_array, j) if i is None else (sparse.csc_array, i)
+        stored = layout((x, indices, p), matrix.shape)
         stored.check_format(full_check=True)  # a wrong index would write outside the array
         return stored.toarray()
     if "data.frame" in matrix.classes:

@@ -15,9 +15,10 @@ from cohortsplit.errors import InputError
 from cohortsplit.readers import limits
 from cohortsplit.readers.files import Format, Source, damage_reported
 from cohortsplit.readers.formats import frames
-from cohortsplit.readers.formats.h5ad import annotated_profiles, annotated_records, choose_layer
+from cohortsplit.readers.formats.hdf5 import annotated_profiles, annotated_records, choose_layer
 from cohortsplit.readers.matrix.profiles import Profiles
 from cohortsplit.readers.request import Request
+from cohortsplit.readers.sheet.column_types import frame_as_text
 from cohortsplit.readers.sheet.records import Records
 from cohortsplit.readers.text.cells import as_text
 
@@ -38,6 +39,7 @@ def snapshot(value: Any, name: str) -> bytes:
         opening, about = _ANNDATA, _pack_anndata(name, value, arrays)
     else:
         opening, about = _FRAME, _pack_frame(name, _as_frame(name, value), arrays)
+    about["arrays"] = [(one.dtype.str, *one.shape) for one in arrays]
     return b"".join([opening, json.dumps(about).encode(), b"\n", *(one.ravel().data for one in arrays)])
 
 
@@ -71,7 +73,7 @@ def _pack_frame(name: str, frame: pd.DataFrame, arrays: list[NDArray[Any]]) -> d
     for j in (places["<f8"][i] for i in large):
         text[j] = list(map(as_text, frame.iloc[:, j].array))
     header = list(map(as_text, frame.columns))
-    return {"header": header, "n_rows": len(frame), "text": text, "places": places, "numbered": numbered}
+    return {"header": header, "text": text, "places": places, "numbered": numbered}
 
 
 def _pack_anndata(name: str, data: Any, arrays: list[NDArray[Any]]) -> dict[str, Any]:
@@ -84,53 +86,48 @@ def _pack_anndata(name: str, data: Any, arrays: list[NDArray[Any]]) -> dict[str,
     limits.check_shape(
         name, data.n_obs * len(matrices), max((len(g) for _, g in matrices.values()), default=0)
     )
-    layers = {}
-    for key, (values, genes) in matrices.items():
+    for values, _ in matrices.values():
         values = values.to_memory() if hasattr(values, "to_memory") else values
         values = values.toarray() if hasattr(values, "toarray") else np.asarray(values)
-        layers[key] = _NUMBERS[values.dtype != np.float32], list(map(as_text, genes))
-        arrays.append(values.astype(layers[key][0], copy=False))
-    columns = [[as_text(key), *map(as_text, cells.array)] for key, cells in data.obs.items()]
-    return {"ids": [data.obs_names.name, *map(as_text, data.obs_names)], "obs": columns, "layers": layers}
+        arrays.append(values.astype(_NUMBERS[values.dtype != np.float32], copy=False))
+    layers = {key: list(map(as_text, genes)) for key, (_, genes) in matrices.items()}
+    obs, ids = frame_as_text(data.obs), list(map(as_text, data.obs_names))
+    text = {"header": list(obs.columns), "obs": obs.to_numpy().tolist()}
+    return {"name": data.obs_names.name, "ids": ids, "layers": layers, **text}
 
 
-def _unpack(source: Source) -> tuple[dict[str, Any], memoryview]:
+def _unpack(source: Source) -> tuple[dict[str, Any], list[NDArray[Any]]]:
     data = source.data()
     start = data.index(b"\n") + 1
-    end = data.index(b"\n", start)
-    return json.loads(data[start:end]), memoryview(data)[end + 1 :]
+    offset = data.index(b"\n", start) + 1
+    about, arrays = json.loads(data[start:offset]), []
+    for kind, n_rows, n_columns in about["arrays"]:
+        arrays.append(np.frombuffer(data, kind, n_rows * n_columns, offset).reshape(n_rows, n_columns))
+        offset += arrays[-1].nbytes
+    return about, arrays
 
 
-def _read_frame(source: Source) -> tuple[pd.DataFrame, bool]:
-    """The frame, and whether its columns were only numbered."""
-    with damage_reported(source.name, "a data frame"):
-        about, rest = _unpack(source)
-        n_rows, text = about["n_rows"], {int(j): cells for j, cells in about["text"].items()}
-        parts = [pd.DataFrame(text, range(n_rows), dtype=object)]
-        for kind in _NUMBERS:
-            columns = about["places"][kind]
-            values = np.frombuffer(rest, kind, len(columns) * n_rows).reshape(len(columns), n_rows)
+def _read_frame(source: Source, _: frames.SizeCheck) -> pd.DataFrame:
+    with damage_reported(source):
+        about, arrays = _unpack(source)
+        parts = [pd.DataFrame({int(j): cells for j, cells in about["text"].items()}, dtype=object)]
+        for columns, values in zip(about["places"].values(), arrays, strict=True):
             parts.append(pd.DataFrame(values.T, columns=columns, copy=False))
-            rest = rest[values.nbytes :]
         frame = pd.concat([part for part in parts if part.shape[1]], axis=1)
         first = np.unique(frame.columns, return_index=True)[1]  # Text wins.
-        return frame.iloc[:, first].set_axis(about["header"], axis=1), about["numbered"]
+        frame = frame.iloc[:, first].set_axis(about["header"], axis=1)
+        frame.attrs[frames.NUMBERED] = about["numbered"]
+        return frame
 
 
-def _frame_matrix(source: Source, request: Request) -> Profiles:
-    frame, numbered = _read_frame(source)
-    profiles = frames.frame_matrix(source.name, frame, request)
-    if numbered and profiles.samples[0] == "0" and not request.names_only:
-        raise frames.only_positions(source.name)
-    return profiles
-
-
-def _read_obs(source: Source) -> tuple[pd.DataFrame, dict[str, Any], memoryview]:
-    with damage_reported(source.name, "an AnnData"):
-        about, rest = _unpack(source)
-        index = pd.Index(about["ids"][1:], name=about["ids"][0], dtype=object)
-        obs = pd.DataFrame({j: cells[1:] for j, cells in enumerate(about["obs"])}, index, dtype=object)
-        return obs.set_axis([cells[0] for cells in about["obs"]], axis=1), about["layers"], rest
+def _read_anndata(source: Source) -> tuple[pd.DataFrame, dict[str, tuple[list[str], NDArray[Any]]]]:
+    """The samples, and the genes and values of each layer."""
+    with damage_reported(source):
+        about, arrays = _unpack(source)
+        obs = pd.DataFrame(about["obs"], pd.Index(about["ids"], name=about["name"]), about["header"], object)
+        return obs, dict(
+            zip(about["layers"], zip(about["layers"].values(), arrays, strict=True), strict=True)
+        )
 
 
 def _is_numbered(obs: pd.DataFrame) -> bool:
@@ -138,27 +135,21 @@ def _is_numbered(obs: pd.DataFrame) -> bool:
 
 
 def _anndata_matrix(source: Source, request: Request) -> Profiles:
-    obs, layers, rest = _read_obs(source)
+    obs, layers = _read_anndata(source)
     if request.records is not None and _is_numbered(obs):
         raise frames.only_positions(source.name)
-    chosen, notes = choose_layer(source.name, list(layers), request.layer)
-    with damage_reported(source.name, "an AnnData"):
-        for key, (kind, genes) in layers.items():
-            values = np.frombuffer(rest, kind, len(obs) * len(genes)).reshape(len(obs), len(genes))
-            if key == chosen:
-                break
-            rest = rest[values.nbytes :]
-    return annotated_profiles(source.name, values.astype(np.float64), obs, genes, notes)
+    genes, values = layers[choose_layer(source, list(layers), request.layer)]
+    return annotated_profiles(source.name, values.astype(np.float64), obs, genes)
 
 
 def _anndata_sheet(source: Source, request: Request) -> Records:
-    obs = _read_obs(source)[0]
+    obs = _read_anndata(source)[0]
     if _is_numbered(obs):
         return frames.frame_records(source.name, obs.reset_index(drop=True))
     return annotated_records(source.name, obs)
 
 
 FORMATS = (
-    frames.frame_format("a data frame", _FRAME, lambda source, _: _read_frame(source)[0], _frame_matrix),
+    frames.frame_format("a data frame", _FRAME, _read_frame),
     Format("an AnnData", _ANNDATA, matrix=_anndata_matrix, sheet=_anndata_sheet, options=("layer",)),
 )

@@ -14,28 +14,24 @@ import pandas as pd
 from cohortsplit.errors import InputError, Notice, counted, name_some
 from cohortsplit.readers import limits
 from cohortsplit.readers.matrix.column_roles import SIGNAL, Columnar, find_roles, is_word
-from cohortsplit.readers.matrix.counters import COUNTER, counters_note
 from cohortsplit.readers.matrix.file_names import shorten_file_names
 from cohortsplit.readers.matrix.long_table import read_long_table
 from cohortsplit.readers.matrix.one_sample import choose_count, file_stem, is_one_sample, supply_header
 from cohortsplit.readers.matrix.orientation import COLUMNS, ROWS, Clues, find_orientation
-from cohortsplit.readers.matrix.profiles import Profiles, place
+from cohortsplit.readers.matrix.profiles import Profiles, counters_note, place
 from cohortsplit.readers.matrix.protein_groups import read_protein_groups
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.text.cells import file_name, is_missing, letters, whole_ids
-from cohortsplit.readers.text.delimited import no_rows
 from cohortsplit.readers.text.grid import Table, left_cells
-from cohortsplit.readers.text.names import is_row_numbers, names_detail, names_genes, names_ids
+from cohortsplit.readers.text.names import COUNTER, is_row_numbers, names_detail, names_genes, names_ids
 from cohortsplit.readers.text.numbers import mostly_numbers
-from cohortsplit.readers.text.row_names import settle_matrix_header
 from cohortsplit.readers.text.values import no_values, read_values
 
 _COUNTER_ROW = re.compile(rf'[\s",;\x1f]*({COUNTER.pattern})(?:[\s",;|\x1f]|$)', re.IGNORECASE)
 
 
 def read_plain_table(table: Table, request: Request) -> Profiles:
-    if not table.rows:
-        raise no_rows(table)
+    table.require_rows()
     # These rows may be shorter than the others, so they go before any cell is counted.
     rows = [table.header_row, *table.rows]
     counters = {number: match[1] for number, text in rows if (match := _COUNTER_ROW.match(text))}
@@ -43,22 +39,39 @@ def read_plain_table(table: Table, request: Request) -> Profiles:
     if aside := [counters[number] for number, _ in table.rows if number in counters]:
         table.rows = [row for row in table.rows if row[0] not in counters]
         table.notes.append(counters_note(table.name, aside))
-        if not table.rows:
-            raise no_rows(table)
+        table.require_rows()
         if not request.clues.orientation:
             request = replace(request, clues=replace(request.clues, orientation=COLUMNS))
-    settle_matrix_header(table, request.clues.knows(table.header[0]))
+    _settle_short_header(table, request.clues)
     try:
-        profiles = lay_out(_Text(**vars(table)), request, [number for number, _ in table.rows])
+        return lay_out(_Text(**vars(table)), request, [number for number, _ in table.rows])
     except InputError:
         _refuse_tall_header(table)
         raise
-    profiles.file_warnings += table.warnings
-    return profiles
 
 
 class _Text(Table):
     values = read_values
+
+
+def _settle_short_header(table: Table, clues: Clues) -> None:
+    """Move the names one column to the right if the first is one of them, and not a corner cell."""
+    last = table.unnamed_last()
+    if last is None or not mostly_numbers(row[last].strip() for row in table.probe()):
+        return
+    first, *others = table.header[:last]
+    if not clues.knows(first) and _shape(first) not in map(_shape, others):
+        raise InputError(
+            f"The last column of {table.name} has numbers but no name, so '{first[:60]}' may head the first "
+            "column or, as R writes it, the second.\nIf it heads the second, remove the separator at the "
+            "end of the header. If not, name the last column."
+        )
+    table.shift_header(len(table.header))
+
+
+def _shape(name: str) -> str:
+    """``GSM12_T`` and ``GSM7_N`` are both ``A0_A``."""
+    return re.sub(r"\d+", "0", re.sub("[a-z]+", "a", re.sub("[A-Z]+", "A", name)))
 
 
 def _refuse_tall_header(table: Table) -> None:
@@ -128,11 +141,10 @@ def lay_out(table: Columnar, request: Request, lines: Sequence[int] = ()) -> Pro
     limits.check_samples(table.name, len(labels if orientation == ROWS else header))
     if orientation != ROWS:
         values = table.values(columns, lambda i, j: place(labels[i], header[j]), request.decimal)
-        return Profiles(table.name, values.T, header, labels, None, lines, notes, count_column=count_column)
+        return Profiles(table.name, values.T, header, labels, pd.DataFrame(), lines, notes, count_column)
     values = table.values(columns, lambda i, j: place(header[j], labels[i]), request.decimal)
     named = {table.header[j]: texts[j] for j in others if not is_row_numbers(table.header[j], texts[j])}
-    annotations = pd.DataFrame(named, dtype=object) if named else None
-    return Profiles(table.name, values, labels, header, annotations, notes=notes)
+    return Profiles(table.name, values, labels, header, pd.DataFrame(named, dtype=object), notes=notes)
 
 
 def _id_column(header: Sequence[str], texts: dict[int, list[str]], clues: Clues, one_sample: bool) -> int:

@@ -62,7 +62,7 @@ def read_long_table(table: Columnar, request: Request) -> Profiles | None:
         f"'{names[2]}' were read, and a pair with no row is missing."
     )
     notes = [*table.notes, Notice("long_table", message), *notes]
-    annotations = pd.DataFrame(own, dtype=object) if own else None
+    annotations = pd.DataFrame(own, dtype=object)
     return Profiles(table.name, values, list(ids), [name for name, _ in assays], annotations, notes=notes)
 
 

@@ -1,15 +1,15 @@
 """Tell whether a table has its samples in rows or in columns."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from cohortsplit.errors import InputError, Notice
 from cohortsplit.readers.barcodes import beginnings, id_key
 from cohortsplit.readers.ids import loose, some_ids
-from cohortsplit.readers.matrix.counters import COUNTER
 from cohortsplit.readers.text.cells import file_name, letters, quoted
-from cohortsplit.readers.text.names import names_genes, names_samples
+from cohortsplit.readers.text.names import COUNTER, names_genes, names_samples
 
 ROWS, COLUMNS = "samples-in-rows", "samples-in-columns"
 
@@ -35,6 +35,13 @@ class Clues:
     def __post_init__(self) -> None:
         if self.orientation not in (None, ROWS, COLUMNS):
             raise InputError(f"--orientation is '{self.orientation}'.\nUse '{ROWS}' or '{COLUMNS}'.")
+
+    @classmethod
+    def of(
+        cls, samples: Iterable[str] | None, features: Iterable[str] | None, orientation: str | None
+    ) -> Self:
+        known = [] if samples is None else [set(map(str, samples))]
+        return cls(known, set() if features is None else set(map(str, features)), orientation)
 
     def knows(self, name: str) -> bool:
         return name in self.features or any(name in ids for ids in self.samples)
@@ -74,7 +81,7 @@ def find_orientation(
     for rows, columns in (
         known,
         (clues.like_features(header), clues.like_features(labels)),
-        (_ends_in_counters(header), _ends_in_counters(labels)),
+        [any(map(COUNTER.fullmatch, [*names[:5], *names[-5:]])) for names in (header, labels)],
         (
             _most(_GENE_ID, header) or _most(_SAMPLE_ID, labels),
             _most(_GENE_ID, labels) or _most(_SAMPLE_ID, header),
@@ -115,10 +122,6 @@ def _under_sample_corner(corner: str, header: Sequence[str], labels: Sequence[st
     if rows or columns:
         return rows, columns
     return letters(corner) not in ("sample", "samples") and not _far_more(labels, header), False
-
-
-def _ends_in_counters(names: Sequence[str]) -> bool:
-    return any(map(COUNTER.fullmatch, [*names[:5], *names[-5:]]))
 
 
 def _far_more(names: Sequence[str], others: Sequence[str]) -> bool:

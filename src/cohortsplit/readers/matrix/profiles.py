@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -13,11 +14,10 @@ from cohortsplit.data.cohort import natural_key
 from cohortsplit.errors import InputError, Notice, counted, name_some
 from cohortsplit.outcomes.column_names import names_no_gene
 from cohortsplit.readers import limits
-from cohortsplit.readers.matrix.counters import COUNTER, counters_note
 from cohortsplit.readers.sheet.records import Records
 from cohortsplit.readers.text.cells import as_text, file_name, is_missing, quoted, whole_ids
-from cohortsplit.readers.text.delimited import no_rows
 from cohortsplit.readers.text.grid import Table
+from cohortsplit.readers.text.names import COUNTER
 from cohortsplit.readers.text.values import no_values, not_numbers, read_values
 
 _MONTH = "(jan|feb|mar|mrz|mär|apr|may|jun|jul|aug|sep|sept|oct|okt|nov|dec|dez)"
@@ -36,10 +36,9 @@ class Profiles:
     values: NDArray[np.float64]
     samples: list[str]
     features: list[str]
-    annotations: pd.DataFrame | None = None
+    annotations: pd.DataFrame = field(default_factory=pd.DataFrame)
     feature_lines: Sequence[int] = ()
     notes: list[Notice] = field(default_factory=list)
-    file_warnings: list[Notice] = field(default_factory=list)
     count_column: tuple[int, str] | None = None  # its position and name, in a table of one sample
 
     def __post_init__(self) -> None:
@@ -67,8 +66,11 @@ class Profiles:
                 f"{self.name} has {counted(len(repeated), 'sample id')} more than once: {quoted(repeated)}.\n"
                 "Keep one of each, or give replicates their own ids and name the patient with --group."
             )
-        if self.annotations is not None:
-            self.annotations = self.annotations.set_axis(self.samples)
+        self.describe(self.annotations)
+
+    def describe(self, text: pd.DataFrame) -> None:
+        """Take a table with a row for each sample, in their order, as the annotations."""
+        self.annotations = text.set_axis(self.samples) if text.shape[1] else pd.DataFrame(index=self.samples)
 
     def _set_aside_counters(self) -> None:
         counters = [j for j, name in enumerate(self.features) if len(name) > 8 and COUNTER.fullmatch(name)]
@@ -83,23 +85,23 @@ class Profiles:
 
     def own_records(self) -> Records:
         """The sheet that a matrix file carries, which may be only its ids."""
-        frame = pd.DataFrame(index=self.samples) if self.annotations is None else self.annotations
-        key = "sample_id" if "sample_id" not in frame.columns else "matrix_id"
-        frame = frame.rename_axis(key).reset_index(allow_duplicates=True).astype(object)
+        key = "sample_id" if "sample_id" not in self.annotations.columns else "matrix_id"
+        frame = self.annotations.rename_axis(key).reset_index(allow_duplicates=True).astype(object)
         return Records(self.name, frame, id_column=key)
 
-    def refuse_infinite(self) -> None:
+    def finite(self) -> Self:
+        """Typed values may be infinite. Text is checked as it is parsed."""
         rows, columns = np.nonzero(np.isinf(self.values))
         if len(rows):
             cells = zip(rows[:5], columns[:5], strict=True)
             found = [(str(self.values[i, j]), place(self.features[j], self.samples[i])) for i, j in cells]
             raise not_numbers(self.name, found, len(rows))
+        return self
 
     def annotate_with(self, position: int) -> None:
         """Move a column of numbers, such as a class coded 0 and 1, from the genes to the annotations."""
         name, cells = self.features[position], [as_text(value) for value in self.values[:, position]]
-        known = pd.DataFrame(index=self.samples) if self.annotations is None else self.annotations
-        self.annotations = known.assign(**{name: cells}).astype(object)
+        self.annotations = self.annotations.assign(**{name: cells}).astype(object)
         self.values = np.delete(self.values, position, axis=1)
         self.feature_lines = [line for j, line in enumerate(self.feature_lines) if j != position]
         del self.features[position]
@@ -115,23 +117,40 @@ class Profiles:
 
     def to_frame(self, samples: Sequence[str], index: pd.Index) -> pd.DataFrame:
         """The named samples in one C-contiguous block, genes sorted. A repeated gene is averaged."""
-        features = self._distinct_features()
-        self._note_names(Counter(features))
-        positions = {sample: i for i, sample in enumerate(self.samples)}
-        rows = np.array([positions[sample] for sample in samples], dtype=np.intp)
-        last = {feature: j for j, feature in enumerate(features)}
-        copies = defaultdict(list)
-        for j, feature in enumerate(features if len(last) < len(features) else ()):
-            copies[feature].append(j)
-        names = sorted(filter(None, last), key=natural_key)
-        block = _take(self.values, rows, np.array([last[name] for name in names]))
-        for j, name in enumerate(names if copies else ()):
-            if len(copies[name]) > 1:
-                block[:, j] = _mean(self.values[rows[:, None], copies[name]])
+        places, rows = self._places(), pd.Index(self.samples).get_indexer(samples)
+        names = sorted(places, key=natural_key)
+        block = _take(self.values, rows, np.array([places[name][0] for name in names]))
+        repeated = {j: name for j, name in enumerate(names) if len(places[name]) > 1}
+        for j, name in repeated.items():
+            block[:, j] = _mean(self.values[rows[:, None], places[name]])
+        if repeated:
+            message = (
+                f"{file_name(self.name)} has {counted(len(repeated), 'gene')} more than once: "
+                f"{name_some(repeated.values())}. Each sample gets the mean of its own values for such a "
+                "gene. To keep them apart, give them distinct names."
+            )
+            self.notes.append(Notice("duplicate_genes", message))
         return pd.DataFrame(block, index, pd.Index(names), copy=False)
 
+    def _places(self) -> dict[str, list[int]]:
+        """Where each gene stands. Two rows that Excel has given one date are two, as MARCH1 and MARC1 are."""
+        places = defaultdict(list)
+        for j, name in enumerate(self.features):
+            places[name].append(j)
+        if unnamed := len(places.pop("", ())):
+            message = (
+                f"{counted(unnamed, 'gene')} of {file_name(self.name)} had no name, and could not be used."
+            )
+            self.notes.append(Notice("unnamed_genes", message))
+        for name in (
+            {self.features[j] for j in self._date_genes()} if len(places) < len(self.features) else ()
+        ):
+            if len(places[name]) > 1:
+                places.update({f"{name} ({number})": [j] for number, j in enumerate(places.pop(name), 1)})
+        return places
+
     def warnings(self) -> list[Notice]:
-        found, file = list(self.file_warnings), file_name(self.name)
+        found, file = [], file_name(self.name)
         if clinical := [name for name in dict.fromkeys(self.features) if names_no_gene(name)]:
             message = (
                 f"{file} has {quoted(clinical)} among its genes, and a classifier would use "
@@ -151,30 +170,6 @@ class Profiles:
             found.append(Notice("date_genes", message))
         return found
 
-    def _distinct_features(self) -> list[str]:
-        """Two rows that Excel has given one date are two genes, as MARCH1 and MARC1 are."""
-        features, rows = list(self.features), defaultdict(list)
-        for j in self._date_genes() if len(set(features)) < len(features) else ():
-            rows[features[j]].append(j)
-        for name, same in rows.items():
-            for number, j in enumerate(same if len(same) > 1 else (), 1):
-                features[j] = f"{name} ({number})"
-        return features
-
-    def _note_names(self, counts: Counter[str]) -> None:
-        if unnamed := counts.pop("", 0):
-            message = (
-                f"{counted(unnamed, 'gene')} of {file_name(self.name)} had no name, and could not be used."
-            )
-            self.notes.append(Notice("unnamed_genes", message))
-        if repeated := sorted((name for name, count in counts.items() if count > 1), key=natural_key):
-            message = (
-                f"{file_name(self.name)} has {counted(len(repeated), 'gene')} more than once: "
-                f"{name_some(repeated)}. Each sample gets the mean of its own values for such a gene. "
-                "To keep them apart, give them distinct names."
-            )
-            self.notes.append(Notice("duplicate_genes", message))
-
     def _date_genes(self) -> list[int]:
         numbers = [j for j, name in enumerate(self.features) if name.isdecimal()]
         # Among symbols, and with no other numbers, 44621 is a date that lost its format.
@@ -185,6 +180,11 @@ class Profiles:
         return sorted(dates + (numbers if serial else []))
 
 
+def counters_note(file: str, names: Iterable[str]) -> Notice:
+    message = f"Rows of {file_name(file)} that count unassigned reads were set aside: {name_some(names, 9)}."
+    return Notice("rows_set_aside", message)
+
+
 def place(gene: str, sample: str) -> str:
     return f"gene {gene[:60]}, sample {sample[:60]}"
 
@@ -193,8 +193,7 @@ def genes_in_rows(
     table: Table, gene_column: int, columns: Sequence[int], decimal: str | None = "."
 ) -> Profiles:
     """Read a table whose layout its format fixes: a gene in each row, and a sample in each of ``columns``."""
-    if not table.rows:
-        raise no_rows(table)
+    table.require_rows()
     if not columns:
         raise no_values(table.name, len(table.rows))
     limits.check_samples(table.name, len(columns))

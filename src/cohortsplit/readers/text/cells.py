@@ -19,22 +19,8 @@ MISSING = frozenset(
     | {"[not available]", "[not applicable]", "[not evaluated]", "[unknown]", "[pending]", "[discrepancy]"}
 )
 # These are missing among numbers or dates, and levels among words.
-NO_ANSWER = frozenset(
-    {
-        "-",
-        "\u2013",
-        "\u2014",
-        "?",
-        "none",
-        "unknown",
-        "unk",
-        "missing",
-        "nd",
-        "n.d.",
-        "not available",
-        "not done",
-    }
-)
+DASHES = frozenset("-\u2013\u2014")
+NO_ANSWER = DASHES | {"?", "none", "unknown", "unk", "missing", "nd", "n.d.", "not available", "not done"}
 SPREADSHEET_ERRORS = frozenset(
     {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
 )

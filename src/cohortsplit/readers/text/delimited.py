@@ -6,14 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, groupby, islice
 
-from cohortsplit.errors import InputError, Notice, counted
+from cohortsplit.errors import InputError, Notice
 from cohortsplit.readers import limits
 from cohortsplit.readers.text.cells import file_name, is_missing, letters
 from cohortsplit.readers.text.grid import UNIT, Row, Table, cells_of, empty, left_cells, split
 from cohortsplit.readers.text.margins import trim_margins
 from cohortsplit.readers.text.names import names_ids
 from cohortsplit.readers.text.numbers import mostly_numbers, to_number
-from cohortsplit.readers.text.row_names import row_names_note
 
 CONTENT = re.compile(r'[^\s,;|"\x00\x1a\x1f]')
 _FURNITURE = re.compile(r'```\w*\s*$|"?sep=.?"?\s*$')
@@ -40,7 +39,7 @@ def read_delimited(
     delimiter = delimiter or find_delimiter(rows)
     longest = max((text for _, text in rows), key=len)
     limits.check_count(name, longest.count(delimiter) + 1, limits.MAX_LINES, "columns")
-    rows = join_quoted(name, rows, delimiter)
+    rows = _join_quoted(name, rows, delimiter)
     position = 0 if header_row else _find_header(rows, delimiter)
     number, text = rows[position]
     table = Table(name, cells_of(text, delimiter), rows[position + 1 :], delimiter, header_row=rows[position])
@@ -51,7 +50,7 @@ def read_delimited(
         table.notes.append(
             Notice("lines_skipped", message + (f" {flag} names another line." if flag else ""))
         )
-    trim_margins(table, text)
+    trim_margins(table)
     _name_row_names(table)
     return table
 
@@ -85,7 +84,7 @@ def find_delimiter(rows: Sequence[Row]) -> str:
     return " " if 2 * sum(" " in text.strip() for text in texts) > len(texts) else best
 
 
-def join_quoted(name: str, rows: list[Row], delimiter: str) -> list[Row]:
+def _join_quoted(name: str, rows: list[Row], delimiter: str) -> list[Row]:
     """Join the lines of a quoted cell that holds line breaks."""
     if delimiter == UNIT:
         return rows
@@ -178,12 +177,4 @@ def _name_row_names(table: Table) -> None:
         return  # these are not ids: each row has a separator too many, such as a decimal comma
     ends_empty = all(not split(text, table.delimiter)[-1].strip() for _, text in table.rows)
     if not ends_empty or not table.header[-1]:
-        table.header.insert(0, "")
-        table.notes.append(row_names_note(table))
-
-
-def no_rows(table: Table) -> InputError:
-    return InputError(
-        f"{table.name} has a header of {counted(len(table.header), 'column')} and no rows.\n"
-        "Export or copy it again."
-    )
+        table.shift_header(len(table.header) + 1)

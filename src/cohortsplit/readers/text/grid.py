@@ -10,11 +10,12 @@ import pandas as pd
 
 from cohortsplit.errors import InputError, Notice, counted
 from cohortsplit.readers import limits
-from cohortsplit.readers.text.cells import clean
+from cohortsplit.readers.text.cells import clean, file_name
+from cohortsplit.readers.text.names import names_detail, names_ids
 
 # Joins the cells of a workbook. No cleaned cell holds it, so nothing is quoted.
 UNIT = "\x1f"
-MOST_LEFT_CELLS = 16  # that are worth cutting off a row by a pattern
+_MOST_LEFT_CELLS = 16  # that are worth cutting off a row by a pattern
 
 Row = tuple[int, str]  # the line's number in the file, and its text
 
@@ -35,7 +36,7 @@ def cells_of(text: str, delimiter: str) -> list[str]:
 
 
 @cache
-def left_pattern(delimiter: str, count: int) -> re.Pattern[str]:
+def _left_pattern(delimiter: str, count: int) -> re.Pattern[str]:
     """Matches a row's first cells and the separator after each, where that takes no full parse."""
     if delimiter == " ":
         return re.compile(r' *("[^"]*"|[^"\s]+) +' * count)
@@ -52,7 +53,6 @@ class Table:
     rows: list[Row]
     delimiter: str
     notes: list[Notice] = field(default_factory=list)
-    warnings: list[Notice] = field(default_factory=list)
     header_row: Row = (0, "")  # as the file has it
     beside_header: list[int] = field(default_factory=list)  # lines of group names or units, set aside
 
@@ -72,10 +72,15 @@ class Table:
         count = max(8, min(200, 20_000 // max(1, len(self.header))))
         return [self.cells(row) for row in self.rows[:: max(1, len(self.rows) // count)]]
 
+    def used(self) -> list[int]:
+        """The columns that have a name, or a cell in the probe."""
+        probe = self.probe()
+        return [j for j, name in enumerate(self.header) if name or any(row[j].strip() for row in probe)]
+
     def columns(self, positions: Sequence[int]) -> list[list[str]]:
         """Whole columns as text. Those at the left are had without cutting up the rest of each row."""
         count = max(positions, default=-1) + 1
-        pattern = left_pattern(self.delimiter, count) if count <= MOST_LEFT_CELLS else None
+        pattern = _left_pattern(self.delimiter, count) if count <= _MOST_LEFT_CELLS else None
         columns: list[list[str]] = [[] for _ in positions]
         wanted = list(zip(columns, positions, strict=True))
         for row in self.rows:
@@ -87,6 +92,28 @@ class Table:
                 for column, position in wanted:
                     column.append(clean(cells[position]))
         return columns
+
+    def require_rows(self) -> None:
+        if not self.rows:
+            raise InputError(
+                f"{self.name} has a header of {counted(len(self.header), 'column')} and no rows.\n"
+                "Export or copy it again."
+            )
+
+    def unnamed_last(self) -> int | None:
+        """The column after the last name, if this may be R's short header with a separator at its end."""
+        header = self.header
+        if header[-1] or not header[0] or names_ids(header[0]) or names_detail(header[0]):
+            return None
+        last = header.index("")
+        return None if any(header[last:]) else last
+
+    def shift_header(self, width: int) -> None:
+        """Move the names one column to the right, since R gives the column of row names none."""
+        self.header = ["", *self.header][:width]
+        file = file_name(self.name)
+        message = f"The header of {file} is one cell short, so the first column holds the row names."
+        self.notes.append(Notice("row_names", message))
 
     def to_frame(self) -> pd.DataFrame:
         """Every cell as text, indexed by line number. Unnamed empty columns are left out."""

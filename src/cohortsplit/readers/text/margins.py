@@ -11,27 +11,21 @@ from cohortsplit.readers.text.numbers import mostly_numbers, to_number
 _REMARK = re.compile(r'[\s"]*(#|\*|†|(notes?|source|legend|abbreviations)\b.*:)', re.IGNORECASE)
 
 
-def trim_margins(table: Table, header_text: str) -> None:
-    aside = [
-        *_remove(table, _repeated_headers(table, header_text), "the header again"),
-        *_remove(table, _remarks(table), "a remark"),
-        *_remove(table, units := _units(table), "units"),
-        *_remove(table, _totals(table), "a summary"),
-    ]
-    table.beside_header += units
+def trim_margins(table: Table) -> None:
+    aside = []
+    for reason, find in (
+        ("the header again", lambda table: {n for n, text in table.rows if text == table.header_row[1]}),
+        ("a remark", _remarks),
+        ("units", _units),
+        ("a summary", _totals),
+    ):
+        if lines := find(table):
+            table.rows = [row for row in table.rows if row[0] not in lines]
+            table.beside_header += lines if find is _units else ()
+            aside += [f"line {number:,} ({reason})" for number in sorted(lines)]
     if aside:
         message = f"Rows of {file_name(table.name)} that are not data were set aside: {name_some(aside)}."
         table.notes.append(Notice("rows_set_aside", message))
-
-
-def _remove(table: Table, lines: set[int], reason: str) -> list[str]:
-    if lines:
-        table.rows = [row for row in table.rows if row[0] not in lines]
-    return [f"line {number:,} ({reason})" for number in sorted(lines)]
-
-
-def _repeated_headers(table: Table, header_text: str) -> set[int]:
-    return {number for number, text in table.rows if text == header_text}
 
 
 def _remarks(table: Table) -> set[int]:

@@ -1,4 +1,4 @@
-"""What the usual column names mean. All patterns match ``cells.letters`` of a name."""
+"""What the usual column names mean. All patterns but `COUNTER` match ``cells.letters`` of a name."""
 
 import re
 from collections.abc import Sequence
@@ -21,6 +21,13 @@ _DETAIL = re.compile(
 )
 _TOTAL = re.compile(r"(grand|row|column)?(totals?|sum)|mean|median|average|summe|gesamt")
 _UNNAMED = re.compile(r"|x|x1|v1|unnamed0|index|row|rownames|no|nr|n|1")
+
+# HTSeq and STAR count the unassigned reads as if they were genes. R puts an X before an underscore.
+COUNTER = re.compile(
+    r"(?:X?__)?(?:no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+    r"|N_(?:unmapped|multimapping|noFeature|ambiguous)",
+    re.IGNORECASE,
+)
 
 
 def names_samples(name: str) -> bool:
