@@ -9,7 +9,7 @@ from cohortsplit.readers.formats.known import load
 from cohortsplit.readers.lists import plain_rows
 from cohortsplit.readers.text.cells import fold, is_missing
 from cohortsplit.readers.text.delimited import read_delimited
-from cohortsplit.readers.text.grid import Table, cells_of
+from cohortsplit.readers.text.grid import Row, Table, cells_of
 from cohortsplit.readers.text.numbers import mostly_numbers, to_number
 from cohortsplit.readers.text.values import read_values
 
@@ -19,20 +19,13 @@ def read_covariance(path: Input) -> NDArray[np.float64]:
     source = load(path)
     rows, delimiter = plain_rows(source)
     width = len(cells_of(rows[-1][1], delimiter))
-    while len(rows) > 1 and 2 * len(cells_of(rows[0][1].strip(" \t,;" + delimiter), delimiter)) < min(
-        width, 4
-    ):
+    padding = " \t,;" + delimiter
+    while len(rows) > 1 and 2 * len(cells_of(rows[0][1].strip(padding), delimiter)) < min(width, 4):
         del rows[0]  # a title
-    top = [cell for cell in cells_of(rows[0][1], delimiter) if cell]
-    numbering = [[str(j) for j in range(first, first + len(top))] for first in (0, 1)]
-    if (
-        mostly_numbers(top)
-        and not (top in numbering and len(rows) > len(top))
-        and not _named_alike(top, rows, delimiter)
-    ):
-        table = Table(source.name, [""] * width, rows, delimiter)
+    if _has_header(rows, delimiter):
+        table = read_delimited(source.name, rows, delimiter)
     else:
-        table = read_delimited(source.name, [""] * (rows[0][0] - 1) + [text for _, text in rows], delimiter)
+        table = Table(source.name, [""] * width, rows, delimiter)
     columns = _square_columns(table)
     values = read_values(table, columns, lambda i, j: f"row {i + 1}, column {j + 1}", None)
     if np.isnan(values).any():
@@ -41,10 +34,13 @@ def read_covariance(path: Input) -> NDArray[np.float64]:
     return values
 
 
-def _named_alike(top: list[str], rows: list[tuple[int, str]], delimiter: str) -> bool:
-    """Whether numbers such as Entrez ids name both the columns and the rows."""
+def _has_header(rows: list[Row], delimiter: str) -> bool:
+    """Numbers are a header if they count the columns, or name the rows too, as Entrez ids do."""
+    top = [cell for cell in cells_of(rows[0][1], delimiter) if cell]
     side = [next(filter(None, cells_of(text[:200], delimiter)), "") for _, text in rows[1:]]
-    return top == side and all(map(str.isdecimal, top)) and len(set(top)) == len(top) > 1
+    counting = any(top == [str(first + j) for j in range(len(top))] for first in (0, 1))
+    alike = top == side and all(map(str.isdecimal, top)) and len(set(top)) == len(top) > 1
+    return not mostly_numbers(top) or alike or (counting and len(rows) > len(top))
 
 
 def _square_columns(table: Table) -> list[int]:

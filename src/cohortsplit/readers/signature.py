@@ -43,9 +43,7 @@ def read_signature(path: FilePath, *, features: Collection[str] = ()) -> Signatu
     grid = [cells_of(text, delimiter) for _, text in rows]
     if (top := _header(grid)) is None:
         return _signature(source.name, list(_without_header(source.name, rows, grid)))
-    lines = dict(rows)
-    text = [lines.get(number, "") for number in range(1, rows[-1][0] + 1)]
-    table = read_delimited(source.name, text, delimiter, rows[top][0])
+    table = read_delimited(source.name, rows, delimiter, rows[top][0])
     notes = tuple(note for note in table.notes if note.code == "rows_set_aside")
     return replace(_signature(source.name, _in_table(table, features)), notes=notes)
 

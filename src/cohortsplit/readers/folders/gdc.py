@@ -1,9 +1,9 @@
 """The GDC's sample sheet, which says whose each downloaded file is, and its clinical table."""
 
-from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
-from cohortsplit.errors import Notice, counted, naming
+from cohortsplit.errors import InputError, Notice, counted, name_some, naming
 from cohortsplit.readers.sheet.patients import names_patients, one_row_each
 from cohortsplit.readers.sheet.records import GDC_TABLE, Records
 from cohortsplit.readers.text.cells import file_name, letters
@@ -45,7 +45,7 @@ def _tidy_sample_sheet(records: Records) -> Records:
             records.notes.append(Notice("rows_set_aside", message))
             frame = frame[wanted]
     samples, files = frame[columns["sampleid"]], frame[columns["fileid"]]
-    repeated = {sample for sample, count in Counter(samples).items() if count > 1 and sample}
+    repeated = set(samples[samples.duplicated()]) - {""}
     if repeated:
         ids = [f"{s}_{file[:8]}" if s in repeated else s for s, file in zip(samples, files, strict=True)]
         frame = frame.assign(**{columns["sampleid"]: ids}).astype(object)
@@ -79,13 +79,20 @@ def _said_once(cell: str) -> str:
     return parts[0] if len(parts) == 1 else cell
 
 
-def samples_by_file(records: Records) -> dict[str, str]:
-    """The sample for each file name, and for each file id, which is the name of the file's folder."""
+def samples_of(files: list[Path], records: Records) -> list[str]:
+    """Each file's sample, by the file's name or else by its id, which is the name of its folder."""
     columns = _columns(records)
-    found: dict[str, str] = {}
+    known: dict[str, str] = {}
     for key in ("filename", "fileid"):
-        names = [name.lower().removesuffix(".gz") for name in records.frame[columns[key]]]
-        counts = Counter(names)
-        pairs = zip(names, records.frame[columns["sampleid"]], strict=True)
-        found |= {name: sample for name, sample in pairs if name and counts[name] == 1}
-    return found
+        names = records.frame[columns[key]].str.lower().str.removesuffix(".gz")
+        single = (names != "") & ~names.duplicated(keep=False)
+        known.update(zip(names[single], records.frame.loc[single, columns["sampleid"]], strict=True))
+    ids = [
+        known.get(f.name.lower().removesuffix(".gz")) or known.get(f.parent.name.lower(), "") for f in files
+    ]
+    if absent := [file for file, sample in zip(files, ids, strict=True) if not sample]:
+        raise InputError(
+            f"{records.name} does not say whose these files are: {name_some(absent)}.\n"
+            "Download the sample sheet of the same cart, or move these files away."
+        )
+    return ids

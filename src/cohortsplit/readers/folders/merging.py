@@ -40,7 +40,7 @@ def read_folder(name: str, request: Request, load: Loader) -> Profiles:
     named = re.compile(rf"(^|(?<=of |in )){re.escape(file_name(first.name))}")
     notes = [replace(note, message=named.sub("a sample's file", note.message, 1)) for note in first.notes]
     sheet = _gdc_sheet(name, listing, request, load)
-    samples = _listed_ids(files, sheet) if sheet else _ids_from_paths(files, request.clues)
+    samples = gdc.samples_of(files, sheet) if sheet else _ids_from_paths(files, request.clues)
     limits.check_shape(name, len(files), len(first.features))
 
     values = np.empty((len(files), len(first.features)))
@@ -115,19 +115,6 @@ def _gdc_sheet(name: str, listing: Listing, request: Request, load: Loader) -> R
             )
         return gdc.tidy(records)
     return None
-
-
-def _listed_ids(files: list[Path], sheet: Records) -> list[str]:
-    known = gdc.samples_by_file(sheet)
-    ids = [
-        known.get(f.name.lower().removesuffix(".gz")) or known.get(f.parent.name.lower(), "") for f in files
-    ]
-    if absent := [file for file, sample in zip(files, ids, strict=True) if not sample]:
-        raise InputError(
-            f"{sheet.name} does not say whose these files are: {name_some(absent)}.\n"
-            "Download the sample sheet of the same cart, or move these files away."
-        )
-    return ids
 
 
 def _not_downloaded(sheet: Records, samples: list[str]) -> list[Notice]:

@@ -11,7 +11,7 @@ from cohortsplit.readers.files import Source, damage_reported
 from cohortsplit.readers.formats import xlsx
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.text.cells import as_text, file_name, fold, quoted
-from cohortsplit.readers.text.delimited import read_delimited
+from cohortsplit.readers.text.delimited import filled_rows, read_delimited
 from cohortsplit.readers.text.grid import UNIT, Table, empty
 
 Span = tuple[range, range]  # the rows and columns of a merged cell, as positions in the grid
@@ -24,7 +24,7 @@ def read_table(source: Source, request: Request) -> Table:
     left = min((next(j for j, cell in enumerate(row) if cell) for row in grid if any(row)), default=0)
     spans = [(rows, columns) for rows, columns in spans if len(columns) == 1 or columns[0] > left]
     _fill(grid, [(rows, columns[:1]) for rows, columns in spans])
-    lines = list(map(UNIT.join, grid))
+    lines = filled_rows(list(map(UNIT.join, grid)))
     table = read_delimited(source.name, lines, UNIT, request.header_row, request.header_flag)
     header = table.header_row[0]
     lowest = max((rows.stop for rows, _ in spans if rows.start < header <= rows.stop), default=header)

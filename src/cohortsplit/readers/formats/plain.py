@@ -10,7 +10,7 @@ from cohortsplit.readers.matrix.layout import read_plain_table
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.sheet.records import Records
 from cohortsplit.readers.text.cells import file_name
-from cohortsplit.readers.text.delimited import CONTENT, read_delimited
+from cohortsplit.readers.text.delimited import CONTENT, filled_rows, read_delimited
 from cohortsplit.readers.text.grid import Table, empty
 
 
@@ -38,7 +38,9 @@ def table_format(
 def read_table(source: Source, request: Request) -> Table:
     if request.of_samples:
         limits.check_filled_lines(source.name, sum(map(bool, map(CONTENT.search, source.lines))))
-    return read_delimited(source.name, source.lines, None, request.header_row, request.header_flag)
+    return read_delimited(
+        source.name, filled_rows(source.lines), None, request.header_row, request.header_flag
+    )
 
 
 def read_rows(source: Source) -> tuple[list[str], None]:

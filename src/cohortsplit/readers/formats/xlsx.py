@@ -17,7 +17,8 @@ def worksheet_parts(name: str, data: bytes) -> dict[str, str]:
     """The member of the archive that holds each worksheet. Any zip archive but an xlsx is refused."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = {member.lower(): member for member in archive.namelist()}
-        if "xl/workbook.xml" not in members:
+        index = next((part[3:] for part in members if re.fullmatch(r"xl/workbook\d*\.xml", part)), None)
+        if index is None:
             # The size of an ods or xlsb worksheet shows only once its memory is spent.
             raise InputError(
                 f"{name} is a workbook in a format that is not read.\nSave it as .xlsx."
@@ -27,7 +28,7 @@ def worksheet_parts(name: str, data: bytes) -> dict[str, str]:
         limits.check_packing(name, len(data), sum(member.file_size for member in archive.infolist()))
         book, links = (
             ElementTree.fromstring(archive.read(members[part]))
-            for part in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
+            for part in (f"xl/{index}", f"xl/_rels/{index}.rels")
         )
     targets = {
         link.get("Id"): link.attrib["Target"].lower().lstrip("/").removeprefix("xl/") for link in links

@@ -42,7 +42,11 @@ class Profiles:
     count_column: tuple[int, str] | None = None  # its position and name, in a table of one sample
 
     def __post_init__(self) -> None:
-        self._set_aside_counters()
+        if counters := [
+            j for j, name in enumerate(self.features) if len(name) > 8 and COUNTER.fullmatch(name)
+        ]:
+            self.notes = [*self.notes, counters_note(self.name, [self.features[j] for j in counters])]
+            self._drop(counters)
         self.samples, self.features = whole_ids(self.samples), whole_ids(self.features)
         # One gene may be called NA, but several are genes that have no symbol.
         nameless = {
@@ -72,15 +76,9 @@ class Profiles:
         """Take a table with a row for each sample, in their order, as the annotations."""
         self.annotations = text.set_axis(self.samples) if text.shape[1] else pd.DataFrame(index=self.samples)
 
-    def _set_aside_counters(self) -> None:
-        counters = [j for j, name in enumerate(self.features) if len(name) > 8 and COUNTER.fullmatch(name)]
-        if not counters:
-            return
-        self.notes = [*self.notes, counters_note(self.name, [self.features[j] for j in counters])]
-        kept = np.delete(np.arange(len(self.features)), counters).tolist()
-        in_a_run = kept and kept[-1] - kept[0] + 1 == len(kept)  # then no copy is needed
-        self.values = self.values[:, kept[0] : kept[-1] + 1] if in_a_run else self.values[:, kept]
-        self.features = [self.features[j] for j in kept]
+    def _drop(self, positions: Sequence[int]) -> None:
+        kept = np.delete(np.arange(len(self.features)), positions).tolist()
+        self.values, self.features = self.values[:, kept], [self.features[j] for j in kept]
         self.feature_lines = [self.feature_lines[j] for j in kept] if self.feature_lines else ()
 
     def own_records(self) -> Records:
@@ -102,9 +100,7 @@ class Profiles:
         """Move a column of numbers, such as a class coded 0 and 1, from the genes to the annotations."""
         name, cells = self.features[position], [as_text(value) for value in self.values[:, position]]
         self.annotations = self.annotations.assign(**{name: cells}).astype(object)
-        self.values = np.delete(self.values, position, axis=1)
-        self.feature_lines = [line for j, line in enumerate(self.feature_lines) if j != position]
-        del self.features[position]
+        self._drop([position])
         if not any(self.features):
             raise no_values(self.name, len(self.samples))
         message = f"'{name}' in {file_name(self.name)} is a clinical variable, so it is not used as a gene."

@@ -13,7 +13,7 @@ from cohortsplit.readers.ids import some_ids
 from cohortsplit.readers.sheet.column_types import level_key
 from cohortsplit.readers.sheet.records import Records, find_column
 from cohortsplit.readers.text.cells import file_name, is_missing, letters, quoted, whole_ids
-from cohortsplit.readers.text.names import is_row_numbers, names_ids
+from cohortsplit.readers.text.names import names_ids
 
 _PATIENT = re.compile(
     r"(bcr|cases)?(patient|case|subject|donor|participant|individual)"
@@ -122,9 +122,7 @@ def _refuse_doubt(file: str, found: dict[str, list[str]], spelling: dict[str, st
 
 def one_row_each(records: Records, column: str, keys: list[str]) -> tuple[pd.DataFrame, list[Notice]]:
     """A patient's several rows become one: those of the primary diagnosis. Where they disagree is a gap."""
-    frame = records.frame.drop(columns=column).set_axis(keys)
-    numbering = "column 1" in frame.columns and is_row_numbers("", frame["column 1"].tolist())
-    frame = frame.loc[frame.index != ""].drop(columns=["column 1"] if numbering else [])
+    frame = records.beside(column).set_axis(keys).drop(index="", errors="ignore")
     if frame.index.is_unique:
         return frame, []
     rank = pd.Series(0, frame.index)

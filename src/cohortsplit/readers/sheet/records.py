@@ -66,7 +66,7 @@ class Records:
     def __post_init__(self) -> None:
         limits.check_count(self.name, len(self.frame), limits.MAX_SAMPLES, "rows")
         names = list(self.frame.columns)
-        self._numbering = {j for j in range(min(2, len(names))) if is_row_numbers(names[j], self._cells(j))}
+        numbering = [j for j in range(min(2, len(names))) if is_row_numbers(names[j], self._cells(j))]
         places = defaultdict(list)
         for j, name in enumerate(names):
             places[name].append(j)
@@ -84,6 +84,7 @@ class Records:
             for j in same[1:] if agree or name == self.id_column else same:
                 names[j] = f"{name} (column {j + 1})"
         self.frame = self.frame.set_axis(names, axis=1)
+        self._numbering = {names[j] for j in numbering}
 
     def _cells(self, position: int) -> list[str]:
         return self.frame.iloc[:, position].tolist()
@@ -105,7 +106,7 @@ class Records:
             if letters(name) == "sampleid":
                 return name
         first = self._cells(0)
-        if 0 in self._numbering and len(names) > 1:
+        if names[0] in self._numbering and len(names) > 1:
             second = self._cells(1)
             if names_ids(names[1]) or (
                 _distinct(second, 0.9) and any(to_number(c) is None for c in second if c)
@@ -125,8 +126,7 @@ class Records:
         if not most:
             return next(iter(columns))
         rivals = [name for name, count in shared.items() if count >= 0.8 * most]
-        numbering = {self.frame.columns[j] for j in self._numbering}
-        rivals = [name for name in rivals if name not in numbering] or rivals
+        rivals = [name for name in rivals if name not in self._numbering] or rivals
         exact = {name: len(set(columns[name]).intersection(known_ids or ())) for name in rivals}
         rivals = [name for name in rivals if exact[name] >= 0.8 * max(exact.values())]
         rivals = [name for name in rivals if letters(name) == "sampleid"] or rivals
@@ -139,7 +139,7 @@ class Records:
 
     def id_notes(self, column: str, id_column: str | None) -> list[Notice]:
         """Say so if the samples were joined by a column that the user may not expect."""
-        numbering = column in {self.frame.columns[j] for j in self._numbering}
+        numbering = column in self._numbering
         if id_column is not None or (column == self._default_id() and not numbering):
             return []
         what = "the row numbers in" if numbering else "the ids in"
@@ -164,10 +164,11 @@ class Records:
                 f"The column '{column}' of {self.name} has {counted(len(repeated), 'id')} more than once: "
                 f"{quoted(repeated)}.\nKeep one row for each sample, or name the right id column with --id."
             )
-        names = self.frame.columns
-        unnamed_numbers = [names[j] for j in self._numbering if names[j] == f"column {j + 1}"]
-        frame = self.frame.loc[ids.index].drop(columns=list({column, *unnamed_numbers}))
-        return frame.set_axis(pd.Index(ids.tolist(), name=column))
+        return self.beside(column).loc[ids.index].set_axis(pd.Index(ids.tolist(), name=column))
+
+    def beside(self, column: str) -> pd.DataFrame:
+        """The other columns, without the unnamed row numbers that R and pandas write."""
+        return self.frame.drop(columns=list({column} | self._numbering & {"column 1", "column 2"}))
 
 
 def _distinct(cells: list[str], share: float) -> bool:

@@ -19,14 +19,9 @@ _FURNITURE = re.compile(r'```\w*\s*$|"?sep=.?"?\s*$')
 
 
 def read_delimited(
-    name: str,
-    lines: Sequence[str],
-    delimiter: str | None = None,
-    header_row: int | None = None,
-    flag: str | None = None,
+    name: str, rows: list[Row], delimiter: str | None, header_row: int | None = None, flag: str = ""
 ) -> Table:
-    """The table in some lines. ``flag`` is the option that gives ``header_row``, where there is one."""
-    rows = filled_rows(lines)
+    """The table in some filled rows. ``flag`` is the option that gives ``header_row``, where there is one."""
     if not rows:
         raise empty(name)
     if header_row is not None:

@@ -12,7 +12,7 @@ from cohortsplit.errors import InputError, counted, name_some
 from cohortsplit.readers import limits
 from cohortsplit.readers.text.cells import clean, is_missing, quoted
 from cohortsplit.readers.text.grid import UNIT, Row, Table
-from cohortsplit.readers.text.numbers import proven_mark, settle_mark, to_number
+from cohortsplit.readers.text.numbers import has_ambiguous, proven_mark, settle_mark, to_number
 
 _BLOCK = 80_000  # values parsed at a time
 _GAPS = ["", "NA", "null", "NULL", "N/A", "#N/A"]
@@ -31,6 +31,7 @@ def read_values(
         block = values[start : start + step]
         cells = _cut(table, table.rows[start : start + step], wanted)
         if not mark and (_holds(cells, b".") or _holds(cells, b",")):
+            # The first rows show whether small whole numbers stand among such as 1.234.
             both = pa.concat_arrays([cells, _cut(table, table.rows[:step], wanted)]) if start else cells
             mark = _decimal_mark(table, both, decimal, alone=len(columns) == 1)
         numbers = _plain_numbers(cells, mark)
@@ -103,12 +104,18 @@ def _plain_numbers(cells: pa.Array, mark: str) -> NDArray[np.float64] | None:
 
 
 def _decimal_mark(table: Table, cells: pa.Array, decimal: str | None, *, alone: bool) -> str:
-    """The mark that the first telling number proves; a number that disagrees is then refused."""
+    """The mark that the first telling number proves, or "" if no number has one yet."""
     if table.delimiter == "," and not _holds(cells, b","):
         return "."
-    texts = [clean(cell) for cell in cells.unique().to_pylist()]
+    texts = []
+    for cell in cells.unique():
+        texts.append(clean(cell.as_py()))
+        if mark := proven_mark(texts[-1]):
+            return mark
+    if not has_ambiguous(texts):
+        return ""
     # A lone column is a sample's read counts, as a rule, and these run into thousands.
     counts = alone and table.delimiter != UNIT
-    return next(filter(None, map(proven_mark, texts)), None) or settle_mark(
+    return settle_mark(
         texts, delimiter=table.delimiter, decimal=decimal, where=table.name, matrix=True, counts=counts
     )
