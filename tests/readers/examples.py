@@ -1,13 +1,16 @@
 """One small cohort, and a small file in each format."""
 
+import inspect
 import io
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from hypothesis import given, settings
 
 from cohortsplit import InputError
+from tests.support import quick_only
 
 SHEET = "id,class\nA,yes\nB,no\nC,yes\n"
 MATRIX = "gene,A,B,C\nESR1,1.5,2.5,3.5\nPGR,4,5,-6\n"
@@ -88,3 +91,20 @@ def refusal(read, *args, **options):
 
 def said(notices):
     return {notice.code: notice.message for notice in notices}
+
+
+def for_examples(quick, slow, **strategies):
+    """Hypothesis' ``given``, with so many examples among the quick tests and so many among the slow."""
+
+    def decorate(test):
+        def run(n_examples, **fixed):
+            settings(max_examples=n_examples)(given(**strategies)(lambda **drawn: test(**fixed, **drawn)))()
+
+        names = [name for name in inspect.signature(test).parameters if name not in strategies]
+        kind = inspect.Parameter.KEYWORD_ONLY
+        run.__signature__ = inspect.Signature(
+            [inspect.Parameter(name, kind) for name in ["n_examples", *names]]
+        )
+        return pytest.mark.parametrize("n_examples", quick_only([quick, slow], 0))(run)
+
+    return decorate

@@ -10,13 +10,12 @@ from functools import partial
 
 import openpyxl
 import pytest
-from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cohortsplit import InputError, read_cohort, read_gene_map, read_gene_sets
 from cohortsplit.readers import limits, read_covariance, read_id_list, read_matrix, read_table
 from tests.readers import examples as ex
-from tests.readers.examples import refusal, workbook
+from tests.readers.examples import for_examples, refusal, workbook
 
 SHEET, MATRIX = ex.cohort_tables(5, 3)
 BOOK = workbook(data=[line.split(",") for line in ex.MATRIX.splitlines()])
@@ -63,8 +62,7 @@ def read_every_way(path, sheet, matrix):
 
 
 @pytest.mark.parametrize("data", FILES, ids=range(len(FILES)))
-@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(changes=edits, kept=st.just(100) | st.integers(0, 100))
+@for_examples(6, 40, changes=edits, kept=st.just(100) | st.integers(0, 100))
 def test_a_garbled_file_is_read_or_refused(write, data, changes, kept):
     read_every_way(write("x", damaged(data, changes, kept)), write("s", ex.SHEET), write("m", ex.MATRIX))
 
@@ -101,13 +99,27 @@ def test_a_small_gzip_file_that_unpacks_to_gigabytes_is_refused_early(write):
     assert peak < 100e6
 
 
+def archive(members):
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as file:
+        for name, content in members.items():
+            file.writestr(name, content)
+    return saved.getvalue()
+
+
 def test_a_workbook_with_one_far_cell_is_refused_before_it_is_laid_out(write):
-    with zipfile.ZipFile(io.BytesIO(BOOK)) as book, zipfile.ZipFile(saved := io.BytesIO(), "w") as copy:
-        for name in book.namelist():
-            copy.writestr(name, book.read(name).replace(b'r="D3"', b'r="XFD1000000"'))
-    assert refusal(read_cohort, write("s.xlsx", saved.getvalue())).startswith(
+    with zipfile.ZipFile(io.BytesIO(BOOK)) as book:
+        members = {name: book.read(name).replace(b'r="D3"', b'r="XFD1000000"') for name in book.namelist()}
+    assert refusal(read_cohort, write("s.xlsx", archive(members))).startswith(
         "s.xlsx has 16,384,000,000 cells in a worksheet; the limit is 100,000,000."
     )
+
+
+@pytest.mark.parametrize(
+    ("member", "advice"),
+    [("content.xml", "Save it as .xlsx."), ("xl/workbook.bin", "Save it as .xlsx."), ("s.csv", "Unpack it")],
+)
+def test_an_archive_that_cannot_be_measured_first_is_refused(write, member, advice):
+    assert advice in refusal(read_cohort, write("s", archive({member: ""})))
 
 
 @pytest.mark.parametrize(
@@ -195,7 +207,8 @@ def test_samples_are_counted_before_their_cells_are_read(write, monkeypatch, rea
 
 
 def test_a_folders_files_are_counted_as_text(write, monkeypatch):
-    names = [f"s{i}.txt" for i in range(limits.MAX_SAMPLES + 1)]
+    monkeypatch.setattr(limits, "MAX_SAMPLES", 2000)
+    names = [f"s{i}.txt" for i in range(2001)]
     monkeypatch.setattr("os.walk", lambda folder, **_: [(str(folder), [], names)])
-    monkeypatch.setattr("pathlib.PurePath.__lt__", None)  # Sorting so many paths takes half a minute.
-    assert refusal(read_matrix, ".").startswith(". has 200,001 files; the limit is 200,000.")
+    monkeypatch.setattr("pathlib.PurePath.__lt__", None)  # Sorting 200,000 paths takes half a minute.
+    assert refusal(read_matrix, ".").startswith(". has 2,001 files; the limit is 2,000.")

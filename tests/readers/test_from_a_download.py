@@ -107,7 +107,7 @@ def test_both_header_rows_can_be_named(cohort):
     assert (record("study", "train")["n_features"], record("study", "train")["n_samples"]) == (40, 32)
 
 
-@pytest.mark.parametrize(("ours", "theirs"), [(VERSIONED, GENES), (GENES, VERSIONED)])
+@pytest.mark.parametrize(("ours", "theirs"), quick_only([(VERSIONED, GENES), (GENES, VERSIONED)], 0))
 def test_ensembl_versions_do_not_matter_to_gene_sets_or_models(cohort, ours, theirs):
     sheet, X = cohort[0], cohort[1].set_axis(ours, axis=1)
     sets = {"A": theirs[:12], "B": theirs[12:30]}
@@ -173,7 +173,8 @@ def test_score_names_test_samples_that_have_no_outcome(cohort):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the cap is read from /proc")
-@pytest.mark.parametrize("spare_mb", quick_only([30, 100], 0))
+@pytest.mark.slow
+@pytest.mark.parametrize("spare_mb", [30, 100])
 def test_a_memory_cap_ends_in_a_message(cohort, spare_mb):
     command("check", *write_inputs(Path(), *cohort), "--out", "small")
     row = ",".join(["1"] * 400)
@@ -194,8 +195,9 @@ def test_a_memory_cap_ends_in_a_message(cohort, spare_mb):
 def test_every_flag_that_a_reader_names_exists():
     from cohortsplit.cli.commands import app
 
-    helps = "".join(command(name, "--help").out for name in app if not name.startswith("-"))
+    commands = (app[name].assemble_argument_collection() for name in ("run", "predict"))
+    flags = {name for arguments in commands for argument in arguments for name in argument.names}
     flag = re.compile(r"(?<![\w-])--[a-z]+(?:-[a-z]+)*")
     for path in Path(cs.__file__).with_name("readers").rglob("*.py"):
         named = set(flag.findall(path.read_text("utf-8")))
-        assert named <= set(flag.findall(helps)), path
+        assert named <= flags, path

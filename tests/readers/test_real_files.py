@@ -6,6 +6,7 @@ import pytest
 
 from cohortsplit import check_cohort, read_cohort, read_gene_map, read_gene_sets
 from tests.readers.examples import refusal, said
+from tests.support import quick_only
 
 GSE14520 = "geo/GSE14520-GPL571_series_matrix.txt.gz"
 GCT = "genepattern/all_aml_train.cls", "genepattern/all_aml_train.gct"
@@ -85,7 +86,20 @@ def test_an_rna_seq_series_points_to_its_supplement(read):
 
 @pytest.mark.parametrize(
     "name",
-    ["golub", "khan_srbct", "montpick_counts", "nki", "rosenwald", "scanb", "wang_121x966", "wang_286x300"],
+    quick_only(
+        [
+            "golub",
+            "khan_srbct",
+            "montpick_counts",
+            "nki",
+            "rosenwald",
+            "scanb",
+            "wang_121x966",
+            "wang_286x300",
+        ],
+        1,
+        7,
+    ),
 )
 def test_each_cohort_has_the_values_that_pandas_reads(real_data, name):
     folder = real_data / "cohorts" / name

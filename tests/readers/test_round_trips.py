@@ -8,13 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cohortsplit import InputError, read_cohort
 from cohortsplit.readers import read_matrix
-
-quickly = settings(max_examples=25, derandomize=True, deadline=None, database=None)
+from tests.readers.examples import for_examples
 
 
 def names(starts, **size):
@@ -104,8 +102,7 @@ def assert_same(found, X):
 
 
 @pytest.mark.parametrize("write", [gct, gct13, res, series, gds])
-@quickly
-@given(X=matrices(), spelling=spellings)
+@for_examples(8, 40, X=matrices(), spelling=spellings)
 def test_a_written_matrix_reads_back_the_same(write, X, spelling):
     found = read(read_matrix, write(X := for_format(write, X)), spelling)
     assert_same(found.X, X)
@@ -122,17 +119,18 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("write", [gct, gct13, res, series, gds])
-@quickly
-@given(X=matrices(), damage=st.sampled_from(list(DAMAGE)))
-def test_a_damaged_matrix_is_refused(write, X, damage):
+@for_examples(4, 20, X=matrices())
+def test_a_damaged_matrix_is_refused(write, X):
     lines = write(for_format(write, X.fillna(1)))
     last = len(lines) - 1 - lines[-1].startswith("!")
-    with pytest.raises(InputError):
-        read(read_matrix, DAMAGE[damage](lines, last))
+    for damage in DAMAGE.values():
+        with pytest.raises(InputError):
+            read(read_matrix, damage(lines, last))
 
 
-@quickly
-@given(
+@for_examples(
+    8,
+    40,
     codes=st.lists(st.integers(0, 3), min_size=2, max_size=12).map(
         lambda codes: pd.factorize(np.array(codes))[0]
     ),
@@ -168,16 +166,14 @@ def delimited(X, genes_in_rows, delimiter, corner, quoting, title):
     return [*title, *text.getvalue().splitlines()]
 
 
-@settings(quickly, max_examples=120)
-@given(X=matrices(), layout=layouts, spelling=spellings)
+@for_examples(40, 120, X=matrices(), layout=layouts, spelling=spellings)
 def test_any_layout_of_a_plain_matrix_reads_back_the_same(X, layout, spelling):
     assert_same(
         read(lambda path: read_matrix(path, sample_ids=X.index), delimited(X, **layout), spelling).X, X
     )
 
 
-@quickly
-@given(X=matrices(), layout=layouts, word=st.sampled_from(["n.d.", "inf", "1.2.3", "high"]))
+@for_examples(8, 40, X=matrices(), layout=layouts, word=st.sampled_from(["n.d.", "inf", "1.2.3", "high"]))
 def test_a_word_among_the_values_is_refused_in_any_layout(X, layout, word):
     X = X.fillna(1)
     X.iloc[-1, -1] = 123456789

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cohortsplit import read_cohort
-from tests.readers.examples import cohort_tables, workbook
+from tests.readers.examples import cohort_tables, for_examples, workbook
 
 SHEET, MATRIX = cohort_tables()
 TITLES = [
@@ -96,16 +95,14 @@ def assert_is_the_cohort(samples, matrix, **options):
     assert (cohort.excluded, cohort.warnings) == ({}, ())
 
 
-@settings(max_examples=250, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(sheet=spellings, matrix=spellings, transposed=st.booleans())
+@for_examples(60, 250, sheet=spellings, matrix=spellings, transposed=st.booleans())
 def test_every_mixture_of_spellings_gives_the_same_cohort(write, sheet, matrix, transposed):
     table = MATRIX.T.rename_axis("gene") if transposed else MATRIX
     table = table.sample(frac=1, axis=1, random_state=sheet.seed)
     assert_is_the_cohort(write("s.txt", sheet.save(SHEET)), write("m.txt", matrix.save(table)))
 
 
-@settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(spelling=spellings)
+@for_examples(30, 100, spelling=spellings)
 def test_a_sheet_needs_no_matrix_to_be_understood(write, spelling):
     samples = read_cohort(write("s.txt", spelling.save(SHEET))).samples
     assert list(samples.index) == list(SHEET.index)

@@ -72,7 +72,7 @@ class Source:
         if reader is None:
             raise InputError(f"{self.name} is {self.format.kind}, which {lack}")
         request.check(self.name, self.format.kind, self.format.options)
-        found = reader(self, request)
+        found: _Read = reader(self, request)
         found.notes = [*self.notes, *found.notes]
         return found
 
