@@ -109,16 +109,18 @@ def open_source(path: FilePath, formats: Sequence[Format]) -> Source:
         return Source(name, found, binary=io.BytesIO(data))
     text = _decode(name, data)
     del data  # a large matrix should not be held as bytes, text and lines at once
-    if "\r" in text:
-        text = text.replace("\r\n", "\n")
-        text = text.replace("\r\n", "\n")  # a file that was converted twice
-    start = re.match(r"(?:\s*[\r\n])?((?:[^\r\n]*[\r\n]?){3})", text)
-    head = start[1].replace("\r", "\n") if start else ""
+    start = re.match(r"(?:\s*[\r\n])?((?:[^\r\n]*(?:\r*\n|\r)?){3})", text)
+    head = re.sub(r"\r*\n|\r", "\n", start[1] if start else "")
     found = next(f for f in formats if f.head is not None and re.match(f.head, head, re.MULTILINE))
-    if "\r" in text:
-        text = text.replace("\r", " " if found.stray_returns and text.count("\n") > 1 else "\n")
-    lines = text.split("\n", limits.MAX_LINES)
-    limits.check_count(name, len(lines) - 1 + lines[-1].count("\n"), limits.MAX_LINES, "lines")
+    lines, n_returns = text.split("\n", limits.MAX_LINES), text.count("\r") if "\r" in text else 0
+    del text
+    limits.check_count(
+        name, max(len(lines) - 1 + lines[-1].count("\n"), n_returns), limits.MAX_LINES, "lines"
+    )
+    if n_returns and found.stray_returns and len(lines) > 2:
+        lines = [line.rstrip("\r").replace("\r", " ") for line in lines]
+    elif n_returns:
+        lines = [part for line in lines for part in line.rstrip("\r").split("\r")]
     return Source(name, found, lines)
 
 

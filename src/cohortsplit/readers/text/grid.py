@@ -15,7 +15,7 @@ from cohortsplit.readers.text.names import names_detail, names_ids
 
 # Joins the cells of a workbook. No cleaned cell holds it, so nothing is quoted.
 UNIT = "\x1f"
-_MOST_LEFT_CELLS = 16  # that are worth cutting off a row by a pattern
+MOST_LEFT_CELLS = 16  # that are worth cutting off a row by a pattern
 
 Row = tuple[int, str]  # the line's number in the file, and its text
 
@@ -36,7 +36,7 @@ def cells_of(text: str, delimiter: str) -> list[str]:
 
 
 @cache
-def _left_pattern(delimiter: str, count: int) -> re.Pattern[str]:
+def left_pattern(delimiter: str, count: int) -> re.Pattern[str]:
     """Matches a row's first cells and the separator after each, where that takes no full parse."""
     if delimiter == " ":
         return re.compile(r' *("[^"]*"|[^"\s]+) +' * count)
@@ -80,7 +80,7 @@ class Table:
     def columns(self, positions: Sequence[int]) -> list[list[str]]:
         """Whole columns as text. Those at the left are had without cutting up the rest of each row."""
         count = max(positions, default=-1) + 1
-        pattern = _left_pattern(self.delimiter, count) if count <= _MOST_LEFT_CELLS else None
+        pattern = left_pattern(self.delimiter, count) if count <= MOST_LEFT_CELLS else None
         columns: list[list[str]] = [[] for _ in positions]
         wanted = list(zip(columns, positions, strict=True))
         for row in self.rows:
