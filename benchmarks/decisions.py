@@ -108,14 +108,16 @@ def added(label, seed, gain, n_train=120, n_test=80):
     kind = truth_of(X[:n_train], y[:n_train]).kind
     trained = train_models(Recipe().work(X[:n_train], y[:n_train], name), n_repeats=1, rng=seed)[name]
     held = HeldOut.pooled(trained.folds)
-    _, result, _ = against_clinical(
+    fields, _ = against_clinical(
         _Sheet(Path()),
         Cohort(X[:n_train], sheet[:n_train], y[:n_train]),
         sheet[n_train:],
         truth_of(X[n_train:], y[n_train:], kind=kind),
         kind.predict(trained.model, X[n_train:]),
         kind.link(held.predicted)[np.argsort(held.rows)],
+        accept=(),
     )
+    result = fields["added_value"]
     return result.p_value <= 0.05, result.difference.estimate
 
 
