@@ -62,7 +62,7 @@ class _QuickCache(FunctionCache):
 
 def compiled(loop: Loop, **options: Any) -> Loop:
     """Compile on first call, release the GIL, and cache the machine code where a folder is writable."""
-    dispatcher = numba.njit(loop, nogil=True, error_model="numpy", **options)
+    dispatcher = numba.njit(loop, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     with suppress(RuntimeError):  # Numba found no writable cache folder.
         dispatcher._cache = _QuickCache(loop)
     return cast(Loop, dispatcher)
