@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from html import escape
+from types import NoneType
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -70,12 +71,12 @@ def in_brief(notices: Iterable[Notice]) -> Iterator[str]:
 
 def plain(value: Any) -> Any:
     """Turn dataclasses, arrays and NumPy scalars into what strict JSON holds. NaN becomes None."""
-    if type(value) in (str, int):  # Lists of genes are long.
+    if type(value) in (str, int, bool, NoneType):  # Lists of genes are long.
         return value
-    if is_dataclass(value) and hasattr(value, "to_dict"):
-        return value.to_dict()
+    if type(value) is float:
+        return value if math.isfinite(value) else None
     if is_dataclass(value):
-        return plain_fields(value)
+        return value.to_dict() if hasattr(value, "to_dict") else plain_fields(value)
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, np.ndarray | np.generic):

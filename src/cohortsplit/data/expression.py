@@ -84,6 +84,8 @@ def as_expression(X: Any) -> Expression:
 
 
 def _array_values(X: Any) -> Floats:
+    if type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size:
+        return np.ascontiguousarray(X)
     from sklearn.utils import check_array  # A report describes steps, and loads no scikit-learn for that.
 
     try:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any, TypeVar
@@ -18,9 +19,11 @@ from cohortsplit.outcomes.how_to_score import FoldDetails
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.kinds import KINDS
 from cohortsplit.outcomes.scored import Scored
+from cohortsplit.parallel import setting
 from cohortsplit.results import plain
 
 Typed = TypeVar("Typed")
+_kind: ContextVar[OutcomeKind | None] = ContextVar("kind", default=None)  # of the record being read
 
 
 def inline() -> Any:
@@ -76,30 +79,32 @@ class Record(Flat):
 
 def stored_kind(stored: Mapping[str, Any]) -> OutcomeKind | None:
     """The kind of outcome that a record or a saved model is about."""
-    return _converter(None).structure(stored, KINDS[stored["kind"]]) if "kind" in stored else None
+    return _converter().structure(stored, KINDS[stored["kind"]]) if "kind" in stored else None
 
 
 def from_plain(stored: Mapping[str, Any], into: type[Typed]) -> Typed:
     """The reverse of `plain`. Wrong content raises a KeyError, a TypeError or a ValueError."""
-    return _converter(stored_kind(stored)).structure(stored, into)
+    kind = stored_kind(stored)
+    types = () if kind is None else (kind.score_type, kind.fold_details_type)
+    with setting(_kind, kind):
+        return _converter(*types).structure(stored, into)
 
 
 @cache
-def _converter(kind: OutcomeKind | None) -> Converter:
+def _converter(*types: Any) -> Converter:
     """Scores are of the type that the kind of outcome names. JSON's null is NaN where a float belongs."""
     converter = make_converter(detailed_validation=False)
     register = converter.register_structure_hook_func
     converter.register_structure_hook(float, lambda value, _: math.nan if value is None else value + 0)
     for hint, dtype in ((Floats, np.float64), (Ints, np.intp), (Flags, np.bool_)):
         register(lambda found, hint=hint: found == hint, lambda value, _, dtype=dtype: np.array(value, dtype))  # type: ignore[misc]
-    register(lambda hint: hint is OutcomeKind, lambda *_: kind)
-    if kind is not None:
-        for base, own in ((Scored, kind.score_type), (FoldDetails, kind.fold_details_type)):
-            register(lambda hint, base=base: hint is base, lambda v, _, own=own: converter.structure(v, own))  # type: ignore[misc]
+    register(lambda hint: hint is OutcomeKind, lambda *_: _kind.get())
+    for base, own in zip((Scored, FoldDetails), types, strict=False):
+        register(lambda hint, base=base: hint is base, lambda v, _, own=own: converter.structure(v, own))  # type: ignore[misc]
 
     def unpacking(cls: Any) -> Any:
         by_fields = make_dict_structure_fn(cls, converter)
-        return lambda stored, _: by_fields(cls._unpack(stored, kind), cls)
+        return lambda stored, _: by_fields(cls._unpack(stored, _kind.get()), cls)
 
     converter.register_structure_hook_factory(lambda hint: hasattr(hint, "_unpack"), unpacking)
     return converter

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -53,7 +53,7 @@ class Interval:
     @property
     def numbers(self) -> list[Number]:
         """With up to three more digits to keep unequal limits apart. Closer ones differ by rounding alone."""
-        values = astuple(self.limits)[:3] if self.limits else (math.nan,) * 3
+        values = (one.estimate, one.low, one.high) if (one := self.limits) else (math.nan,) * 3
         for extra in range(4):
             spec = re.sub(r"(?<=\.)\d+", lambda digits: str(int(digits[0]) + extra), self.spec)  # noqa: B023
             numbers = [Number(value, spec) for value in values]

@@ -1,6 +1,7 @@
 """Where a report answers each item of TRIPOD+AI (Collins et al., 2024, BMJ 385:e078378), in our own words."""
 
 import tomllib
+from functools import cache
 from importlib.resources import files
 
 from cohortsplit.report.blocks import Cell, Table
@@ -15,7 +16,7 @@ AUTHORS = "Only the authors can say."
 def checklist(contents: Contents) -> Table:
     """Every item, with the part of this very report that answers it."""
     has, words = _what_it_has(contents), _own_words(contents)
-    items = tomllib.loads((files(__package__) / "templates" / "checklist.toml").read_text("utf-8"))
+    items = {number: dict(item) for number, item in _items().items()}
     rows: list[list[Cell]] = [
         [number, item.pop("asks"), _answer(item, has).format_map(words)] for number, item in items.items()
     ]
@@ -24,6 +25,11 @@ def checklist(contents: Contents) -> Table:
         "statement itself."
     )
     return Table("tripod-ai", caption, ("Item", "It asks for", "Where it is answered"), rows)
+
+
+@cache
+def _items() -> dict[str, dict[str, str]]:
+    return tomllib.loads((files(__package__) / "templates" / "checklist.toml").read_text("utf-8"))
 
 
 def _answer(answers: dict[str, str], has: dict[str, object]) -> str:

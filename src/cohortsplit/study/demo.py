@@ -128,7 +128,9 @@ def demo_files(demo: _Demo = DEMOS["two-classes"]) -> dict[str, bytes]:
     z[:, informative] += np.repeat(raised, 10, axis=1) * rng.uniform(0.4, 0.8, len(informative))
     expression = rng.uniform(5, 11, N_GENES) + rng.uniform(0.4, 1.0, N_GENES) * z
 
-    matrix = pd.DataFrame(expression, ids, genes).to_csv(float_format="%.3f", lineterminator="\n")
+    line = "%s" + ",%.3f" * N_GENES + "\n"  # Several times as fast as pandas.
+    rows = (line % (name, *values) for name, values in zip(ids, expression.tolist(), strict=True))
+    matrix = ",".join([ids.name, *genes]) + "\n" + "".join(rows)
     sets = [[f"SIMULATED_SET_{k + 1}", "simulated", *genes[k * SET_SIZE :][:SET_SIZE]] for k in range(N_SETS)]
     return {
         "README.txt": (_NOTICE + _README.format(outcome=demo.outcome)).encode(),

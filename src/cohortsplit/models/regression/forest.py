@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
+from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor
 
 from cohortsplit.arrays import Floats, Ints
@@ -122,6 +123,7 @@ def _grow(X: Floats, y: Floats, patients: Ints, n_trees: int, seed: int) -> Tree
         rows = order[starts[drawn] + state.randint(sizes[drawn])]
         tree = DecisionTreeRegressor(min_samples_leaf=LEAF_PATIENTS, max_features=tried, random_state=state)
         shown = outcome[rows] * (len(rows) >= LEAF_PATIENTS and X.shape[1] > 0)
-        grown.append(tree.fit(values[rows], shown, times.astype(float), check_input=False))
+        with config_context(skip_parameter_validation=True, assume_finite=True):
+            grown.append(tree.fit(values[rows], shown, times.astype(float), check_input=False))
     trees = Trees.of(grown)
     return replace(trees, leaf_votes=trees.leaf_votes * sd / n_trees)
