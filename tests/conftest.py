@@ -39,6 +39,14 @@ def without_figures():
         yield
 
 
+@pytest.fixture(scope="module")
+def with_few_resamples():
+    """`adapt` learns the lab again 30 times to state its error, which few tests read."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("cohortsplit.study.adapting.reference._N_RESAMPLES", 3)
+        yield
+
+
 @pytest.fixture
 def with_figures(monkeypatch):
     """Draw the report's figures in one test of a module that does without."""

@@ -66,7 +66,8 @@ def write_inputs(folder, sheet, X, *, outcome="relapse", positive="yes"):
     """Save both files, and return the options that name them."""
     folder.mkdir(parents=True, exist_ok=True)
     sheet.to_csv(folder / "samples.csv")
-    X.to_csv(folder / "expression.csv")
+    # The same text, but pandas writes Python's floats sooner than NumPy's.
+    (X.astype(object) if set(X.dtypes) == {np.dtype(float)} else X).to_csv(folder / "expression.csv")
     files = ["--samples", folder / "samples.csv", "--expression", folder / "expression.csv"]
     return [*files, "--outcome", outcome, "--positive", positive]
 

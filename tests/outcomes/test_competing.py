@@ -12,7 +12,7 @@ import cohortsplit as cs
 from tests.claims.reading import Report, says
 from tests.studies import command, files, predictions, record, refusal, side, survival_cohort, table
 
-pytestmark = pytest.mark.usefixtures("without_figures")
+pytestmark = pytest.mark.usefixtures("without_figures", "with_few_resamples")
 QUICK = ["--classifier", "ccp", "--cv-folds", 3, "--cv-repeats", 1]
 EVENT = ["--positive", 1, "--time", "months", "--horizon", 60]
 BY_LEVEL = ["--outcome", "status", *EVENT, "--competing", 2]

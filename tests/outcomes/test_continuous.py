@@ -11,6 +11,7 @@ from sklearn.linear_model import BayesianRidge, Ridge
 import cohortsplit as cs
 from cohortsplit.plots.balance import plot_differences
 from cohortsplit.plots.performance import plot_permutations
+from cohortsplit.regression import RegressionForest
 from cohortsplit.report.figures import plot_cv_and_test
 from tests.claims.reading import Report, limits, redrawn, says
 from tests.studies import (
@@ -126,6 +127,13 @@ def test_noise_is_not_said_to_beat_chance(tmp_path):
     assert says(report.text, "did not clearly beat shuffled labels")
 
 
+@pytest.fixture(scope="module")
+def halves(tmp_path_factory):
+    out, (sheet, X) = tmp_path_factory.mktemp("halves"), dose_cohort(600)
+    command("split", *files(out / "inputs", sheet, X)[:2], *DOSES, "--train", "1/2", "--out", out)
+    return out, sheet
+
+
 CLAIMS = (
     "too high",
     "too low",
@@ -146,12 +154,10 @@ CLAIMS = (
         (0, 0.5, 21, {"too close to their average"}),
     ],
 )
-def test_the_words_on_outside_predictions_are_true(tmp_path, shift, stretch, reach, claims):
-    sheet, X = dose_cohort(600)
+def test_the_words_on_outside_predictions_are_true(halves, tmp_path, shift, stretch, reach, claims):
+    out, sheet = shutil.copytree(halves[0], tmp_path / "study"), halves[1]
     expected = 100 + 15 * np.random.default_rng(2).normal(size=600)  # The cohort's own draw.
     predicted = pd.Series(100 + shift + stretch * (expected - 100), sheet.index)
-    out = tmp_path / "study"
-    command("split", *files(tmp_path, sheet, X)[:2], *DOSES, "--train", "1/2", "--out", out)
     sent = pd.DataFrame({"predicted": predicted, "low": predicted - reach, "high": predicted + reach})
     sent.loc[side(out, "test")].to_csv(tmp_path / "sent.csv")
     command("score", "--predictions", tmp_path / "sent.csv", "--out", out)
@@ -401,7 +407,9 @@ def test_withheld_predictions_are_scored_by_their_scores(whole, study, tmp_path)
 
 
 @pytest.mark.usefixtures("with_figures")
-def test_the_final_model_and_study_take_numeric(tmp_path):
+def test_the_final_model_and_study_take_numeric(tmp_path, monkeypatch):
+    for name in ("n_trees", "n_tuning_trees"):
+        monkeypatch.setitem(RegressionForest.__init__.__kwdefaults__, name, 10)
     (sheet, X), out = dose_cohort(), tmp_path / "study"
     samples, expression = files(tmp_path, sheet, X)[1::2]
     options = {

@@ -49,7 +49,7 @@ def test_no_kind_is_left_out():
     assert {name.replace("-", "_") for name in DEMOS} | {toy.Dose.name} == set(CASES) > set(KINDS)
 
 
-@pytest.mark.usefixtures("without_figures")
+@pytest.mark.usefixtures("without_figures", "with_few_resamples")
 @pytest.mark.parametrize("name", CASES)
 def test_it_goes_through_every_command(name, tmp_path, monkeypatch):
     if name == toy.Dose.name:
@@ -106,6 +106,7 @@ def test_it_goes_through_every_command(name, tmp_path, monkeypatch):
     compared = attempt("compare", *own, *declaration, "--classifier", model, *FOLDS, "--out", "pairs")
     assert compared.status == 0 if name == "two_classes" else "experiment on two classes" in compared.err
     if name != toy.Dose.name:
+        monkeypatch.setattr("cohortsplit.study.demo.N_GENES", 300)
         do("demo", "--kind", name, "--classifier", model, "--n-splits", 2, *FOLDS, out="demo")
         assert headline("demo") > chance
     # `simulate` reads no outcome.

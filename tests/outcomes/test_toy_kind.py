@@ -47,7 +47,8 @@ class Doses(Target):
 @dataclass(frozen=True)
 class Correlation(Metric):
     def value(self, target, predicted):
-        return float(np.corrcoef(target.values, predicted.score)[0, 1])
+        x, y = (one - one.sum() / len(one) for one in (target.values, predicted.score))
+        return float(x @ y / np.sqrt((x @ x) * (y @ y)))
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from scipy.special import expit, softmax
 import cohortsplit as cs
 from benchmarks.transfer import accuracy, simulated, trained
 from cohortsplit.models.catalogue import FAMILIES
+from cohortsplit.study.adapting.reference import _N_RESAMPLES
 from tests.studies import (
     DEATHS,
     DOSES,
@@ -31,7 +32,10 @@ from tests.studies import (
 )
 from tests.support import quick_only
 
-pytestmark = pytest.mark.filterwarnings("ignore:The reference's mix")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:The reference's mix"),
+    pytest.mark.usefixtures("with_few_resamples"),
+]
 
 RELAPSE = ["--outcome", "relapse", "--positive", "yes"]
 FOLDS = ["--cv-folds", 2, "--cv-repeats", 1]
@@ -265,7 +269,8 @@ def test_labels_follow_a_lab_with_higher_outcomes_and_its_intervals_cover(labs):
 
 
 @pytest.mark.slow
-def test_the_stated_error_is_about_the_true_one_and_falls_with_the_reference(labs):
+def test_the_stated_error_is_about_the_true_one_and_falls_with_the_reference(labs, monkeypatch):
+    monkeypatch.setattr("cohortsplit.study.adapting.reference._N_RESAMPLES", _N_RESAMPLES)
     lab = labs("survival")
     wanted, found = answers(lab.model.adapt(lab.theirs[100:]), lab.theirs[:100]), {}
     for size in (12, 50):

@@ -13,7 +13,7 @@ from tests.outcomes.test_every_kind import CASES, FOLDS
 from tests.studies import command, files, record, side, small_cohort, snapshot, table
 from tests.support import quick_only
 
-pytestmark = pytest.mark.usefixtures("without_figures")
+pytestmark = pytest.mark.usefixtures("without_figures", "with_few_resamples")
 SHEET, X = small_cohort(150, 30)
 RELAPSE = {"outcome": "relapse", "positive": "yes"}
 QUICK = {"classifier": "ccp", "cv_folds": 3, "cv_repeats": 1}
