@@ -76,6 +76,7 @@ def test_losing_a_worker_changes_nothing(two_workers):
     assert remote == cross_validate()
 
 
+@pytest.mark.slow
 def test_losing_a_worker_while_the_inputs_are_sent_changes_nothing(two_workers):
     two_workers.wait_for_workers(2)
     victim = next(iter(two_workers.workers.values()))

@@ -28,7 +28,7 @@ COHORTS = {
 }
 
 
-@pytest.mark.parametrize("name", quick_only(COHORTS, 0, 6, 7))
+@pytest.mark.parametrize("name", quick_only(COHORTS, 6))
 def test_a_real_cohort_raises_its_known_warnings_and_planted_copies_are_found(real_data, name):
     outcome, method, expected = COHORTS[name]
     folder = real_data / "cohorts" / name

@@ -134,7 +134,8 @@ def test_no_rule_names_a_constant_gene():
     assert not {"g20", "g21", "g22"} & set(GenePairs(12).fit(X, y).selected_features_)
 
 
-@pytest.mark.parametrize("effect", quick_only([0, 0.7], 1))
+@pytest.mark.slow
+@pytest.mark.parametrize("effect", [0, 0.7])
 def test_probabilities_are_calibrated_on_new_samples(effect):
     new, truth = crossing(2000, effect=effect, seed=50)
     found = np.array(
@@ -147,7 +148,7 @@ def test_probabilities_are_calibrated_on_new_samples(effect):
     assert np.maximum(found, 1 - found).mean() == pytest.approx(np.mean((found > 0.5) == truth), abs=0.05)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", quick_only(KINDS, 0))
 def test_a_study_needs_only_the_rules_genes_in_any_unit_and_its_formula_is_true(kind, tmp_path):
     (sheet, X), study = KINDS[kind][0](), tmp_path / "study"
     X = X.mask(np.random.default_rng(0).random(X.shape) < 0.03)

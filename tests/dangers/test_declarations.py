@@ -9,6 +9,7 @@ import pytest
 import cohortsplit as cs
 from tests.dangers.cohorts import FAST, answers, honest, inputs, worse
 from tests.studies import DEATHS, command, files, record, refusal, side, survival_cohort, table
+from tests.support import quick_only
 
 LEVELS = ["yes", "yes - distant", "no", "lost to follow-up"]
 
@@ -202,7 +203,7 @@ def test_other_files_under_a_used_name_need_force(study, tmp_path):
     command("validate", *again, "--force")
 
 
-@pytest.mark.parametrize("moved", [False, True])
+@pytest.mark.parametrize("moved", quick_only([False, True], 1))
 def test_the_test_set_is_no_other_cohort(study, tmp_path, moved):
     own = [pd.read_csv(study.parent / name, index_col=0) for name in ("samples.csv", "expression.csv")]
     other_cohort(tmp_path)

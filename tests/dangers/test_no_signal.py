@@ -18,6 +18,12 @@ ROUTES = {
 }
 
 
+def each(rows):
+    """Survival meets the same checks as two classes do, and `check` is run on all the rows."""
+    cases = [pytest.param(row, marks=[pytest.mark.slow] * (row[1] == "survival")) for row in rows]
+    return pytest.mark.parametrize("row", cases, ids=str)
+
+
 def follow(route, options):
     """The last command's outcome. Only the first is given the inputs."""
     for step, words in enumerate(route):
@@ -33,7 +39,7 @@ def is_near_chance(figures):
     return abs(figure["estimate"] - 0.5) < figure["high"] - figure["low"] and figure["estimate"] < 0.8
 
 
-@pytest.mark.parametrize("row", MENDED, ids=str)
+@each(MENDED)
 def test_a_mend_is_made_by_every_step(row, tmp_path):
     (fault, _, code), study = NO_SIGNAL[row], tmp_path / "study"
     assert follow(ROUTES["steps"], inputs(tmp_path, *fault(row[1]), row[1])).status == 0
@@ -45,7 +51,7 @@ def test_a_mend_is_made_by_every_step(row, tmp_path):
     assert f"<code>{code}</code>" in (study / "report.html").read_text("utf-8")
 
 
-@pytest.mark.parametrize("row", STOPPED, ids=str)
+@each(STOPPED)
 @pytest.mark.parametrize("name", ["run", "plan", "recruit", "split", "train"])
 def test_a_stop_comes_before_anything_is_written(row, name, tmp_path):
     fault, _, code = NO_SIGNAL[row]

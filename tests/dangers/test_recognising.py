@@ -7,6 +7,7 @@ import pytest
 from tests.dangers import cohorts
 from tests.dangers.cohorts import KINDS, answers, honest, inputs, worse
 from tests.studies import command, record, subtype_cohort
+from tests.support import quick_only
 
 
 @pytest.fixture
@@ -133,7 +134,7 @@ def test_logged_and_unlogged_samples_together_are_a_stop(checked):
     }
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", quick_only(KINDS, 0))
 @pytest.mark.parametrize(
     ("column", "levels"),
     [

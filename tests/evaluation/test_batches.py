@@ -17,6 +17,7 @@ from cohortsplit.outcomes.target import HeldOut, Predicted
 from cohortsplit.outcomes.truth import Truth
 from cohortsplit.planning.resampled.inputs import Inputs
 from tests.studies import DEATHS, SUBTYPES, codes, command, files, record, small_cohort
+from tests.support import quick_only
 
 pytestmark = pytest.mark.usefixtures("without_figures")
 RELAPSE = ["--outcome", "relapse", "--positive", "yes", "--classifier", "ccp"]
@@ -164,6 +165,7 @@ def test_a_fold_without_a_pair_adds_nothing():
     assert np.isnan(truth.by_fold(folds)).tolist() == [False, True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("copies", [1, 3])
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_interval_holds_chance_although_few_pairs_are_informative(kind, copies):
@@ -180,7 +182,7 @@ def test_the_interval_holds_chance_although_few_pairs_are_informative(kind, copi
     assert np.mean(covered) >= 0.93  # 0.95 less 1.3 standard errors
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", quick_only(KINDS, 0))
 def test_a_study_gives_a_batch_no_credit(kind, tmp_path):
     (outcome, key, chance), out = KINDS[kind], tmp_path / "study"
     inputs = [
@@ -207,7 +209,7 @@ def test_a_study_gives_a_batch_no_credit(kind, tmp_path):
         assert min(tested["pooled"]["log_rank_p"], tested["log_rank_p"]) > 0.001
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", quick_only(KINDS, 2))
 @pytest.mark.usefixtures("with_figures")
 def test_a_real_signal_shows_within_batches(kind, tmp_path):
     outcome, key, chance = KINDS[kind]
@@ -291,18 +293,6 @@ def test_every_other_figure_is_within_batches_too(tmp_path):
     command("run", *inputs, *more, "--out", tmp_path / "s")
     command("compare", *inputs, "--balance", "er", "--out", tmp_path / "c")
     command("recruit", *inputs[:-8], "--batch", "plate", "--out", tmp_path / "r")
-    command(
-        "plan",
-        *inputs[:-8],
-        "--batch",
-        "plate",
-        "--variance",
-        "bootstrap",
-        "--n-splits",
-        "25",
-        "--out",
-        tmp_path / "p",
-    )
     train, compared = record(tmp_path / "s", "train"), record(tmp_path / "c", "comparison")["performance"]
     figures = [
         *(one["auc"] for one in record(tmp_path / "s", "score")["subgroups"]),
@@ -313,6 +303,13 @@ def test_every_other_figure_is_within_batches_too(tmp_path):
 
     assert max(figure["low"] for figure in figures) < 0.6  # Pooled, each is about 0.9 and surely above 0.7.
     assert record(tmp_path / "r", "recruit")["n_train"] is None
+
+
+@pytest.mark.slow
+def test_a_plan_by_the_bootstrap_is_within_batches_too(tmp_path):
+    inputs = [*files(tmp_path, *batched_cohort("two")), *RELAPSE[:-2], "--batch", "plate"]
+    command("plan", *inputs, "--variance", "bootstrap", "--n-splits", "25", "--out", tmp_path / "p")
+
     assert record(tmp_path / "p", "plan")["full_accuracy"] < 0.65
 
 

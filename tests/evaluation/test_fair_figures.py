@@ -15,6 +15,7 @@ from tests.studies import (
     survival_cohort,
     write_inputs,
 )
+from tests.support import quick_only
 
 pytestmark = pytest.mark.usefixtures("without_figures")
 FAST = ["--classifier", "ccp", "--cv-folds", "3", "--cv-repeats", "1"]
@@ -35,15 +36,18 @@ def thrice(sheet, X):
 
 @pytest.mark.parametrize(
     ("cohort", "outcome", "key"),
-    [
-        (small_cohort(60, 40, effect=0), [*RELAPSE, *FAST], "auc"),
-        (
-            subtype_cohort((20, 20, 20), effect=0),
-            [*SUBTYPES, "--classifier", "nsc", *FAST[2:]],
-            "balanced_accuracy",
-        ),
-        (survival_cohort(60, effect=0), [*DEATHS, *FAST], "c_index"),
-    ],
+    quick_only(
+        [
+            (small_cohort(60, 40, effect=0), [*RELAPSE, *FAST], "auc"),
+            (
+                subtype_cohort((20, 20, 20), effect=0),
+                [*SUBTYPES, "--classifier", "nsc", *FAST[2:]],
+                "balanced_accuracy",
+            ),
+            (survival_cohort(60, effect=0), [*DEATHS, *FAST], "c_index"),
+        ],
+        0,
+    ),
 )
 def test_three_copies_of_each_patient_do_not_narrow_the_intervals(cohort, outcome, key, tmp_path):
     widths = []

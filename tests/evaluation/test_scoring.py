@@ -83,6 +83,7 @@ def test_predictive_values_follow_bayes_rule_at_a_prevalence(prevalence):
     assert 0 < at.npv.low < at.npv.estimate < at.npv.high < 1
 
 
+@pytest.mark.slow
 def test_predictive_values_at_a_prevalence_cover_the_truth():
     rng, y = np.random.default_rng(0), np.repeat([1, 0], 20)
     ppv, npv = 0.1 * 0.8 / (0.1 * 0.8 + 0.9 * 0.1), 0.9 * 0.9 / (0.9 * 0.9 + 0.1 * 0.2)

@@ -74,6 +74,7 @@ def test_gaps_are_refused_or_else_filled_from_each_folds_own_training_samples(mo
     assert sizes[-5:] == [32] * 5
 
 
+@pytest.mark.slow
 def test_perfect_signal_in_twenty_patients_gives_a_small_p_value():
     X, y = (np.repeat(data.to_numpy(), 2, axis=0) for data in simulate(20, 20, effect=5))
     result = permutation_test(

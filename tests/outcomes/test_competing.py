@@ -11,6 +11,7 @@ import pytest
 import cohortsplit as cs
 from tests.claims.reading import Report, says
 from tests.studies import command, files, predictions, record, refusal, side, survival_cohort, table
+from tests.support import quick_only
 
 pytestmark = pytest.mark.usefixtures("without_figures", "with_few_resamples")
 QUICK = ["--classifier", "ccp", "--cv-folds", 3, "--cv-repeats", 1]
@@ -46,7 +47,7 @@ def whole(tmp_path_factory, without_figures):
     return SimpleNamespace(folder=folder, out=folder / "level", sheet=sheet, X=X, options=options)
 
 
-@pytest.fixture(params=["level", "column"])
+@pytest.fixture(params=quick_only(["level", "column"], 1))
 def study(whole, tmp_path, request):
     return shutil.copytree(whole.folder, tmp_path / "copy") / request.param
 

@@ -182,7 +182,7 @@ def test_another_cohort_is_judged_against_the_training_mean(whole, study, tmp_pa
 
 
 @pytest.mark.parametrize(
-    "convert", quick_only([lambda y: y / 1000, lambda y: 12 * y, np.log2, lambda y: y + 60], 0, 3)
+    "convert", quick_only([lambda y: y / 1000, lambda y: 12 * y, np.log2, lambda y: y + 60], 0)
 )
 def test_a_cohort_in_another_unit_stops(whole, study, tmp_path, convert):
     sheet, X = whole.other

@@ -27,6 +27,7 @@ from tests.studies import (
     subtype_cohort,
     survival_cohort,
 )
+from tests.support import quick_only
 
 # The cohort, its declaration, a quick model, and the headline's key.
 CASES = {
@@ -50,7 +51,7 @@ def test_no_kind_is_left_out():
 
 
 @pytest.mark.usefixtures("without_figures", "with_few_resamples")
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", quick_only(CASES, 0, 3, 5))
 def test_it_goes_through_every_command(name, tmp_path, monkeypatch):
     if name == toy.Dose.name:
         toy.plug_in(monkeypatch)

@@ -23,6 +23,7 @@ from tests.studies import (
     subtype_cohort,
     table,
 )
+from tests.support import quick_only
 
 pytestmark = pytest.mark.usefixtures("without_figures")
 FOLDS = ["--cv-folds", 3, "--cv-repeats", 1]
@@ -137,7 +138,7 @@ def test_genes_add_to_clinical_columns_that_are_noise(whole):
     assert added["difference"]["low"] > 0
 
 
-@pytest.mark.parametrize("order", [("no", "yes"), ("yes", "no")])
+@pytest.mark.parametrize("order", quick_only([("no", "yes"), ("yes", "no")], 1))
 def test_two_classes_agree_however_they_are_declared(tmp_path, order):
     inputs = [*files(tmp_path, *small_cohort(60, 30)), "--outcome", "relapse", "--classifier", "enet,nsc"]
     for out, declared in (("a", ["--classes", ",".join(order)]), ("b", ["--positive", order[1]])):

@@ -195,7 +195,7 @@ def test_another_programs_bare_scores_are_scored(study, whole, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("column", "factor"), quick_only([("months", 365.25 / 12), ("years", 1 / 12), ("time", 1 / 12)], 0, 1)
+    ("column", "factor"), quick_only([("months", 365.25 / 12), ("years", 1 / 12), ("time", 1 / 12)], 0)
 )
 def test_another_unit_of_time_is_caught_and_converted(study, other, tmp_path, column, factor):
     sheet, X = other

@@ -228,6 +228,7 @@ def test_the_split_balances_the_whole_distribution(tmp_path):
     assert refused == "'dose' has no classes to make equal.\nLeave out --undersample and --per-class."
 
 
+@pytest.mark.slow
 def test_a_plan_finds_no_signal_in_noise():
     plans = [
         cs.plan_split(X, sheet["dose"], kind=Dose(), n_splits=4)

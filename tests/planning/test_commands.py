@@ -10,6 +10,7 @@ from cohortsplit.study.stages import plan as plan_stage
 from tests.claims.reading import Report, rounded, says
 from tests.studies import command, record, refusal, side, small_cohort, write_inputs
 from tests.study.test_format_1 import STORED
+from tests.support import quick_only
 
 pytestmark = pytest.mark.usefixtures("without_figures")
 ONE_MODEL = ["--cv-folds", 2, "--cv-repeats", 1, "--classifier"]
@@ -65,7 +66,7 @@ def test_recruiting_after_the_split_is_a_look(tmp_path, inputs):
     assert says(Report(tmp_path).text, "recruitment", "after the split")
 
 
-@pytest.mark.parametrize(("n_train", "n_test"), [(84, 0), (0, 70), (82, 8)])
+@pytest.mark.parametrize(("n_train", "n_test"), quick_only([(84, 0), (0, 70), (82, 8)], 2))
 def test_keep_lists_outrank_the_plan(tmp_path, inputs, n_train, n_test):
     ids, lists = list(small_cohort(90, 60)[0].index), []
     for option, kept in (("--keep-train", ids[:n_train]), ("--keep-test", ids[90 - n_test :])):
@@ -142,7 +143,7 @@ def survival(sheet, X):
 
 
 @pytest.mark.usefixtures("with_figures")
-@pytest.mark.parametrize("declare", [several_classes, survival])
+@pytest.mark.parametrize("declare", quick_only([several_classes, survival], 1))
 def test_every_kind_of_outcome_is_planned_for_its_headline(tmp_path, declare):
     sheet, X = small_cohort(90, 30, effect=1.5)
     outcome, metric, strata = declare(sheet, X)

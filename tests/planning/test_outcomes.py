@@ -163,6 +163,7 @@ def test_a_survival_test_sets_information_is_its_events():
     assert (few.curve.binomial_variance > 2 * many_at_those).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cohort", [several_classes, survival])
 def test_noise_seldom_shows_signal(cohort):
     model = GaussianNB() if cohort is several_classes else None

@@ -49,6 +49,7 @@ def test_half_the_width_takes_four_times_the_test_set(advice):
     )
 
 
+@pytest.mark.slow
 def test_intervals_cover_and_test_sets_give_the_asked_width():
     model = cs.classifiers.CompoundCovariate(0.001).fit(*correlated(400, seed=100))
     X, y = correlated(5000, seed=101)

@@ -13,7 +13,7 @@ from cohortsplit.planning import advice
 from cohortsplit.planning.resampled.inputs import Inputs
 from cohortsplit.planning.resampled.stability import Stability
 from tests.planning.cohorts import survival
-from tests.support import quick_only, simulate
+from tests.support import simulate
 
 X, Y = simulate(100, 200, effect=0.7)
 
@@ -122,7 +122,8 @@ def test_a_test_set_can_show_the_expected_result_or_is_warned_of():
     assert set(warned) == {False, True}
 
 
-@pytest.mark.parametrize("effect", quick_only([0.7, 1.0, 1.5], 1))
+@pytest.mark.slow
+@pytest.mark.parametrize("effect", [0.7, 1.0, 1.5])
 def test_the_expected_interval_is_as_wide_as_a_test_sets(effect):
     plan = cs.plan_split(*simulate(120, 100, effect=effect, share=0.35), metric="auc", n_splits=50)
     expected, rng = plan.performance["auc"].expected, np.random.default_rng(0)

@@ -23,6 +23,7 @@ from tests.studies import (
     table,
     write_inputs,
 )
+from tests.support import quick_only
 
 pytestmark = pytest.mark.usefixtures("without_figures")
 STORED = Path(__file__).parents[1] / "study"
@@ -85,7 +86,7 @@ def exported(folder, *options):
     return Manuscript(folder)
 
 
-@pytest.fixture(scope="module", params=FINISHED)
+@pytest.fixture(scope="module", params=quick_only(FINISHED, 1, 3, 4))
 def finished(request, tmp_path_factory):
     folder = copy(request.param, tmp_path_factory.mktemp("somewhere"))
     return folder, snapshot(folder), exported(folder)

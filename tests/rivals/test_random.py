@@ -20,6 +20,7 @@ from tests.studies import (
     survival_cohort,
     write_inputs,
 )
+from tests.support import quick_only
 
 pytestmark = pytest.mark.usefixtures("without_figures")
 SHEET, X = small_cohort(120, 200, effect=1.2)
@@ -87,7 +88,8 @@ def test_two_workers_give_the_same(finished, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("cohort", "outcome", "metric"), [(survival_cohort, DEATHS, "c_index"), (dose_cohort, DOSES, "r2")]
+    ("cohort", "outcome", "metric"),
+    quick_only([(survival_cohort, DEATHS, "c_index"), (dose_cohort, DOSES, "r2")], 0),
 )
 def test_a_panel_of_every_gene_is_the_primary_again(tmp_path, cohort, outcome, metric):
     """So the steps, the batches and the metric are the same on both sides."""

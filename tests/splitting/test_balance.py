@@ -30,6 +30,7 @@ def test_balance_is_far_closer_than_at_random(split):
     assert split.max_ks < 0.45 * np.mean([other.max_ks for other in random])
 
 
+@pytest.mark.slow
 def test_the_stated_range_holds_95_percent_of_random_splits():
     table = simulate_table(150, 0, 3, seed=6)
     columns = [c for seed in range(150) for c in table.split(method="random", rng=seed).continuous]

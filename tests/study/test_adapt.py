@@ -130,7 +130,7 @@ def test_the_signature_is_in_the_labs_units(labs, kind, how):
     np.testing.assert_allclose(by_hand[kind](), answers(model, X), atol=1e-8)
 
 
-@every_kind
+@pytest.mark.parametrize("kind", quick_only(KINDS, 0))
 def test_the_report_says_which_of_three_things_was_shown(labs, kind, tmp_path):
     lab, study = labs(kind), shutil.copytree(labs(kind).study, tmp_path / "study")
     same = files(tmp_path, lab.sheet[OTHERS], lab.X[OTHERS])
@@ -382,7 +382,7 @@ def test_a_model_with_batch_offsets_is_adapted_without_them(labs, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "option", [["--transform", "rank"], ["--housekeeping", "g0070,g0071"], ["--median-center"]]
+    "option", quick_only([["--transform", "rank"], ["--housekeeping", "g0070,g0071"], ["--median-center"]], 0)
 )
 def test_a_model_that_normalises_each_sample_is_adapted_too(labs, option, tmp_path):
     lab = labs("two_classes")

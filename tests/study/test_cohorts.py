@@ -21,6 +21,7 @@ from tests.studies import (
     small_cohort,
     survival_cohort,
 )
+from tests.support import quick_only
 
 RELAPSE = ["--outcome", "relapse", "--positive", "yes"]
 QUICK = ["--classifier", "ccp", "--cv-folds", "3", "--cv-repeats", "1"]
@@ -128,11 +129,14 @@ def test_a_batch_within_the_cohorts_is_crossed_with_them(parts, tmp_path):
 
 @pytest.mark.parametrize(
     ("make", "words", "key", "least"),
-    [
-        (lambda: small_cohort(150, 80), [*RELAPSE, "--classifier", "nsc"], "auc", 0.85),
-        (survival_cohort, [*DEATHS, "--classifier", "ccp"], "c_index", 0.65),
-        (dose_cohort, [*DOSES, "--classifier", "ridge"], "r2", 0.3),
-    ],
+    quick_only(
+        [
+            (lambda: small_cohort(150, 80), [*RELAPSE, "--classifier", "nsc"], "auc", 0.85),
+            (survival_cohort, [*DEATHS, "--classifier", "ccp"], "c_index", 0.65),
+            (dose_cohort, [*DOSES, "--classifier", "ridge"], "r2", 0.3),
+        ],
+        0,
+    ),
 )
 def test_leaving_a_cohort_out_is_the_headline(make, words, key, least, tmp_path):
     parts = on_platforms(*make())

@@ -66,10 +66,13 @@ def test_a_new_split_puts_the_later_stages_out_of_date(study):
 
 @pytest.mark.parametrize(
     ("name", "old", "new", "title"),
-    [
-        ("samples.csv", ",pos,", ",neg,", "sample sheet"),
-        ("expression.csv", ",9.", ",8.", "expression matrix"),
-    ],
+    quick_only(
+        [
+            ("samples.csv", ",pos,", ",neg,", "sample sheet"),
+            ("expression.csv", ",9.", ",8.", "expression matrix"),
+        ],
+        1,
+    ),
 )
 def test_a_changed_input_makes_the_stale_stages_say_so(study, name, old, new, title):
     edit(study / "inputs" / name, old, new)
@@ -131,7 +134,7 @@ class Killed(BaseException):
     pass
 
 
-@pytest.mark.parametrize("renames_done", quick_only([0, 1, 2, 5, 8, 10, 13, 14, 17, 20, 22, 24], 1, 4, 7, 11))
+@pytest.mark.parametrize("renames_done", quick_only([0, 1, 2, 5, 8, 10, 13, 14, 17, 20, 22, 24], 4, 11))
 def test_a_run_killed_between_any_two_renames_ends_as_an_uninterrupted_one(
     study, inputs, tmp_path, monkeypatch, renames_done
 ):

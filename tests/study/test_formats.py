@@ -9,6 +9,7 @@ import pytest
 
 import cohortsplit as cs
 from tests.studies import command, predictions, record, results, side, table
+from tests.support import quick_only
 
 HERE = Path(__file__).parent
 STUDIES = sorted(path.relative_to(HERE).as_posix() for path in HERE.glob("format_[23]/*"))
@@ -89,6 +90,7 @@ def test_running_again_keeps_every_result(stored):
     assert results(stored) == before
 
 
+@pytest.mark.parametrize("original", quick_only(STUDIES, 1, 2, 4), indirect=True)
 def test_validating_again_gives_the_stored_figures(stored, original):
     command("validate", "--name", "other", "--force", "--out", stored)
 

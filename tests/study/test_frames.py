@@ -30,7 +30,7 @@ def as_keywords(words):
     }
 
 
-@pytest.mark.parametrize("kind", quick_only([name for name in CASES if name != "dose"], 0, 3))
+@pytest.mark.parametrize("kind", quick_only([name for name in CASES if name != "dose"], 3))
 def test_every_kind_gives_the_numbers_of_its_files(kind, tmp_path):
     cohort, declaration, model, _ = CASES[kind]
     (sheet, matrix), options = cohort(), [*declaration, *FOLDS, "--classifier", model, "--train", "2/3"]

@@ -10,6 +10,7 @@ import pytest
 from tests.claims.reading import Report, says
 from tests.studies import codes, command, files, record, refusal, side, small_cohort, table, write_inputs
 from tests.study.test_format_1 import STORED
+from tests.support import quick_only
 
 MODEL = ["--classifier", "ccp", "--cv-folds", 3, "--cv-repeats", 1]
 OUTCOME = ["--outcome", "relapse", "--positive", "yes"]
@@ -48,7 +49,7 @@ def disguised(sheet, X):
     )
 
 
-@pytest.mark.parametrize("disguise", [lambda *frames: frames, disguised])
+@pytest.mark.parametrize("disguise", quick_only([lambda *frames: frames, disguised], 1))
 def test_the_training_matrix_is_refused(noise, tmp_path, disguise):
     frames = disguise(noise.sheet.loc[noise.train], noise.X.loc[noise.train])
     assert "seen 40 samples in training" in refusal(

@@ -31,6 +31,7 @@ from tests.studies import (
     small_cohort,
     write_inputs,
 )
+from tests.support import quick_only
 
 FITTED_ON = []
 
@@ -173,7 +174,9 @@ def test_a_step_is_fitted_inside_each_fold(cohort, tmp_path):
     assert len(held_out) == 3 and sorted(sample for ids in held_out for sample in ids) == sorted(train)
 
 
-@pytest.mark.parametrize("flags", [["--median-center"], ["--transform", "logcpm"]], ids=["centred", "logcpm"])
+@pytest.mark.parametrize(
+    "flags", quick_only([["--median-center"], ["--transform", "logcpm"]], 1), ids=["centred", "logcpm"]
+)
 def test_a_step_over_all_genes_does_without_a_few_but_not_many(flags, tmp_path):
     sheet, X = small_cohort(72, 1000, effect=0.8)
     depth = np.random.default_rng(0).normal(0, 0.5, (72, 1))

@@ -11,6 +11,7 @@ from cohortsplit.evaluation.final_models import fit_model
 from cohortsplit.evaluation.recipe import Recipe
 from cohortsplit.models.catalogue import CLASSIFIERS
 from tests.studies import command, refusal, side, small_cohort, table, write_inputs
+from tests.support import quick_only
 
 TRANSFORMS = {
     "median-center": (["--median-center"], cs.ExpressionTransformer(median_center=True)),
@@ -20,7 +21,7 @@ TRANSFORMS = {
 DEFAULTS = [name for name, entry in CLASSIFIERS.items() if entry.by_default]
 
 
-@pytest.fixture(scope="module", params=TRANSFORMS)
+@pytest.fixture(scope="module", params=quick_only(TRANSFORMS, 1))
 def all_seven(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("seven")
     sheet, X = small_cohort(60, 60, effect=1.5)

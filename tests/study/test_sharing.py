@@ -30,6 +30,7 @@ from tests.studies import (
     table,
 )
 from tests.study.test_formats import HERE
+from tests.support import quick_only
 
 # No other axis has these lengths.
 N_TRAIN, N_SAMPLES, N_GENES = 67, 89, 60
@@ -55,15 +56,14 @@ WITH_EVERY_MODEL = {
 every_study = pytest.mark.parametrize(
     ("kind", "transform"),
     [
-        pytest.param(
-            kind, name, marks=[pytest.mark.slow] * (kind != "two_classes" and name != WITH_EVERY_MODEL[kind])
-        )
+        pytest.param(kind, name, marks=[pytest.mark.slow] * (name != WITH_EVERY_MODEL[kind]))
         for kind in KINDS
         for name in TRANSFORMS
     ],
 )
 OWN = """from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from tests.support import quick_only
 
 def make():
     return make_pipeline(LogisticRegression(max_iter=1000))
@@ -257,7 +257,7 @@ def test_the_formula_is_worked_on_the_training_mean(studies):
     assert record(study.out, "final-models")["formula"]["probability"] == pytest.approx([expected])
 
 
-@pytest.fixture(params=["two_classes", "several_classes", "survival"])
+@pytest.fixture(params=quick_only(["two_classes", "several_classes", "survival"], 2))
 def old(request, tmp_path):
     out = shutil.copytree(HERE / "format_2" / request.param, tmp_path / "old")
     sheet, X = (

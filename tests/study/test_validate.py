@@ -20,6 +20,7 @@ from tests.studies import (
     small_cohort,
     write_inputs,
 )
+from tests.support import quick_only
 
 
 def drawn(n_samples, seed):
@@ -97,7 +98,7 @@ def test_the_study_itself_is_left_as_it_was(whole, study):
     assert says(whole.report.section("summary"), "test set has been looked at once")
 
 
-@pytest.mark.parametrize("align", ["none", "genes"])
+@pytest.mark.parametrize("align", quick_only(["none", "genes"], 1))
 def test_flipped_labels_change_no_prediction(whole, study, align):
     sheet, X = drawn(40, 9)
     flipped = sheet.rename(columns={"relapse": "Recurred"}).replace({"yes": "N", "no": "Y"})

@@ -24,6 +24,7 @@ from tests.studies import (
     table,
 )
 from tests.study.test_formats import HERE
+from tests.support import quick_only
 
 RELAPSE = ["--outcome", "relapse", "--positive", "yes"]
 MODEL = ["--classifier", "ccp", "--cv-folds", 2, "--cv-repeats", 1]
@@ -62,7 +63,9 @@ def given(rows):
     return (rows.filter(regex="^probability|^predicted") != "").any(axis=1)
 
 
-@pytest.mark.parametrize("rescale", [lambda X: 2**X, lambda X: X * np.log10(2), lambda X: 100 * X])
+@pytest.mark.parametrize(
+    "rescale", quick_only([lambda X: 2**X, lambda X: X * np.log10(2), lambda X: 100 * X], 0)
+)
 @pytest.mark.parametrize("n_samples", [1, 100])
 def test_other_units_are_a_stop_that_can_be_accepted(trained, rescale, n_samples, tmp_path):
     X = rescale(trained.X[:n_samples])
@@ -73,7 +76,9 @@ def test_other_units_are_a_stop_that_can_be_accepted(trained, rescale, n_samples
     assert record(tmp_path, "predictions")["warnings"][0]["answer"] == "accepted"
 
 
-@pytest.mark.parametrize("sds", [0.7, -3, np.resize([0.8, -0.8], 80)], ids=["up", "far down", "both ways"])
+@pytest.mark.parametrize(
+    "sds", quick_only([0.7, -3, np.resize([0.8, -0.8], 80)], 0), ids=["up", "far down", "both ways"]
+)
 def test_a_shifted_cohort_keeps_only_its_ranking(trained, sds, tmp_path):
     sheet = ["--clinical-sheet", files(tmp_path, trained.sheet, trained.X)[1]]
     plain = predict(trained.out, trained.X, tmp_path / "plain", *sheet)
@@ -134,7 +139,7 @@ def test_python_warns_of_a_shift_and_of_nothing_else(trained):
         model.predict_proba(trained.X + 0.7)
 
 
-@pytest.mark.parametrize(("n_genes", "n_informative"), [(6, 6), (40, 40), (200, 10)])
+@pytest.mark.parametrize(("n_genes", "n_informative"), quick_only([(6, 6), (40, 40), (200, 10)], 2))
 def test_one_rare_class_with_a_strong_signal_is_no_shift(n_genes, n_informative, tmp_path):
     sheet, X = small_cohort(600, n_genes, effect=0)
     sheet["relapse"] = np.where(np.arange(600) % 8 == 0, "yes", "no")
@@ -164,7 +169,7 @@ def test_a_studys_own_samples_are_never_withheld(tmp_path):
     assert "other_scale" not in codes(record(tmp_path / "all", "predictions"))
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", quick_only(KINDS, 0))
 def test_a_hand_off_whose_test_site_is_shifted_is_scored(kind, tmp_path):
     (cohort, outcome, model), broker, analysts = KINDS[kind], tmp_path / "broker", tmp_path / "analysts"
     sheet, X = cohort()
