@@ -34,6 +34,11 @@ def _finished(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def usual(_finished):
+    return set(sentences(_finished / "study"))
+
+
 @pytest.fixture(autouse=True)
 def _in_a_copy(_finished, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(_finished, tmp_path / "copy"))
@@ -73,8 +78,8 @@ def test_a_mistake_is_refused_with_its_cause_and_nothing_is_lost(name):
 
 
 @pytest.mark.parametrize("name", SAID)
-def test_what_is_unusual_is_said(name):
-    (words, *steps, last), usual = SAID[name], set(sentences(Path("study")))
+def test_what_is_unusual_is_said(name, usual):
+    words, *steps, last = SAID[name]
     take(steps)
     printed = command(*last.split(), "--quiet")
     reported = dict.fromkeys(sentences(Path("new" if "--out new" in last else "study")))

@@ -11,10 +11,11 @@ def _reports_without_figures(without_figures):
 
 
 @pytest.fixture(scope="module")
-def _finished(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("finished") / "study"
-    inputs = write_inputs(folder / "inputs", *small_cohort())
-    command("run", *inputs, *RUN, "--out", folder)
+def _finished(tmp_path_factory, without_figures):
+    """Made once for all the modules."""
+    folder = tmp_path_factory.getbasetemp() / "finished" / "study"
+    if not (folder / "final-models.json").exists():
+        command("run", *write_inputs(folder / "inputs", *small_cohort()), *RUN, "--out", folder)
     return folder
 
 
