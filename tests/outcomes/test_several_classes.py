@@ -138,7 +138,7 @@ def test_genes_add_to_clinical_columns_that_are_noise(whole):
     assert added["difference"]["low"] > 0
 
 
-@pytest.mark.parametrize("order", quick_only([("no", "yes"), ("yes", "no")], 1))
+@pytest.mark.parametrize("order", quick_only([["no", "yes"], ["yes", "no"]], 1))
 def test_two_classes_agree_however_they_are_declared(tmp_path, order):
     inputs = [*files(tmp_path, *small_cohort(60, 30)), "--outcome", "relapse", "--classifier", "enet,nsc"]
     for out, declared in (("a", ["--classes", ",".join(order)]), ("b", ["--positive", order[1]])):
