@@ -181,6 +181,7 @@ def read(real_data, name):
     return pd.read_csv(real_data / "cohorts" / name / "expression.csv.gz", index_col=0)
 
 
+@pytest.mark.slow
 def test_the_wang_cohorts_are_caught_by_their_seven_common_genes(real_data):
     large, small = read(real_data, "wang_286x300"), read(real_data, "wang_121x966")
     seen = Fingerprints.of(large).seen(renamed(small))

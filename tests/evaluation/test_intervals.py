@@ -144,6 +144,7 @@ def test_the_rank_test_of_a_large_sample_matches_scipy_and_fisher():
     assert auc_p_value(y, rare, each) == pytest.approx(fisher, abs=0.01)  # Three Monte Carlo errors.
 
 
+@pytest.mark.slow
 def test_the_rank_test_keeps_its_size_with_patients_of_one_class_and_of_both():
     rng, patients = np.random.default_rng(0), np.arange(20).repeat(3)
     y = np.where(patients < 6, np.arange(60) % 2, patients % 2)

@@ -160,6 +160,7 @@ def correlation(out, sheet):
     return np.corrcoef(predicted, sheet["dose"][predicted.index])[0, 1]
 
 
+@pytest.mark.slow
 def test_it_goes_through_each_command_in_turn(tmp_path):
     (sheet, X), out = cohort(), tmp_path / "study"
     command("check", *declared(tmp_path, sheet, X), "--out", out)
@@ -180,6 +181,7 @@ def test_it_goes_through_each_command_in_turn(tmp_path):
     assert says(Report(out).classed("headline"), "held-out samples", "correlation", f"{r:.2f}")
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("with_figures")
 def test_a_run_is_validated_in_another_cohort(tmp_path):
     out, (sheet, X) = tmp_path / "study", cohort(110)

@@ -90,13 +90,17 @@ def test_the_plan_says_why_the_headline_is_another_figure(tmp_path, inputs):
 
 @pytest.mark.parametrize(
     ("options", "model", "caveat"),
-    [
-        (["blend,ccp"], "blend", "for a quicker form of blend."),
-        (["blend,ccp", "--primary", "ccp"], "ccp", None),
-        (["ccp,nsc"], "ccp", "for ccp, since the primary model is chosen later"),
-        (["ccp", "--max-genes", 3], "blend", "since planning for ccp is slow"),
-        (["enet"], "blend", "a quicker form of blend, since planning for enet is slow"),
-    ],
+    quick_only(
+        [
+            (["blend,ccp"], "blend", "for a quicker form of blend."),
+            (["blend,ccp", "--primary", "ccp"], "ccp", None),
+            (["ccp,nsc"], "ccp", "for ccp, since the primary model is chosen later"),
+            (["ccp", "--max-genes", 3], "blend", "since planning for ccp is slow"),
+            (["enet"], "blend", "a quicker form of blend, since planning for enet is slow"),
+        ],
+        0,
+        3,
+    ),
 )
 def test_run_plans_for_its_primary_or_says_what_stood_in(tmp_path, options, model, caveat):
     inputs = write_inputs(tmp_path / "data", *small_cohort(70, 20, effect=1.2))

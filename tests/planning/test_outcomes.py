@@ -26,7 +26,7 @@ from cohortsplit.planning.resampled.experiment import _variances
 from cohortsplit.planning.resampled.inputs import Inputs
 from cohortsplit.survival import CoxCompoundCovariate
 from tests.planning.cohorts import several_classes, survival
-from tests.support import simulate
+from tests.support import quick_only, simulate
 
 
 class PlainCentroids(ShrunkenCentroids):
@@ -119,7 +119,7 @@ def test_shared_work_gives_the_plain_estimators_plan(data, fast, plain):
     np.testing.assert_allclose(one.to_frame(), other.to_frame(), atol=1e-7)
 
 
-@pytest.mark.parametrize("classifier", [None, GaussianNB()])
+@pytest.mark.parametrize("classifier", quick_only([None, GaussianNB()], 0))
 def test_several_classes_are_planned_for_balanced_accuracy(classifier):
     X, y = several_classes()
     plan = cs.plan_split(X, y, classifier=classifier, n_splits=10)

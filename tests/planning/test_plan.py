@@ -54,6 +54,7 @@ def test_the_two_methods_agree_on_simulated_cohorts(n_train):
     assert np.mean([p.curve.rmse[at] for p in plans]) == pytest.approx(model.rmse[at], rel=0.2)
 
 
+@pytest.mark.slow
 def test_the_stated_monte_carlo_error_is_that_between_seeds():
     plans = [cs.plan_split(X, Y, n_splits=50, rng=seed) for seed in range(12)]
     at = np.argmin(plans[0].curve.mse)

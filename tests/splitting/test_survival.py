@@ -14,6 +14,7 @@ def codes(notices):
     return [notice.code for notice in notices]
 
 
+@pytest.mark.slow
 def test_the_curves_lie_closer_than_when_only_events_are_stratified():
     time, event = TABLE.frame["time"].to_numpy(), TABLE.frame["y"].to_numpy() == 1
     assert (time == 0).any()

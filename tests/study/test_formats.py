@@ -83,6 +83,7 @@ def test_the_report_holds_every_stage(stored):
     assert "samples of other" in page
 
 
+@pytest.mark.parametrize("original", quick_only(STUDIES, 1, 2, 4), indirect=True)
 def test_running_again_keeps_every_result(stored):
     before = results(stored)
     n_stages = 6 if record(stored, "score")["format"] == 2 else 7  # Format 2's `run` ended with the score.

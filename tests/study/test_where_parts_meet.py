@@ -19,6 +19,7 @@ from tests.studies import (
     snapshot,
     write_inputs,
 )
+from tests.support import quick_only
 
 pytestmark = pytest.mark.usefixtures("without_figures")
 FOLDS = ["--cv-folds", 2, "--cv-repeats", 1]
@@ -102,7 +103,7 @@ def test_nor_that_of_a_cohort_that_was_only_planned(tmp_path, ours, theirs, riva
     assert snapshot(study) == before
 
 
-@pytest.mark.parametrize(("models", "said"), [("ccp", []), ("ccp,nsc", ["nsc"])])
+@pytest.mark.parametrize(("models", "said"), quick_only([("ccp", []), ("ccp,nsc", ["nsc"])], 1))
 def test_a_validation_names_just_the_models_that_are_not_final(tmp_path, ours, theirs, rival, models, said):
     options = ["--train", "2/3", "--n-splits", 2, "--classifier", models, "--primary", "ccp", *FOLDS]
     command("run", *ours, *options, *rival, "--out", tmp_path / "study")
