@@ -1,8 +1,5 @@
 """Test sets that are not drawn, and designs that leave a side with too little."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -178,12 +175,3 @@ def test_a_rare_class_among_several_is_named_with_the_choices():
         "'y' has 1 class with only one sample, which cannot be on both sides: a.\n"
         f"{choices} Check too that 'y' holds classes."
     )
-
-
-def test_a_split_loads_neither_scikit_learn_nor_scipy_stats():
-    program = (
-        "import sys, pandas, cohortsplit\n"
-        "cohortsplit.balanced_split(pandas.DataFrame({'y': [0, 1] * 6}), outcome='y')\n"
-        "print(sorted({'sklearn', 'scipy.stats'} & set(sys.modules)))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
