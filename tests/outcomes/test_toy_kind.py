@@ -47,7 +47,8 @@ class Doses(Target):
 @dataclass(frozen=True)
 class Correlation(Metric):
     def value(self, target, predicted):
-        return float(np.corrcoef(target.values, predicted.score)[0, 1])
+        x, y = (one - one.sum() / len(one) for one in (target.values, predicted.score))
+        return float(x @ y / np.sqrt((x @ x) * (y @ y)))
 
 
 @dataclass(frozen=True)
@@ -159,6 +160,7 @@ def correlation(out, sheet):
     return np.corrcoef(predicted, sheet["dose"][predicted.index])[0, 1]
 
 
+@pytest.mark.slow
 def test_it_goes_through_each_command_in_turn(tmp_path):
     (sheet, X), out = cohort(), tmp_path / "study"
     command("check", *declared(tmp_path, sheet, X), "--out", out)
@@ -179,6 +181,7 @@ def test_it_goes_through_each_command_in_turn(tmp_path):
     assert says(Report(out).classed("headline"), "held-out samples", "correlation", f"{r:.2f}")
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("with_figures")
 def test_a_run_is_validated_in_another_cohort(tmp_path):
     out, (sheet, X) = tmp_path / "study", cohort(110)
@@ -227,6 +230,7 @@ def test_the_split_balances_the_whole_distribution(tmp_path):
     assert refused == "'dose' has no classes to make equal.\nLeave out --undersample and --per-class."
 
 
+@pytest.mark.slow
 def test_a_plan_finds_no_signal_in_noise():
     plans = [
         cs.plan_split(X, sheet["dose"], kind=Dose(), n_splits=4)

@@ -13,6 +13,7 @@ from scipy.special import expit, softmax
 import cohortsplit as cs
 from benchmarks.transfer import accuracy, simulated, trained
 from cohortsplit.models.catalogue import FAMILIES
+from cohortsplit.study.adapting.reference import _N_RESAMPLES
 from tests.studies import (
     DEATHS,
     DOSES,
@@ -31,7 +32,10 @@ from tests.studies import (
 )
 from tests.support import quick_only
 
-pytestmark = pytest.mark.filterwarnings("ignore:The reference's mix")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:The reference's mix"),
+    pytest.mark.usefixtures("with_few_resamples"),
+]
 
 RELAPSE = ["--outcome", "relapse", "--positive", "yes"]
 FOLDS = ["--cv-folds", 2, "--cv-repeats", 1]
@@ -126,7 +130,7 @@ def test_the_signature_is_in_the_labs_units(labs, kind, how):
     np.testing.assert_allclose(by_hand[kind](), answers(model, X), atol=1e-8)
 
 
-@every_kind
+@pytest.mark.parametrize("kind", quick_only(KINDS, 0))
 def test_the_report_says_which_of_three_things_was_shown(labs, kind, tmp_path):
     lab, study = labs(kind), shutil.copytree(labs(kind).study, tmp_path / "study")
     same = files(tmp_path, lab.sheet[OTHERS], lab.X[OTHERS])
@@ -265,7 +269,8 @@ def test_labels_follow_a_lab_with_higher_outcomes_and_its_intervals_cover(labs):
 
 
 @pytest.mark.slow
-def test_the_stated_error_is_about_the_true_one_and_falls_with_the_reference(labs):
+def test_the_stated_error_is_about_the_true_one_and_falls_with_the_reference(labs, monkeypatch):
+    monkeypatch.setattr("cohortsplit.study.adapting.reference._N_RESAMPLES", _N_RESAMPLES)
     lab = labs("survival")
     wanted, found = answers(lab.model.adapt(lab.theirs[100:]), lab.theirs[:100]), {}
     for size in (12, 50):
@@ -377,7 +382,7 @@ def test_a_model_with_batch_offsets_is_adapted_without_them(labs, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "option", [["--transform", "rank"], ["--housekeeping", "g0070,g0071"], ["--median-center"]]
+    "option", quick_only([["--transform", "rank"], ["--housekeeping", "g0070,g0071"], ["--median-center"]], 0)
 )
 def test_a_model_that_normalises_each_sample_is_adapted_too(labs, option, tmp_path):
     lab = labs("two_classes")
