@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from cyclopts import CycloptsError
 
-from cohortsplit.cli.commands import parse
+from cohortsplit.cli.commands import app
 from cohortsplit.cli.screen import complain
 from cohortsplit.errors import InputError
 
@@ -13,7 +13,7 @@ from cohortsplit.errors import InputError
 def main(argv: Sequence[str] | None = None) -> None:
     """Run one command. Bad input exits with status 2; a bug keeps its traceback and exits with 1."""
     try:
-        command, arguments = parse(sys.argv[1:] if argv is None else argv)
+        command, arguments, _ = app.parse_args(argv, exit_on_error=False, print_error=False)
         command(*arguments.args, **arguments.kwargs)
     except CycloptsError as error:
         complain(f"Error: {error}\nAdd --help to see the commands and their options.")

@@ -23,15 +23,10 @@ _HEADINGS = list(dict.fromkeys(option.heading for option in OPTIONS.values()))
 _MAY_START_WITH_A_HYPHEN = ("positive", "negative", "classes")
 
 
-def signature(
-    command: str, own: Mapping[str, Option], typed: str | None
-) -> tuple[inspect.Signature, dict[str, Any]]:
-    """A command's signature, and its annotations: of all its options, or of those named in ``typed``."""
+def signature(command: str, own: Mapping[str, Option]) -> tuple[inspect.Signature, dict[str, Any]]:
+    """A command's signature, and its annotations."""
     offered = {name: option for name, option in OPTIONS.items() if command in option.commands.split()}
-    options = {**own, **offered, **_EVERYWHERE}
-    annotations = {
-        name: _annotation(name, o) for name, o in options.items() if typed is None or f"_{name}" in typed
-    }
+    annotations = {name: _annotation(name, o) for name, o in {**own, **offered, **_EVERYWHERE}.items()}
     parameters = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
         for name, annotation in annotations.items()

@@ -1,12 +1,9 @@
 """The commands, with their examples. Each takes the options whose declarations name it."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from inspect import BoundArguments
 from itertools import count
 from typing import Any
 
-from cyclopts import App, CycloptsError
+from cyclopts import App
 
 from cohortsplit.cli.arguments import signature
 from cohortsplit.cli.dispatch import dispatch
@@ -32,36 +29,17 @@ A study is a folder. Each command adds its results there, inherits the options t
 and redraws report.html.""",
 )
 _position = count()
-_OWN: dict[str, dict[str, Option]] = {}
 _COHORT = "--samples samples.csv --expression expression.csv.gz"
 _OUTCOME = f"{_COHORT} \\\n    --outcome relapse --positive yes"
 
 
-def parse(words: Sequence[str]) -> tuple[Callable[..., Any], BoundArguments]:
-    """The command and its arguments.
+def _command(name: str, summary: str, example: str, /, **own: Option) -> None:
+    """``own`` are the arguments of the `Study` method itself, which no study remembers."""
 
-    Cyclopts prepares each option that it knows, so it first gets only those that the words may name. Help and
-    errors come from the whole `app`.
-    """
-    if words and (name := words[0]) in _OWN and not {*app.help_flags, *app.version_flags} & set(words):
-        brief = App(default_command=_function(name, " ".join(words).replace("-", "_").lower()))
-        with suppress(CycloptsError):
-            return brief.parse_args(words[1:], exit_on_error=False, print_error=False)[:2]
-    return app.parse_args(words, exit_on_error=False, print_error=False)[:2]
-
-
-def _function(name: str, typed: str | None = None) -> Callable[..., None]:
     def command(**given: Any) -> None:
         dispatch(name, given)
 
-    command.__signature__, command.__annotations__ = signature(name, _OWN[name], typed)  # type: ignore[attr-defined]
-    return command
-
-
-def _command(name: str, summary: str, example: str, /, **own: Option) -> None:
-    """``own`` are the arguments of the `Study` method itself, which no study remembers."""
-    _OWN[name] = own
-    command = _function(name)
+    command.__signature__, command.__annotations__ = signature(name, own)  # type: ignore[attr-defined]
     command.__doc__ = f"{summary}\n\n```\ncohortsplit {name} {example}\n```"
     app.command(command, name=name, sort_key=next(_position), help_epilogue="")
 
