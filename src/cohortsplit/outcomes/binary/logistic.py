@@ -1,6 +1,7 @@
 """Small logistic regressions on held-out samples, with an offset, and optionally Firth's penalty."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
@@ -12,12 +13,16 @@ _MOST_STEPS, _LONGEST_STEP = 200, 10.0
 
 @dataclass(frozen=True, eq=False)
 class LogisticFit:
-    """``covariance`` is the inverse information, and ``log_likelihood`` includes any penalty."""
+    """``log_likelihood`` includes any penalty."""
 
     coefficients: Floats
     probability: Floats
-    covariance: Floats
+    information: Floats
     log_likelihood: float
+
+    @cached_property
+    def covariance(self) -> Floats:
+        return np.linalg.pinv(self.information, hermitian=True)
 
 
 def fit_logistic(
@@ -40,8 +45,7 @@ def fit_logistic(
         information = design.T * weights @ design + 1e-12 * np.eye(design.shape[1])
         value = -np.sum(copies * np.logaddexp(0, (1 - 2 * y) * log_odds))
         value += np.linalg.slogdet(information)[1] / 2 if firth else 0.0
-        inverse = np.linalg.pinv(information, hermitian=True)
-        return LogisticFit(coefficients, expit(log_odds), inverse, float(value)), weights
+        return LogisticFit(coefficients, expit(log_odds), information, float(value)), weights
 
     free = design[:, :n_free]
     fit, weights = at(np.zeros(design.shape[1]))

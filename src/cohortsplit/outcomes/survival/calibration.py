@@ -87,8 +87,12 @@ def net_benefit(times: Times, probability: Floats, horizon: float) -> NetBenefit
     """Vickers's decision curve, from the observed risk of those treated. NaN where that is undefined."""
     thresholds = np.arange(1, 100) / 100
 
+    risks = {0: 0.0}  # By the number treated, which tells who they are.
+
     def of_treating(rows: np.ndarray, threshold: Floats) -> Floats:
-        risk = kaplan_meier(times.take(rows)).risk_by(horizon).estimate if rows.any() else 0.0
+        if (n_treated := int(rows.sum())) not in risks:
+            risks[n_treated] = kaplan_meier(times.take(rows)).risk_by(horizon).estimate
+        risk = risks[n_treated]
         return rows.mean() * (risk - (1 - risk) * threshold / (1 - threshold))
 
     model = np.array([of_treating(probability > threshold, threshold) for threshold in thresholds])

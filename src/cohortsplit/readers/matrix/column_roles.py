@@ -107,8 +107,9 @@ class _Probe:
 
 
 def is_word(cell: str) -> bool:
-    failed = _FAILED_NUMBER.fullmatch(cell) or cell.lower() in SPREADSHEET_ERRORS | NO_ANSWER
-    return to_number(cell) is None and not failed
+    if to_number(cell) is not None:
+        return False
+    return not (_FAILED_NUMBER.fullmatch(cell) or cell.lower() in SPREADSHEET_ERRORS | NO_ANSWER)
 
 
 def _edges(name: str, probe: _Probe, rest: list[int]) -> tuple[int, int]:

@@ -115,4 +115,5 @@ class Stage(ABC, Generic[Result]):
         return self._resting_on("choice")
 
     def _resting_on(self, how: str) -> list[str]:
-        return [name for name, option in OPTIONS.items() if self.name in getattr(option, how).split()]
+        own = self.name
+        return [name for name, option in OPTIONS.items() if own in getattr(option, how).split()]
