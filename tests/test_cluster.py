@@ -45,6 +45,18 @@ def test_a_study_on_a_cluster_has_the_same_files(two_workers, tmp_path, monkeypa
     assert results(tmp_path / "there") == results(tmp_path / "here")
 
 
+@pytest.mark.usefixtures("without_figures")
+def test_a_class_travels_in_the_users_file_but_not_in_a_module(two_workers, tmp_path, monkeypatch):
+    source = "from sklearn.naive_bayes import GaussianNB\n\nclass Mine(GaussianNB):\n    pass\n"
+    (tmp_path / "only_here.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    train = ["train", *write_inputs(tmp_path, *small_cohort()), "--classifier", "own", "--cv-repeats", 1]
+    train += ["--scheduler", two_workers.scheduler_address, "--out", tmp_path / "study", "--estimator"]
+
+    assert "No module named 'only_here'" in refusal(*train, "own=only_here:Mine")
+    assert "own" in command(*train, f"own={tmp_path / 'only_here.py'}:Mine").out
+
+
 def test_workers_of_another_version_are_refused(two_workers, monkeypatch):
     theirs = cs.__version__
     monkeypatch.setattr(cs, "__version__", "9.0")

@@ -12,6 +12,6 @@ def test_the_manual_lists_exactly_the_codes_in_the_source():
     listed = "".join(re.findall(r"^- `[^:]*:", PAGE.read_text("utf-8"), re.MULTILINE))
 
     assert set(re.findall(r"`(\w+)`", listed)) == {
-        *re.findall(r'(?:Notice|Mend)\(\s*"(\w+)"', source),
+        *re.findall(r'(?:Notice|Mend|\.note)\(\s*"(\w+)"', source),
         *VERDICTS,
     }

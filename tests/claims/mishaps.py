@@ -333,6 +333,12 @@ SAID = {
         "For the final model",
         f"predict --models study/models --expression {MATRIX} --out new",
     ],
+    "a new sample that lacks most of a model": [
+        "over half of the model",
+        f"train {COHORT} {RELAPSE} --impute --classifier ccp {FOLDS} --out gaps",
+        edit("oslo/expression.csv", lambda X: X.assign(**{gene: X[gene][1:] for gene in X.columns[1:12]})),
+        f"{PREDICT} gaps/models",
+    ],
     "too few random signatures": ["at least 19 of them", "score --random-signatures 2"],
     "several treated arms": ["pooled as the treated arm", "score --treatment site=Leeds"],
     "a sample with no arm": [
