@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -83,8 +82,7 @@ def survey(X: pd.DataFrame) -> Survey:
     panel = values[:, chosen]
     panel[np.isinf(panel)] = np.nan
     some = [row[np.isfinite(row)] for row in values[:: -(-n_samples // SCALE_SAMPLES)]]
-    lengths = (list(rows) for size, rows in groupby(some, len) if size)
-    percentiles = [one for rows in lengths for one in np.quantile(rows, [0.005, 0.5, 0.995], axis=1).T]
+    percentiles = [np.quantile(row, [0.005, 0.5, 0.995]) for row in some if row.size]
     typical = np.median(percentiles, axis=0) if percentiles else np.full(3, np.nan)
     whole = all((row == np.rint(row)).all() for row in some)
     frame = pd.DataFrame(panel, X.index, copy=False)

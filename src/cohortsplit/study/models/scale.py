@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -150,17 +149,12 @@ def _summary(mean: Any, sd: Any, n: int) -> GeneSummary:
 
 def _measures(genes: GeneSummary, values: Floats) -> _Measures:
     measures = np.tile([[0.0], [1.0], [1.0], [0.0]], len(values))
-    usable = (genes.sd > 0) & np.isfinite(values)
-    # Neighbours with the same gaps are measured together, a few dozen at a time.
-    starts = np.arange(len(values)) % 32 == 0
-    starts[1:] |= (usable[1:] != usable[:-1]).any(axis=1)
-    for start, stop in pairwise([*np.flatnonzero(starts), len(values)]):
-        if (used := usable[start]).any():
-            own, mean, sd = values[start:stop].compress(used, axis=1), genes.mean[used], genes.sd[used]
-            size = np.sqrt(np.sum(own**2, axis=1) / np.sum(mean**2 + sd**2))
-            spread = np.sqrt(own.var(axis=1) / (mean.var() + np.mean(sd**2)))
-            measures[:3, start:stop] = np.median(np.abs(own - mean) / sd, axis=1), size, spread
-            measures[3, start:stop] = used.sum()
+    for i, row in enumerate(values):
+        if (used := (genes.sd > 0) & np.isfinite(row)).any():
+            own, mean, sd = row[used], genes.mean[used], genes.sd[used]
+            size = np.sqrt(np.sum(own**2) / np.sum(mean**2 + sd**2))
+            spread = np.sqrt(own.var() / (mean.var() + np.mean(sd**2)))
+            measures[:, i] = np.median(np.abs(own - mean) / sd), size, spread, used.sum()
     return _Measures(*measures)
 
 
