@@ -14,8 +14,11 @@ REPRODUCTIONS := dobbin_simon thakur thakur_metabric cohorts
 demo: $(UV)
 	$(RUN) cohortsplit demo --out demo
 
+# A file's tests share their studies, so each file goes to one worker.
+PYTEST_OPTIONS ?= -n auto --maxprocesses 4 --dist loadfile
+
 test: $(UV)
-	$(RUN) --all-extras pytest -n auto --maxprocesses 4
+	$(RUN) --all-extras pytest $(PYTEST_OPTIONS)
 
 # In one process, since the mishaps share their files.
 transcripts: $(UV)
@@ -28,7 +31,6 @@ test-slow: $(UV)
 # PYTHONWARNINGS carries that to workers and subprocesses. uv finds or downloads each Python.
 STRICT := PYTHONWARNINGS=error::DeprecationWarning,error::FutureWarning
 NO_ANNDATA := dask,r,spss
-PYTEST_OPTIONS ?= -n auto --maxprocesses 4
 
 test-versions: test-oldest test-newest-3.11 test-newest-3.12 test-newest-3.13
 

@@ -22,7 +22,7 @@ class LogisticFit:
 
     @cached_property
     def covariance(self) -> Floats:
-        return np.linalg.pinv(self.information, hermitian=True)
+        return np.asarray(np.linalg.pinv(self.information, hermitian=True), float)
 
 
 def fit_logistic(
