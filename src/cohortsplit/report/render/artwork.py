@@ -111,8 +111,12 @@ def _holds_its_text(figure: Figure) -> bool:
     figure.draw_without_rendering()
     drawn = (text for text in figure.findobj(Text) if text.get_text() and not text.stale)
     boxes = [(text.get_bbox_patch() or text).get_window_extent() for text in drawn if text.get_visible()]
+    # Tick labels may count as stale although they were drawn.
+    rulers = [
+        axis.get_tightbbox() for axes in figure.axes if axes.axison for axis in (axes.xaxis, axes.yaxis)
+    ]
     return (
-        all(box.x0 > -1 and box.x1 < figure.bbox.x1 + 1 for box in boxes)
+        all(box.x0 > -1 and box.x1 < figure.bbox.x1 + 1 for box in (*boxes, *filter(None, rulers)))
         and not any(one.padded(2, -1).overlaps(other.padded(2, -1)) for one, other in combinations(boxes, 2))
         and sum(axes.get_position().width for axes in figure.axes) >= 0.5
     )
