@@ -1,6 +1,5 @@
 """A data frame or an AnnData is read as its file would be."""
 
-import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,7 +19,9 @@ def shuffled(frame):
 
 
 def annotated(X=X, values=np.asarray, **more):
-    return anndata.AnnData(values(X.to_numpy()), SHEET.copy(), pd.DataFrame(index=X.columns), **more)
+    return pytest.importorskip("anndata").AnnData(
+        values(X.to_numpy()), SHEET.copy(), pd.DataFrame(index=X.columns), **more
+    )
 
 
 FORMS = {
@@ -94,7 +95,7 @@ def test_numbers_may_be_ids(first):
         lambda: X.reset_index(drop=True),
         lambda: shuffled(X.reset_index(drop=True)).round().astype(int),
         lambda: X.reset_index(drop=True).T,
-        lambda: anndata.AnnData(X.to_numpy()),
+        lambda: pytest.importorskip("anndata").AnnData(X.to_numpy()),
     ],
 )
 def test_nothing_is_joined_by_position(matrix):
@@ -115,7 +116,7 @@ def test_layers_and_backed_files(tmp_path):
     data = annotated(values=sparse.csr_matrix, layers={"counts": X.abs().round().to_numpy(np.float32)})
     data.raw = annotated(X.assign(extra=1.0))
     data.write_h5ad(tmp_path / "a.h5ad")
-    backed = anndata.read_h5ad(tmp_path / "a.h5ad", backed="r")
+    backed = pytest.importorskip("anndata").read_h5ad(tmp_path / "a.h5ad", backed="r")
     for layer in (None, "raw", "counts"):
         for given in (data, backed):
             assert read_matrix(given, layer=layer).X.equals(read_matrix(tmp_path / "a.h5ad", layer=layer).X)

@@ -4,7 +4,6 @@ import hashlib
 import json
 import shutil
 
-import anndata
 import pandas as pd
 import pytest
 
@@ -86,7 +85,7 @@ def test_a_refused_study_leaves_no_folder(tmp_path):
 
 
 def test_cohorts_validation_adaptation_and_new_samples(tmp_path):
-    data = anndata.AnnData(X.to_numpy(), SHEET.copy(), pd.DataFrame(index=X.columns))
+    data = pytest.importorskip("anndata").AnnData(X.to_numpy(), SHEET.copy(), pd.DataFrame(index=X.columns))
     study = Study(tmp_path / "a")
     study.train(cohort={"one": (SHEET[:50], X[:50]), "two": data[50:100]}, **RELAPSE, **QUICK)
     assert record(study.folder, "train")["provenance"]["settings"]["cohort_names"] == ["one", "two"]
