@@ -58,7 +58,7 @@ def _scan(X: np.ndarray, rows: Ints, starts: Ints, terms: Floats) -> Floats:
                 values = X[rows[place], left : left + width]
                 if terms[place, 3]:
                     # Measuring from a sample that is in every risk set keeps a constant gene at exactly 0.
-                    for gene in range(width):
+                    for gene in range(width):  # Numba is slow to compile assignments to slices.
                         origin[gene], running[gene] = values[gene], 0.0
                 residual, expected, closing = terms[place, 0], terms[place, 1], terms[place, 2]
                 for gene in range(width):

@@ -32,7 +32,7 @@ def _risk_sets(members: Flags, order: Ints, event: Flags, time: Floats) -> tuple
     The terms weigh a row's value, its square, and the square of the running sum. Ties are Breslow's.
     """
     bounds = np.zeros(len(members) + 1, np.intp)
-    for model in range(len(members)):
+    for model in range(len(members)):  # Numba is slow to compile array expressions.
         bounds[model + 1] = bounds[model] + (len(np.flatnonzero(members[model])) + 3) // 4 * 4
     rows, terms = np.zeros(bounds[-1], np.uint32), np.zeros((bounds[-1], 3))
     for model in range(len(members)):

@@ -18,7 +18,7 @@ from cohortsplit.planning.simulated.gene_models import Genes, block_genes, given
 from cohortsplit.planning.simulated.replicates import Signal, class_accuracies, optimal_alpha
 from cohortsplit.results import Estimate
 
-# The paper's number of genes, its definition of a flat curve, and the accuracy that its Figure 3 shades.
+# The paper's number of genes, and its definition of a flat curve.
 _N_GENES, _FLAT = 22_000, 1e-4
 # A useful classifier makes at most this share of the errors of always calling the larger class. Above it, the
 # least MSE may be that of a size too small to learn anything, whose accuracy happens to be the same.
