@@ -1,6 +1,7 @@
 """``--batch`` removes offsets inside each fit, and a model says when it cannot."""
 
 import shlex
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -150,6 +151,17 @@ def test_a_sample_of_no_known_batch_gets_only_a_score(finished, lab, tmp_path):
 
     assert set(rows["withheld"]) == {"unknown_batch"}
     assert rows["probability"].isna().all() and rows["score"].notna().all()
+
+
+def test_scoring_them_gives_the_batch_as_the_reason(finished, tmp_path):
+    out = shutil.copytree(finished[0].parent, tmp_path / "copy") / finished[0].name
+    ids = side(out, "test")
+    predicted(finished, tmp_path, ids, finished[1].assign(lab="west"))
+    command("score", "--predictions", tmp_path / "new/predictions.csv", "--out", out)
+
+    said = {one["code"]: one["message"] for one in record(out, "score")["warnings"]}
+    assert f"{len(ids)} samples, of no batch that the model knows" in said["unknown_batch"]
+    assert "cohort_shifted" not in said
 
 
 def test_the_training_matrix_without_its_sheet_gets_only_scores(finished, tmp_path):

@@ -14,6 +14,13 @@ from cohortsplit.records.treatment import Interaction
 from cohortsplit.results import Estimate
 
 Covers = Literal["test_set", "new_matrix", "own_matrix", "training_set"]
+# The codes in the column `withheld` of predictions.csv, and what each says of its samples.
+WHY_WITHHELD = {
+    "cohort_shifted": "not measured as the training set was",
+    "other_scale": "on another scale than the training set",
+    "unknown_batch": "of no batch that the model knows",
+    "mostly_missing": "with no value for most of the model",
+}
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from cohortsplit.records.scoring import WHY_WITHHELD
 from cohortsplit.report.contents import Contents
 from cohortsplit.report.sections.looks import looked_again, looks
 
 _SIMULATED = "This cohort was made up to show the program, and describes no real patient or gene."
-# "Mended" would read as if the cause had been removed.
-_WITHHELD = ("cohort_shifted", "other_scale", "unknown_batch", "mostly_missing")
 _LEADS = {
     "stop": "A study would stop here.",
     "accepted": "Accepted by the analyst.",
@@ -44,7 +43,9 @@ def after_the_headline(contents: Contents) -> Iterator[Caveat]:
         yield Caveat("banner", "Looks at the test set.", looks(contents))
     for one in contents.warnings:
         if one.answer == "mend":
-            yield Caveat("aside", "Withheld." if one.code in _WITHHELD else "Mended.", one.shared, one.code)
+            # "Mended" would read as if the cause had been removed.
+            lead = "Withheld." if one.code in WHY_WITHHELD else "Mended."
+            yield Caveat("aside", lead, one.shared, one.code)
 
 
 def condition(contents: Contents) -> str:

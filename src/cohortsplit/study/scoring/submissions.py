@@ -1,5 +1,6 @@
 """Predictions to be scored, from this program or any other."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from cohortsplit.errors import InputError, Notice, counted, name_some
 from cohortsplit.outcomes.kind import OutcomeKind
 from cohortsplit.outcomes.target import Predicted
 from cohortsplit.readers import find_column, parse_numbers, read_table
+from cohortsplit.records.scoring import WHY_WITHHELD
 from cohortsplit.study.predicting.applying import SEEN_COLUMN
 from cohortsplit.study.predicting.withholding import CUTOFF, PROBABILITY, SCORE, WITHHELD
 
@@ -51,19 +53,18 @@ class Submission:
 
     @property
     def warnings(self) -> list[Notice]:
-        """What a scoring must say of withheld cells."""
-        if not self.withheld.any():
-            return []
-        message = (
-            f"Predictions were withheld for {counted(int(self.withheld.sum()), 'sample')}, not "
-            "measured as the training set was. They are scored all the same, by what follows from their "
-            "scores, so the figures show how the model does on such data."
-        )
-        if (self.rows[WITHHELD] == "other_scale").any():
-            return [Notice("other_scale", message)]
-        if (self.rows[WITHHELD][self.withheld] == "mostly_missing").all():
-            return [Notice("mostly_missing", message)]
-        return [Notice("cohort_shifted", message)]
+        """What a scoring must say of withheld cells. Another program's reason counts as a shift."""
+        given = self.rows[WITHHELD][self.withheld] if self.withheld.any() else ()
+        codes = Counter(code if code in WHY_WITHHELD else "cohort_shifted" for code in given)
+        return [
+            Notice(
+                code,
+                f"Predictions were withheld for {counted(n, 'sample')}, {WHY_WITHHELD[code]}. They are "
+                "scored all the same, by what follows from their scores, so the figures show how the model "
+                "does on such data.",
+            )
+            for code, n in sorted(codes.items())
+        ]
 
     def read(self, kind: OutcomeKind) -> Predicted:
         """The predictions. Withheld calls are made by the model's own cut-off."""
