@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -203,3 +204,45 @@ def test_a_header_of_several_rows_is_named_as_the_cause(write, header):
     path = write("m.csv", header + "".join(f"G{j},1,2,3,{j}\n" for j in range(30)))
     for sheet in (None, write("s.csv", SHEET)):
         assert refusal(read_cohort, sheet, path).startswith("m.csv has a header of several rows, from line")
+
+
+@pytest.mark.parametrize(
+    ("names", "measures"),
+    [
+        (["{}_count", "{}_FPKM", "{}_TPM"], "'count', 'fpkm', 'tpm'"),
+        (["{} Spectral Count", "{} MaxLFQ Intensity"], "'count', 'intensity'"),
+        (["{}_readcount", "{}_fpkm"], "'count', 'fpkm'"),
+    ],
+)
+def test_several_measures_of_a_sample_are_not_taken_for_a_patients_samples(write, names, measures):
+    columns = [name.format(sample) for name in names for sample in "ABC"]
+    path = write("m.csv", pd.DataFrame(1.5, ["ESR1", "PGR"], columns).rename_axis("gene").to_csv())
+    assert refusal(read_cohort, write("s.csv", SHEET), path).endswith(
+        f"several measures of each sample: {measures}. Keep the columns of one, named by the sample's id "
+        "alone."
+    )
+
+
+def test_a_long_table_under_other_names_is_named_as_the_cause(write):
+    rows = "".join(f"{sample},G{j},2{j}.5\n" for sample in "ABC" for j in range(4))
+    message = refusal(read_cohort, write("s.csv", SHEET), write("m.csv", f"Sample Name,Detector,CT\n{rows}"))
+    assert message.endswith("call its columns sample, gene and value.")
+    assert read_cohort("s.csv", write("m.csv", f"sample,gene,value\n{rows}")).X.shape == (3, 4)
+
+
+@pytest.mark.parametrize(
+    ("save", "name"),
+    [
+        (pd.DataFrame.to_feather, "a Feather file"),
+        (pd.DataFrame.to_pickle, "a Python pickle"),
+        (partial(pd.DataFrame.to_json, orient="records", indent=2), "JSON"),
+        (pd.DataFrame.to_json, "JSON"),
+        (pd.DataFrame.to_html, "a web page or XML"),
+        (lambda frame, path: np.save(path, frame[["age"]]), "a NumPy file"),
+    ],
+)
+def test_a_format_that_is_not_read_is_named(write, save, name):
+    save(pd.DataFrame({"id": list("ABC"), "age": [50, 60, 70]}), write("s.npy", ""))
+    assert refusal(read_sheet, "s.npy") == (
+        f"s.npy is {name}, which cohortsplit does not read.\nSave the table as CSV."
+    )

@@ -114,6 +114,7 @@ def test_a_workspace_may_hold_both_tables_and_its_functions_are_left_alone(r_fil
 
 def test_r_files_that_cannot_be_used_are_refused(write, r_file):
     assert "lacks row names or column names" in refusal(read_matrix, r_file("unnamed.rds"))
+    assert "kept as 'lgCMatrix', which is not read" in refusal(read_matrix, r_file("lgc.rds"))
     assert refusal(read_matrix, r_file("long.rds")).startswith("long.rds has 2,000,000,000 rows or columns")
     data = gzip.decompress(Path(r_file("se.rds")).read_bytes())
     for end in range(8, len(data), len(data) // 10):

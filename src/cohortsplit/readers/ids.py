@@ -13,6 +13,7 @@ from cohortsplit.readers.text.cells import quoted
 _RESERVED = {"if", "else", "repeat", "while", "function", "for", "next", "break", "in"} | {
     "TRUE", "FALSE", "NULL", "Inf", "NaN", "NA",
 }  # fmt: skip
+_MEASURE = re.compile(r"(?:\b|_)(?:read)?(count|tpm|fpkm|rpkm|cpm|intensity|ibaq)s?(?=\b|_)", re.IGNORECASE)
 
 
 def r_name(name: str) -> str:
@@ -107,7 +108,13 @@ def _little_overlap(
     advice = "Name the sheet's id column with --id, or write the ids alike in both files."
     keys = set(map(id_key, ours))
     extended = {key for name in theirs for key in islice(beginnings(name), 1, None) if key in keys}
-    if 2 * len(extended) > min(len(ours), len(theirs) / 2):
+    measures = {word.lower() for name in theirs for word in _MEASURE.findall(name)}
+    if len(measures) > 1:
+        advice = (
+            f"The matrix seems to hold several measures of each sample: {quoted(sorted(measures))}. Keep the "
+            "columns of one, named by the sample's id alone."
+        )
+    elif 2 * len(extended) > min(len(ours), len(theirs) / 2):
         advice = "The sheet seems to list patients, and the matrix their samples. Pass --match-ids patient."
     return InputError(
         f"{files[0]} and {files[1]} share {shared}.\nOnly in the sheet: {some_ids(ours)}.\n"

@@ -9,6 +9,7 @@ surv <- Surv(c(12, 30.5, 7), c(1, 0, 1))
 saveRDS(as(values, "unpackedMatrix"), "dge.rds")
 saveRDS(as(values, "TsparseMatrix"), "dgt.rds")
 saveRDS(as(values, "RsparseMatrix"), "dgr.rds")
+saveRDS(as(values > 3, "CsparseMatrix"), "lgc.rds")
 
 frame <- data.frame(id = colnames(values), day = as.POSIXct(c("2020-01-02", "2020-07-02", NA), tz = "Asia/Tokyo"))
 frame$os <- surv

@@ -37,7 +37,11 @@ FORMATS = (
     frame_format("a SAS transport file", rb"HEADER RECORD\*{7}LIB", partial(read_stat, "read_xport")),
     Format("a PDF document", rb"%PDF-"),
     Format("a Matrix Market file", rb"%%MatrixMarket"),
-    Format("a web page or XML", rb"(?i)\s{0,99}<(!doctype html|html|\?xml)"),
+    Format("a Feather file", rb"ARROW1\0"),
+    Format("a NumPy file", rb"\x93NUMPY"),
+    Format("a Python pickle", rb"\x80[\x02-\x05]"),
+    Format("JSON", rb'\s{0,99}(\[\s{0,99})?\{\s{0,99}"'),
+    Format("a web page or XML", rb"(?i)\s{0,99}<(!doctype html|html|table|\?xml)"),
     Format("a tar archive", rb"(?s).{257}ustar[\0 ]"),
     Format("a GCT file", head=r'"?#1\.[23]"?[\s,;]*$', matrix=gct.read_gct, sheet=gct.read_gct_samples),
     Format(

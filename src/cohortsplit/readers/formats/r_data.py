@@ -10,7 +10,7 @@ from cohortsplit.readers.files import Source, damage_reported
 from cohortsplit.readers.formats.frames import frame_matrix, frame_records
 from cohortsplit.readers.formats.r_containers import as_container, read_container, read_experiment
 from cohortsplit.readers.formats.r_objects import RValue, parse
-from cohortsplit.readers.formats.r_tables import MATRICES, as_frame, as_values, dimnames, lacks_names
+from cohortsplit.readers.formats.r_tables import as_frame, as_values, dimnames, lacks_names
 from cohortsplit.readers.matrix.profiles import Profiles
 from cohortsplit.readers.request import Request
 from cohortsplit.readers.sheet.column_types import frame_as_text
@@ -47,7 +47,7 @@ def _profiles(source: Source, value: RValue, beside: dict[str, RValue], request:
 
 def _is_table(value: RValue) -> bool:
     frame = "data.frame" in value.classes or value.slot("nrows")
-    matrix = len(value.shape) == 2 and (value.type in ("INT", "REAL", "STR") or MATRICES & set(value.classes))
+    matrix = len(value.shape) == 2 and (value.type in ("INT", "REAL", "STR") or value.slot("Dim"))
     return bool(frame or matrix or as_container(value))
 
 

@@ -66,9 +66,12 @@ class Profiles:
                 f"{name_some(unnamed)}.\nGive each sample an id, or remove it."
             )
         if repeated := [sample for sample, count in Counter(self.samples).items() if count > 1]:
+            is_long = len(self.samples) > 2 * len(repeated) and len(self.features) < len(repeated)
             raise InputError(
                 f"{self.name} has {counted(len(repeated), 'sample id')} more than once: {quoted(repeated)}.\n"
                 "Keep one of each, or give replicates their own ids and name the patient with --group."
+                + " If it has a row for each sample and gene, call its columns sample, gene and value."
+                * is_long
             )
         self.describe(self.annotations)
 
