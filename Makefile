@@ -9,7 +9,7 @@ BENCHMARKS := planning regret real_genes recruitment splitting rivals survival_s
 	reading scale limits waiting whole_study memory
 REPRODUCTIONS := dobbin_simon thakur thakur_metabric cohorts
 
-.PHONY: demo test transcripts test-slow test-versions test-oldest lint docs bench reproduce mutants
+.PHONY: demo test test-extended transcripts test-slow test-versions test-oldest lint docs bench reproduce mutants
 
 demo: $(UV)
 	$(RUN) cohortsplit demo --out demo
@@ -20,9 +20,12 @@ PYTEST_OPTIONS ?= -n auto --maxprocesses 4 --dist loadfile
 test: $(UV)
 	$(RUN) --all-extras pytest $(PYTEST_OPTIONS)
 
+test-extended: $(UV)
+	$(RUN) --all-extras pytest $(PYTEST_OPTIONS) -m 'extended and not slow'
+
 # In one process, since the mishaps share their files.
 transcripts: $(UV)
-	REWRITE_TRANSCRIPTS=1 $(RUN) --all-extras pytest tests/claims/test_transcripts.py tests/claims/test_mishaps.py
+	REWRITE_TRANSCRIPTS=1 $(RUN) --all-extras pytest -m '' tests/claims/test_transcripts.py tests/claims/test_mishaps.py
 
 test-slow: $(UV)
 	$(RUN) --all-extras pytest -n auto --maxprocesses 4 -m slow
@@ -31,6 +34,7 @@ test-slow: $(UV)
 # PYTHONWARNINGS carries that to workers and subprocesses. uv finds or downloads each Python.
 STRICT := PYTHONWARNINGS=error::DeprecationWarning,error::FutureWarning
 NO_ANNDATA := dask,r,spss
+AS_IN_CI := -m 'not slow and not manual'
 
 test-versions: test-oldest test-newest-3.11 test-newest-3.12 test-newest-3.13
 
@@ -38,13 +42,13 @@ test-versions: test-oldest test-newest-3.11 test-newest-3.12 test-newest-3.13
 test-oldest: $(UV)
 	PYENV_VERSION=3.11 $(UV) venv --clear --python 3.11 .venv-oldest
 	$(UV) pip install --python .venv-oldest --resolution lowest-direct --editable '.[all]' --group test
-	SCIPY_ARRAY_API=1 .venv-oldest/bin/pytest $(PYTEST_OPTIONS)
+	SCIPY_ARRAY_API=1 .venv-oldest/bin/pytest $(PYTEST_OPTIONS) $(AS_IN_CI)
 
 # On Python 3.11 anndata would hold pandas at 2.
 test-newest-%: $(UV)
 	PYENV_VERSION=$* $(UV) venv --clear --python $* .venv-$*
 	$(UV) pip install --python .venv-$* --upgrade --editable '.[$(if $(filter 3.11,$*),$(NO_ANNDATA),all)]' --group test
-	$(STRICT) .venv-$*/bin/pytest $(PYTEST_OPTIONS)
+	$(STRICT) .venv-$*/bin/pytest $(PYTEST_OPTIONS) $(AS_IN_CI)
 
 lint: $(UV)
 	$(RUN) --all-extras --group lint ruff check

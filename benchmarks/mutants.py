@@ -112,7 +112,8 @@ def forked(work: Callable[[], object], seconds: int) -> object:
 def run_pytest(arguments: list[str], plugin: object) -> int:
     # Plugins' libraries may be imported already, which pytest would warn of.
     options = ["-q", "--tb=line", "--basetemp=.tmp", "-W", "ignore::pytest.PytestAssertRewriteWarning"]
-    return pytest.main([*options, "-p", "no:cacheprovider", *arguments], plugins=[plugin])
+    options += ["-m", "not slow and not manual", "-p", "no:cacheprovider"]
+    return pytest.main([*options, *arguments], plugins=[plugin])
 
 
 class Survey:

@@ -11,10 +11,10 @@ REFERENCE = Path(__file__).parent / "reference"
 
 
 def quick_only(cases, *places):
-    """Cases of one code path, to parametrize by. All but those at these places are marked slow."""
+    """Cases of one code path, to parametrize by. All but those at these places are marked extended."""
     return [
         pytest.param(
-            *(case if isinstance(case, tuple) else [case]), marks=[pytest.mark.slow] * (i not in places)
+            *(case if isinstance(case, tuple) else [case]), marks=[pytest.mark.extended] * (i not in places)
         )
         for i, case in enumerate(cases)
     ]

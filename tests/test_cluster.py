@@ -17,6 +17,7 @@ from tests.studies import QUICK, command, refusal, results, small_cohort, write_
 from tests.support import simulate
 
 distributed = pytest.importorskip("distributed")
+pytestmark = pytest.mark.extended
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +89,6 @@ def test_losing_a_worker_changes_nothing(two_workers):
     assert remote == cross_validate()
 
 
-@pytest.mark.slow
 def test_losing_a_worker_while_the_inputs_are_sent_changes_nothing(two_workers):
     two_workers.wait_for_workers(2)
     victim = next(iter(two_workers.workers.values()))

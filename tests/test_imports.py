@@ -4,6 +4,8 @@ import ast
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+import pytest
+
 import cohortsplit
 
 ROOT = Path(cohortsplit.__file__).parent
@@ -23,6 +25,7 @@ def imported(path):
             yield from (alias.name for alias in node.names)
 
 
+@pytest.mark.extended
 def test_no_imports_run_in_a_circle():
     graph = {name: FILES.keys() & imported(path) for name, path in FILES.items()}
 

@@ -6,12 +6,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import cohortsplit
 
 LOOP = "from cohortsplit.jit import compiled\n{}\n@compiled\ndef {}():\n    return {}\n"
 CALL = "from cohortsplit.caller import outer; print(outer(), sum(outer.stats.cache_hits.values()))"
 
 
+@pytest.mark.extended
 def test_a_change_to_a_function_that_a_compiled_one_calls_is_compiled_in(tmp_path):
     package, unwanted = tmp_path / "cohortsplit", shutil.ignore_patterns("__pycache__")
     shutil.copytree(Path(cohortsplit.__file__).parent, package, ignore=unwanted)

@@ -35,6 +35,7 @@ def test_scikit_learns_settings_reach_the_workers_and_do_not_stay(threads):
     assert seen() == {"default"}
 
 
+@pytest.mark.extended
 @pytest.mark.skipif(os.name != "posix", reason="workers watch their parent on POSIX only")
 def test_workers_end_when_the_command_is_killed():
     with subprocess.Popen(

@@ -44,6 +44,7 @@ def test_a_denied_rename_names_the_file_and_loses_nothing(split, tmp_path, monke
     assert len(side(study, "train")) == 30
 
 
+@pytest.mark.extended
 def test_a_plan_for_a_search_with_shuffled_folds_is_the_same_twice():
     search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 3]}, cv=KFold(2, shuffle=True))
     X, y = simulate(60, 20, effect=0.6)

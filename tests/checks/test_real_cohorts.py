@@ -28,6 +28,7 @@ COHORTS = {
 }
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("name", quick_only(COHORTS, 6))
 def test_a_real_cohort_raises_its_known_warnings_and_planted_copies_are_found(real_data, name):
     outcome, method, expected = COHORTS[name]
@@ -47,6 +48,7 @@ def test_a_real_cohort_raises_its_known_warnings_and_planted_copies_are_found(re
     assert pairs_in(X) >= set(zip(X.index[:3], X.index[-3:], strict=True))
 
 
+@pytest.mark.extended
 def test_a_patient_column_with_a_letter_for_each_specimen_is_mended(real_data):
     path = real_data / "formats" / "geo" / "GSE14520-GPL571_series_matrix.txt.gz"
 

@@ -32,6 +32,7 @@ def caption(report):
     return re.search(r"Calibration of .*", report.text)[0]
 
 
+@pytest.mark.extended
 def test_item_16_says_where_the_test_data_came_from(tmp_path):
     sheet, X = small_cohort(60, 30)
     inputs = write_inputs(tmp_path / "in", sheet.assign(site=np.resize(["Leeds", "Oslo", "Graz"], 60)), X)

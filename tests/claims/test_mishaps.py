@@ -77,6 +77,7 @@ def test_a_mistake_is_refused_with_its_cause_and_nothing_is_lost(name):
     assert_as_stored(name, message)
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("name", SAID)
 def test_what_is_unusual_is_said(name, usual):
     words, *steps, last = SAID[name]

@@ -21,6 +21,7 @@ from tests.claims.transcribing import (
     write_cohorts,
 )
 from tests.studies import command, dose_cohort, small_cohort, subtype_cohort, survival_cohort
+from tests.support import quick_only
 
 STUDIES = {
     "two_classes": (
@@ -58,7 +59,7 @@ STUDIES = {
 
 
 @pytest.mark.usefixtures("without_figures")
-@pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.parametrize("name", quick_only(STUDIES, 0))
 def test_a_report_reads_as_it_did(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     cohort, *commands = STUDIES[name]

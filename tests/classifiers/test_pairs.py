@@ -148,6 +148,7 @@ def test_probabilities_are_calibrated_on_new_samples(effect):
     assert np.maximum(found, 1 - found).mean() == pytest.approx(np.mean((found > 0.5) == truth), abs=0.05)
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("kind", quick_only(KINDS, 0))
 def test_a_study_needs_only_the_rules_genes_in_any_unit_and_its_formula_is_true(kind, tmp_path):
     (sheet, X), study = KINDS[kind][0](), tmp_path / "study"

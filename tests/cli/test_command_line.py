@@ -137,6 +137,7 @@ def test_progress_bars_are_for_terminals(monkeypatch, on_terminal, quiet, shown)
     assert ("Planning" in stream.getvalue()) == shown
 
 
+@pytest.mark.extended
 def test_the_demo_runs_without_a_home_to_write_in(tmp_path):
     (tmp_path / "file").touch()  # Not even the superuser can make a folder inside a file.
     kept = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "MPL"))}

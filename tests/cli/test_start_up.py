@@ -4,9 +4,12 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.studies import small_cohort
 
 
+@pytest.mark.extended
 def test_a_compiled_loop_comes_from_the_cache_without_the_compiler(tmp_path):
     script = (
         "import sys, numpy as np; from cohortsplit.jit import aligned_zeros as f;"
@@ -18,6 +21,7 @@ def test_a_compiled_loop_comes_from_the_cache_without_the_compiler(tmp_path):
     assert printed == ["(2, 3) 0 True\n", "(2, 3) 1 False\n"]
 
 
+@pytest.mark.extended
 def test_a_split_loads_neither_scikit_learn_nor_scipys_slow_parts(tmp_path):
     """In modules that a split loads, write ``import scipy`` and ``scipy.stats.x``, which loads on use."""
     small_cohort()[0].to_csv(tmp_path / "s.csv")

@@ -192,6 +192,7 @@ def test_an_inherited_positive_stops_where_the_levels_differ(study, tmp_path):
     assert record(study / "validation/other", "score")["classifiers"]["ccp"]["c_index"]["low"] > 0.6
 
 
+@pytest.mark.extended
 def test_other_files_under_a_used_name_need_force(study, tmp_path):
     command("validate", *other_cohort(tmp_path / "a"), "--positive", "2", "--out", study)
     before = record(study / "validation/other", "score")

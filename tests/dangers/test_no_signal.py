@@ -20,7 +20,7 @@ ROUTES = {
 
 def each(rows):
     """Survival meets the same checks as two classes do, and `check` is run on all the rows."""
-    cases = [pytest.param(row, marks=[pytest.mark.slow] * (row[1] == "survival")) for row in rows]
+    cases = [pytest.param(row, marks=[pytest.mark.extended] * (row[1] == "survival")) for row in rows]
     return pytest.mark.parametrize("row", cases, ids=str)
 
 
@@ -224,6 +224,7 @@ def test_matched_sets_named_as_batches_stay_whole(tmp_path):
     assert set(sheet.loc[side(tmp_path / "study", "test"), "set"].value_counts()) == {2}
 
 
+@pytest.mark.extended
 def test_later_biopsies_of_the_studys_patients_are_no_other_cohort(tmp_path):
     sheet, X = cohorts.honest("two classes", n=160)
     sheet["patient_id"] = [f"MRN{70000 + 13 * i}" for i in range(160)]

@@ -182,6 +182,7 @@ def test_the_interval_holds_chance_although_few_pairs_are_informative(kind, copi
     assert np.mean(covered) >= 0.93  # 0.95 less 1.3 standard errors
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("kind", quick_only(KINDS, 0))
 def test_a_study_gives_a_batch_no_credit(kind, tmp_path):
     (outcome, key, chance), out = KINDS[kind], tmp_path / "study"
@@ -209,6 +210,7 @@ def test_a_study_gives_a_batch_no_credit(kind, tmp_path):
         assert min(tested["pooled"]["log_rank_p"], tested["log_rank_p"]) > 0.001
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("kind", quick_only(KINDS, 2))
 @pytest.mark.usefixtures("with_figures")
 def test_a_real_signal_shows_within_batches(kind, tmp_path):
@@ -286,6 +288,7 @@ def test_a_plan_measures_what_scoring_does(kind):
         assert metric.on_sets(sets)[0][0, 1] == pytest.approx(expected[metric.key].estimate, nan_ok=True)
 
 
+@pytest.mark.extended
 def test_every_other_figure_is_within_batches_too(tmp_path):
     sheet, X = batched_cohort("two")
     inputs = [*files(tmp_path, sheet, X), *RELAPSE, *FAST]

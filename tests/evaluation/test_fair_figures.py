@@ -34,6 +34,7 @@ def thrice(sheet, X):
     return sheet.iloc[rows].assign(patient=rows).set_axis(ids), (X.iloc[rows] + noise).round(3).set_axis(ids)
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(
     ("cohort", "outcome", "key"),
     quick_only(
@@ -71,6 +72,7 @@ def test_leaving_out_a_site_leaves_out_its_patients_other_samples(tmp_path):
     assert pooled["low"] < 0.5 < pooled["high"]
 
 
+@pytest.mark.extended
 def test_the_genes_are_not_set_against_a_baseline_that_cannot_read_the_cohort(tmp_path):
     sheet, X = small_cohort(160, 40)
     sheet["er"] = np.where((sheet["relapse"] == "yes") == (np.arange(160) % 10 > 0), "neg", "pos")

@@ -84,6 +84,7 @@ def accused_among(n_pairs):
     return accused
 
 
+@pytest.mark.extended
 def test_strangers_who_are_numbered_alike_are_not_accused():
     assert accused_among(20) == []
 

@@ -104,6 +104,7 @@ def test_ten_sites_with_a_high_auc_are_pooled_without_bias():
     assert np.mean((found[:, 1] < 0.9) & (found[:, 2] > 0.9)) >= 0.93
 
 
+@pytest.mark.extended
 def test_a_study_pools_equal_sites_to_their_mean(tmp_path):
     sheet, X = small_cohort(200, 30, effect=0)
     y = np.arange(200) // 10 % 2

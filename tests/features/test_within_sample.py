@@ -53,6 +53,7 @@ def test_losing_the_lowest_genes_does_not_lower_the_others():
     pd.testing.assert_frame_equal(gaps.iloc[:, kept], absent)
 
 
+@pytest.mark.extended
 def test_a_rank_model_reads_any_units_and_only_its_list(tmp_path):
     sheet, X = small_cohort(120, effect=1.5)
     (tmp_path / "genes.txt").write_text("\n".join(X.columns[:100]))

@@ -100,7 +100,7 @@ def test_the_patients_table_counts_each_cause(whole, study):
     assert sorted(counts) == sorted(whole.sheet.loc[side(study, "test"), "status"].value_counts())
 
 
-@pytest.mark.slow
+@pytest.mark.extended
 def test_the_caveat_stands_only_where_other_causes_may_be_censored(whole, tmp_path):
     for outcome, applies in ((["dss"], True), (["status", "--negative", "rest"], True), (["os"], False)):
         out = tmp_path / outcome[0]
@@ -108,6 +108,7 @@ def test_the_caveat_stands_only_where_other_causes_may_be_censored(whole, tmp_pa
         assert ("treated as censoring" in Report(out).section("methods")) == applies
 
 
+@pytest.mark.extended
 def test_without_a_competing_event_a_study_is_plain_survivals(whole, tmp_path):
     for name, more in (("plain", []), ("declared", ["--competing", "dss=1"])):
         command("run", *whole.options, "--outcome", "os", *EVENT, *more, "--out", tmp_path / name)
@@ -126,6 +127,7 @@ def test_a_third_status_is_a_stop_that_never_offers_to_drop(whole, tmp_path):
     assert "excluded" not in set(table(tmp_path / "split.csv")["set"])
 
 
+@pytest.mark.extended
 def test_another_cohort_inherits_the_competing_events(study, tmp_path):
     sheet, X = cohort(150, seed=4)
     options = ["--name", "oslo", *files(tmp_path / "oslo", sheet, X), "--out", study]
@@ -147,7 +149,7 @@ def test_adapted_models_give_the_new_labs_incidence(whole, tmp_path):
     assert np.mean(risks) == pytest.approx(aalen_johansen(sheet), abs=0.02)
 
 
-@pytest.mark.slow
+@pytest.mark.extended
 def test_a_model_that_censored_other_causes_is_recalibrated_to_the_incidence(whole, tmp_path):
     sheet, X = cohort(120, seed=5)
     command("train", *whole.options[:4], *QUICK, *EVENT, "--outcome", "dss", "--out", tmp_path / "plain")
@@ -159,6 +161,7 @@ def test_a_model_that_censored_other_causes_is_recalibrated_to_the_incidence(who
     assert "cumulative incidence" in model.kind.description
 
 
+@pytest.mark.extended
 def test_analysts_train_the_same_model_from_the_hand_off(study, monkeypatch):
     command("seal", "--out", study)
     monkeypatch.chdir(study / "handoff")
@@ -181,7 +184,7 @@ def test_several_causes_are_named_again_by_a_saved_model(whole, tmp_path, outcom
     assert again.y["competing"].tolist() == (sheet["status"] == 2).tolist()
 
 
-@pytest.mark.slow
+@pytest.mark.extended
 def test_a_lab_that_records_no_other_causes_is_told_how_to_go_on(whole, tmp_path):
     sheet, X = cohort(60, seed=5)
     options = ["adapt", "--models", whole.folder / "column/models", "--out", tmp_path / "lab"]
@@ -212,7 +215,7 @@ def test_the_competing_column_is_no_predictor(whole, tmp_path):
     assert "names the outcome itself" in refusal("train", *options)
 
 
-@pytest.mark.slow
+@pytest.mark.extended
 def test_batches_and_recruiting(whole, tmp_path):
     command("run", *whole.options, *BY_LEVEL, "--batch", "er", "--out", tmp_path / "within")
     command("recruit", *whole.options[:4], *BY_LEVEL, "--classifier", "ccp", "--out", tmp_path / "grant")

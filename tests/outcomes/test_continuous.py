@@ -209,6 +209,7 @@ def test_a_shifted_cohort_keeps_only_its_ranking(whole, study, tmp_path):
     assert np.corrcoef(rows["score"].astype(float), expected)[0, 1] == pytest.approx(1)
 
 
+@pytest.mark.extended
 def test_a_batch_that_carries_the_outcome_earns_nothing(tmp_path):
     sheet, X = dose_cohort(effect=0)
     plate = np.arange(120) % 3
@@ -372,6 +373,7 @@ def test_the_figures_have_room_for_errors_and_for_a_negative_r2(whole):
     assert labels == ["dose", *(f"dose: {place} quarter" for place in ("1st", "2nd", "3rd", "4th"))]
 
 
+@pytest.mark.extended
 def test_ones_own_regressor_gets_intervals_and_is_refitted_to_predict(tmp_path):
     (sheet, X), out = dose_cohort(), tmp_path / "study"
     own = ["--estimator", "mine=sklearn.linear_model:BayesianRidge"]
@@ -406,6 +408,7 @@ def test_withheld_predictions_are_scored_by_their_scores(whole, study, tmp_path)
     assert after["coverage"]["estimate"] is None
 
 
+@pytest.mark.extended
 @pytest.mark.usefixtures("with_figures")
 def test_the_final_model_and_study_take_numeric(tmp_path, monkeypatch):
     for name in ("n_trees", "n_tuning_trees"):
@@ -441,6 +444,7 @@ def test_without_training_samples_r2_is_said_to_be_against_the_own_mean(whole, t
     assert "own mean" not in Report(whole.out).text
 
 
+@pytest.mark.extended
 def test_a_whole_study_is_the_same_in_any_unit(tmp_path):
     (sheet, X), found = dose_cohort(75), []
     for unit in (1, 1e-9):

@@ -51,7 +51,7 @@ def test_no_kind_is_left_out():
 
 
 @pytest.mark.usefixtures("without_figures", "with_few_resamples")
-@pytest.mark.parametrize("name", quick_only(CASES, 0, 5))
+@pytest.mark.parametrize("name", quick_only(CASES, 0))
 def test_it_goes_through_every_command(name, tmp_path, monkeypatch):
     if name == toy.Dose.name:
         toy.plug_in(monkeypatch)

@@ -138,6 +138,7 @@ def test_genes_add_to_clinical_columns_that_are_noise(whole):
     assert added["difference"]["low"] > 0
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("order", quick_only([["no", "yes"], ["yes", "no"]], 1))
 def test_two_classes_agree_however_they_are_declared(tmp_path, order):
     inputs = [*files(tmp_path, *small_cohort(60, 30)), "--outcome", "relapse", "--classifier", "enet,nsc"]
@@ -150,6 +151,7 @@ def test_two_classes_agree_however_they_are_declared(tmp_path, order):
         )
 
 
+@pytest.mark.extended
 def test_the_hand_off_goes_round(study, tmp_path, monkeypatch):
     command("seal", "--out", study)
     words = next(
@@ -180,6 +182,7 @@ def test_a_new_class_is_reported_and_an_absent_one_moves_chance(study, tmp_path)
     assert says(Report(study).section("validation"), "40 samples of other", "guessing gets 0.50")
 
 
+@pytest.mark.extended
 def test_shuffled_labels_are_beaten(tmp_path):
     options = ["--classifier", "nsc", "--permutations", 19, *FOLDS, "--out", tmp_path]
     command("train", *files(tmp_path / "in", *subtype_cohort()), *SUBTYPES, *options)
@@ -229,6 +232,7 @@ def test_predictions_that_are_no_probabilities_are_refused(study, tmp_path):
     assert "do not add up to 1" in refusal("score", "--predictions", tmp_path / "p.csv", "--out", study)
 
 
+@pytest.mark.extended
 def test_guessing_is_not_shown_to_beat_chance():
     rng = np.random.default_rng(0)
     y = np.repeat(range(4), [5, 8, 20, 40])

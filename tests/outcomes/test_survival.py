@@ -194,6 +194,7 @@ def test_another_programs_bare_scores_are_scored(study, whole, tmp_path):
     assert "held-out" not in Report(study).classed("headline")
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(
     ("column", "factor"), quick_only([("months", 365.25 / 12), ("years", 1 / 12), ("time", 1 / 12)], 0)
 )
@@ -221,6 +222,7 @@ def test_another_unit_of_time_is_caught_and_converted(study, other, tmp_path, co
     assert second["brier"] == pytest.approx(same["brier"])
 
 
+@pytest.mark.extended
 def test_a_validation_may_take_another_horizon(study, other, tmp_path):
     asked = ["validate", *files(tmp_path, *other), "--accept", "cohort_shifted", "--out", study]
     command(*asked, "--name", "usual")
@@ -232,6 +234,7 @@ def test_a_validation_may_take_another_horizon(study, other, tmp_path):
     assert "no training patient was followed past" in refusal(*asked, "--name", "late", "--horizon", 500)
 
 
+@pytest.mark.extended
 def test_another_horizon_moves_no_locked_group_and_keeps_the_combined_model_calibrated(
     study, other, tmp_path
 ):
@@ -272,6 +275,7 @@ def test_a_refit_keeps_the_scored_horizon(study):
     assert "by 60 months, fitted on 150 samples" in repr(cs.load_model(study / "final-models"))
 
 
+@pytest.mark.extended
 def test_sites_shuffles_and_a_cut_off(tmp_path):
     sheet, X = survival_cohort(150)
     inputs = files(tmp_path / "in", sheet.assign(site=np.resize(list("abc"), 150)), X)

@@ -160,7 +160,7 @@ def correlation(out, sheet):
     return np.corrcoef(predicted, sheet["dose"][predicted.index])[0, 1]
 
 
-@pytest.mark.slow
+@pytest.mark.extended
 def test_it_goes_through_each_command_in_turn(tmp_path):
     (sheet, X), out = cohort(), tmp_path / "study"
     command("check", *declared(tmp_path, sheet, X), "--out", out)
@@ -181,7 +181,7 @@ def test_it_goes_through_each_command_in_turn(tmp_path):
     assert says(Report(out).classed("headline"), "held-out samples", "correlation", f"{r:.2f}")
 
 
-@pytest.mark.slow
+@pytest.mark.extended
 @pytest.mark.usefixtures("with_figures")
 def test_a_run_is_validated_in_another_cohort(tmp_path):
     out, (sheet, X) = tmp_path / "study", cohort(110)
@@ -230,7 +230,7 @@ def test_the_split_balances_the_whole_distribution(tmp_path):
     assert refused == "'dose' has no classes to make equal.\nLeave out --undersample and --per-class."
 
 
-@pytest.mark.slow
+@pytest.mark.extended
 def test_a_plan_finds_no_signal_in_noise():
     plans = [
         cs.plan_split(X, sheet["dose"], kind=Dose(), n_splits=4)
@@ -253,6 +253,7 @@ def test_a_loss_is_planned_for_alike_in_any_unit():
     assert f"near {tiny.performance['miss'].expected.estimate:.3g}" in tiny.advice
 
 
+@pytest.mark.extended
 def test_recruiting_for_a_loss_expects_it_to_fall():
     sheet, X = cohort()
     advice = cs.plan_recruitment(X, sheet["dose"], kind=Dose(), metric="miss", half_width=0.1)

@@ -117,6 +117,7 @@ def test_the_papers_method_has_the_papers_classifier_and_metric(tmp_path, inputs
     assert (plan["model"], plan["metric"], plan["in_place_of"]) == ("ccp", "accuracy", None)
 
 
+@pytest.mark.extended
 def test_a_plan_outlasts_a_later_choice_of_models_and_is_repeated_as_it_was_made(tmp_path, inputs):
     first, second = tmp_path / "first", tmp_path / "second"
     command("plan", *inputs, "--n-splits", 10, "--out", first)

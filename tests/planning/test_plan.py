@@ -41,6 +41,7 @@ def test_the_advice_follows_from_the_curve(plan):
     json.dumps(plan.to_dict(), allow_nan=False)
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("n_train", quick_only([30, 60, 90, 110], 1))
 def test_the_two_methods_agree_on_simulated_cohorts(n_train):
     """At the same alpha and averaged over 12 cohorts: the error to 0.02, and the RMSE to a fifth."""
@@ -91,6 +92,7 @@ def test_one_seed_gives_one_plan_for_any_workers(classifier):
     assert one.to_dict() == two.to_dict()
 
 
+@pytest.mark.extended
 def test_a_pipeline_is_planned_on_text_labels():
     pipeline = make_pipeline(SelectKBest(k=10), NearestCentroid())
     plan = cs.plan_split(X, Y.map({0: "no", 1: "yes"}), classifier=pipeline, n_splits=4)
@@ -115,6 +117,7 @@ def test_signal_is_not_judged_by_accuracy():
     assert weak.full_accuracy < 0.85
 
 
+@pytest.mark.extended
 def test_noise_seldom_shows_signal():
     verdicts = [cs.plan_split(*simulate(80, 200, effect=0, seed=s), n_splits=25).verdict for s in range(20)]
     assert verdicts.count("no_signal") >= 17

@@ -77,6 +77,7 @@ def test_survival_needs_events():
     assert f"with {advice.n_events} events" in advice.verdict
 
 
+@pytest.mark.extended
 def test_several_classes_get_one_answer_for_any_workers():
     one, two = (plan_recruitment(*several_classes(42, 12), classifier=GaussianNB(), n_jobs=n) for n in (1, 2))
     assert one.to_dict() == two.to_dict()

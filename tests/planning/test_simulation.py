@@ -22,6 +22,7 @@ def test_expected_accuracy_and_best_alpha_match_mkmisc():
         assert ndtr(separation(optimal_alpha(*model), *model)) == pytest.approx(case["pcc_R"], abs=1e-4)
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(
     ("correlation", "given"), quick_only([(0, False), (0.6, False), (-0.2, False), (0.6, True)], 1)
 )

@@ -93,8 +93,8 @@ def said(notices):
     return {notice.code: notice.message for notice in notices}
 
 
-def for_examples(quick, slow, **strategies):
-    """Hypothesis' ``given``, with so many examples among the quick tests and so many among the slow."""
+def for_examples(quick, extended, **strategies):
+    """Hypothesis' ``given``, with so many examples among the quick tests and so many among the extended."""
 
     def decorate(test):
         def run(n_examples, **fixed):
@@ -105,6 +105,6 @@ def for_examples(quick, slow, **strategies):
         run.__signature__ = inspect.Signature(
             [inspect.Parameter(name, kind) for name in ["n_examples", *names]]
         )
-        return pytest.mark.parametrize("n_examples", quick_only([quick, slow], 0))(run)
+        return pytest.mark.parametrize("n_examples", quick_only([quick, extended], 0))(run)
 
     return decorate

@@ -38,6 +38,7 @@ def star_files(folder, X):
         Path(folder, f"{sample}_ReadsPerGene.out.tab").write_text(f"N_unmapped\t9\t9\t9\n{rows}")
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("named", quick_only(["counts", "counts/*.tab"], 1))
 def test_a_folder_gives_the_study_of_its_matrix_and_is_hashed_whole(cohort, named):
     sheet, X = cohort
@@ -72,6 +73,7 @@ def test_new_samples_may_be_a_folder_and_the_study_may_lie_in_its_own(cohort):
     assert list(table("counts/study/predictions.csv")["probability"].astype(float)) == pytest.approx(expected)
 
 
+@pytest.mark.extended
 def test_a_sheet_of_patients_groups_their_samples_and_is_an_input(cohort):
     sheet, X = cohort
     patients = sheet[:24].set_axis([f"TCGA-ZZ-{i:04d}" for i in range(24)]).rename_axis("PATIENT_ID")
@@ -173,7 +175,7 @@ def test_score_names_test_samples_that_have_no_outcome(cohort):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the cap is read from /proc")
-@pytest.mark.slow
+@pytest.mark.extended
 @pytest.mark.parametrize("spare_mb", [30, 100])
 def test_a_memory_cap_ends_in_a_message(cohort, spare_mb):
     command("check", *write_inputs(Path(), *cohort), "--out", "small")

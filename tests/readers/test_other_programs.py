@@ -178,6 +178,7 @@ def test_the_limits_hold_for_the_matrices_of_r_and_gctx(r_file, gctx, monkeypatc
         assert "the limit is 5." in refusal(read_matrix, path)
 
 
+@pytest.mark.extended
 def test_a_csv_sheet_is_read_without_the_heavy_packages(write):
     heavy = ["sklearn", "scipy.stats", "matplotlib", "h5py", "rdata", "pyreadstat", "anndata"]
     program = (

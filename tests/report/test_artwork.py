@@ -85,6 +85,7 @@ def test_another_installed_font_gives_what_the_usual_ones_lack(monkeypatch):
     assert b"/Type3" not in files.pdf
 
 
+@pytest.mark.extended
 def test_a_missing_font_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(module, "_other_fonts", list)
     inputs = write_inputs(tmp_path, *small_cohort(n_genes=20))

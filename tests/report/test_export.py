@@ -163,6 +163,7 @@ def test_a_legend_says_whose_result_it_is(finished):
     assert not any("Test set, n" in one for one in legends if "Cross-validated" in one)
 
 
+@pytest.mark.extended
 def test_the_flow_diagram_puts_each_cohort_under_the_model_that_it_tested(tmp_path):
     sheet, X = small_cohort(140, 20)
     out = ["--out", tmp_path / "study"]
@@ -182,6 +183,7 @@ def test_the_flow_diagram_puts_each_cohort_under_the_model_that_it_tested(tmp_pa
     }
 
 
+@pytest.mark.extended
 def test_rivals_and_a_treatment_reach_the_results_and_the_checklist(tmp_path):
     (tmp_path / "smith.csv").write_text("gene,weight\ng0001,1\ng0002,1\n")
     inputs = write_inputs(tmp_path / "in", *small_cohort(120, 20))

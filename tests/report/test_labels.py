@@ -15,6 +15,7 @@ def study(survival_study, tmp_path_factory):
     return shutil.copytree(survival_study, tmp_path_factory.mktemp("labels") / "study")
 
 
+@pytest.mark.extended
 def test_new_labels_redraw_the_report_and_change_no_result(study):
     before = snapshot(study)
     labels = ["months=Months since surgery", "dead.2=Died <b>", "AGE=Age in $x$"]

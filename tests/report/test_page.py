@@ -89,6 +89,7 @@ def test_files_for_programs_keep_ids_and_levels_but_for_an_apostrophe_before_a_f
     assert set(predictions["predicted"]) == {"<b id=x>", "$m^$"}
 
 
+@pytest.mark.extended
 def test_the_methods_follow_the_settings(tmp_path):
     options = ["--median-center", "--floor", 6, "--method", "strata", "--balance", "age", "--train", 50]
     inputs = write_inputs(tmp_path, *small_cohort())

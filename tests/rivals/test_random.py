@@ -76,7 +76,7 @@ def test_a_later_score_draws_the_same_panels_from_training_alone(finished, tmp_p
     assert n_looks(study) == 2
 
 
-@pytest.mark.slow
+@pytest.mark.extended
 def test_two_workers_give_the_same(finished, tmp_path):
     from cohortsplit import Study
 
@@ -87,6 +87,7 @@ def test_two_workers_give_the_same(finished, tmp_path):
     )
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(
     ("cohort", "outcome", "metric"),
     quick_only([(survival_cohort, DEATHS, "c_index"), (dose_cohort, DOSES, "r2")], 0),

@@ -80,6 +80,7 @@ def test_there_is_a_distribution_plot_for_each_continuous_column(split):
         simulate_table(30, 1, 0).split().plot_distributions()
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(
     ("n_samples", "count", "n_seeds"), [(20, 15, 100), pytest.param(180, 137, 500, marks=pytest.mark.slow)]
 )

@@ -130,6 +130,7 @@ def test_the_signature_is_in_the_labs_units(labs, kind, how):
     np.testing.assert_allclose(by_hand[kind](), answers(model, X), atol=1e-8)
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("kind", quick_only(KINDS, 0))
 def test_the_report_says_which_of_three_things_was_shown(labs, kind, tmp_path):
     lab, study = labs(kind), shutil.copytree(labs(kind).study, tmp_path / "study")
@@ -332,6 +333,7 @@ def test_a_model_that_was_sent_alone_is_adapted_and_its_folder_predicts_by_the_a
     assert "training_unchecked" in codes(record(tmp_path / "lab", "predictions"))
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("kind", quick_only(KINDS, 0))
 def test_every_model_is_adapted_and_gives_one_result_in_any_batch(kind, tmp_path):
     sheet, X = KINDS[kind][0]()

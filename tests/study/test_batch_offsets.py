@@ -199,6 +199,7 @@ def test_a_clinical_sheet_need_not_have_the_batch_that_the_audit_made(dated):
     assert predictions(out, "combined")["probability"].notna().all()
 
 
+@pytest.mark.extended
 def test_another_cohorts_fifths_are_not_taken_for_trainings(dated, tmp_path):
     out, sheet, X = dated
     sheet = sheet.rename(index="new{}".format)

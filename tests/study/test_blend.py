@@ -12,6 +12,7 @@ from tests.studies import command, predictions, record, small_cohort, write_inpu
 pytestmark = pytest.mark.usefixtures("without_figures")
 
 
+@pytest.mark.extended
 def test_the_formula_gives_the_predictions_with_ranks_batches_patients_and_a_cap(tmp_path):
     sheet, X = small_cohort(120, 60, effect=1.2)
     visit = sheet.groupby("relapse").cumcount() // 2

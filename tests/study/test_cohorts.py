@@ -118,6 +118,7 @@ def test_a_cohort_may_lack_a_class_or_a_column(parts, tmp_path):
     assert "Leaving out 2 of the 3 cohorts" in (tmp_path / "study/report.html").read_text("utf-8")
 
 
+@pytest.mark.extended
 def test_a_batch_within_the_cohorts_is_crossed_with_them(parts, tmp_path):
     for part in parts.values():
         is_case = (part[0]["relapse"] == "yes") ^ (np.arange(50) % 5 == 0)
@@ -169,6 +170,7 @@ def test_times_in_different_units_stop_the_study(tmp_path):
     )
 
 
+@pytest.mark.extended
 def test_a_whole_study_moves_with_its_inputs_and_notices_a_change(parts, tmp_path):
     given(home := tmp_path / "home", parts)
     sources = {name: (home / name / "samples.csv", home / name / "expression.csv") for name in parts}

@@ -52,6 +52,7 @@ def test_run_ends_with_the_final_model_whose_formula_the_report_gives(study):
     assert command("run", "--out", study).out.count("already done") == 7
 
 
+@pytest.mark.extended
 def test_validate_scores_the_final_model_unless_the_first_fit_is_named(study, other, tmp_path):
     (X, options), name, found = other, record(study, "score")["primary"], study / "validation" / "other"
     for folder, chosen in (("models", ["--models", study / "models"]), ("final-models", [])):
@@ -67,6 +68,7 @@ def test_validate_scores_the_final_model_unless_the_first_fit_is_named(study, ot
         assert printed.out.count("For the final model") == n_notes
 
 
+@pytest.mark.extended
 def test_a_primary_changed_after_the_look_outdates_the_final_model_and_its_validation(study, other):
     second = ({"ccp", "nsc"} - {record(study, "score")["primary"]}).pop()
     command("validate", *other[1], "--out", study)
@@ -79,6 +81,7 @@ def test_a_primary_changed_after_the_look_outdates_the_final_model_and_its_valid
     assert "the final model has changed: validation/other/score.json" in page(study)
 
 
+@pytest.mark.extended
 def test_a_validation_that_came_before_the_refit_stands_and_is_repeated_as_it_was(inputs, other, tmp_path):
     study, again = tmp_path / "study", tmp_path / "again"
     for words in (["split", *inputs], ["train", *QUICK], ["predict"], ["score"], ["validate", *other[1]]):
@@ -91,6 +94,7 @@ def test_a_validation_that_came_before_the_refit_stands_and_is_repeated_as_it_wa
         assert results(again)[name] == results(study)[name]
 
 
+@pytest.mark.extended
 def test_the_clinical_models_have_the_final_models_samples(inputs, other, tmp_path):
     study, options = tmp_path / "study", other[1]
     command("run", *inputs, "--train", 36, *QUICK, "--clinical", "er,age", "--out", study)
@@ -117,6 +121,7 @@ def test_a_held_out_site_is_not_joined_with_folds_that_mix_the_sites(tmp_path):
     assert final["n_samples"] == 72 and final["expected"] == final["test"]["auc"]
 
 
+@pytest.mark.extended
 def test_a_brokers_study_and_an_earlier_releases_are_refitted_only_when_asked(inputs, tmp_path):
     broker, old = tmp_path / "broker", tmp_path / "old"
     command("split", *inputs, "--train", 36, "--out", broker)
@@ -138,6 +143,7 @@ def test_a_users_file_in_the_final_models_place_stops_run_before_any_work(inputs
     assert not (tmp_path / "looks.jsonl").exists()
 
 
+@pytest.mark.extended
 def test_a_refit_under_another_recipe_than_the_analysts_is_refused(tmp_path):
     broker, analysts, (sheet, X) = tmp_path / "broker", tmp_path / "analysts", small_cohort()
     inputs, genes = write_inputs(tmp_path, sheet, X), tmp_path / "genes.txt"

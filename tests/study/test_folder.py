@@ -64,6 +64,7 @@ def test_a_new_split_puts_the_later_stages_out_of_date(study):
     assert n_looks(study) == 1
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(
     ("name", "old", "new", "title"),
     quick_only(

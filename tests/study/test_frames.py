@@ -84,6 +84,7 @@ def test_a_refused_study_leaves_no_folder(tmp_path):
     assert not (tmp_path / "a").exists()
 
 
+@pytest.mark.extended
 def test_cohorts_validation_adaptation_and_new_samples(tmp_path):
     data = pytest.importorskip("anndata").AnnData(X.to_numpy(), SHEET.copy(), pd.DataFrame(index=X.columns))
     study = Study(tmp_path / "a")

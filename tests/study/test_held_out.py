@@ -235,6 +235,7 @@ def test_sides_that_were_all_fixed_are_not_called_random(tmp_path):
     assert "divided by the analyst" in Report(tmp_path).section("methods")
 
 
+@pytest.mark.extended
 def test_the_wang_pair_is_caught_under_other_ids(real_data, tmp_path):
     large, small = (real_data / "cohorts" / name for name in ("wang_286x300", "wang_121x966"))
     inputs = ["--samples", large / "samples.csv", "--expression", large / "expression.csv.gz"]

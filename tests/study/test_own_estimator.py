@@ -88,6 +88,7 @@ def test_a_study_that_names_it_runs_no_code(own, tmp_path):
     assert not own.ran.exists()
 
 
+@pytest.mark.extended
 def test_it_is_refitted_for_new_patients_in_any_folder(own, tmp_path):
     own.X.loc[side(own.out, "test")].to_csv(tmp_path / "new.csv")
     command(
@@ -160,6 +161,7 @@ def test_it_goes_through_the_hand_off(own, monkeypatch):
     assert record(own.out, "score")["classifiers"]["gb"]["auc"] == before
 
 
+@pytest.mark.extended
 def test_an_object_is_planned_for_and_predicts_as_it_does_alone(tmp_path):
     sheet, X = subtype_cohort()
     _, samples, _, matrix = files(tmp_path / "in", sheet, X)

@@ -201,6 +201,7 @@ def test_a_step_over_all_genes_does_without_a_few_but_not_many(flags, tmp_path):
     assert "cannot do without so many" in refusal(*predict, tmp_path / "many.csv", "--out", tmp_path / "many")
 
 
+@pytest.mark.extended
 def test_a_whole_run_plans_with_them_too(cohort, tmp_path):
     inputs, out = write_inputs(tmp_path, *cohort), tmp_path / "study"
     command("plan", *inputs, "--classifier", "pair", "--n-splits", 4, "--out", out)

@@ -26,6 +26,7 @@ def other(tmp_path):
     )
 
 
+@pytest.mark.extended
 def test_a_study_of_train_and_validate_gets_no_split_and_keeps_its_validation(inputs, other, tmp_path):
     command("train", *inputs, *QUICK, "--out", out := tmp_path / "study")
     command("validate", "--name", "oslo", *other, "--align", "genes", "--out", out)
@@ -35,6 +36,7 @@ def test_a_study_of_train_and_validate_gets_no_split_and_keeps_its_validation(in
     assert results(again) == results(out)
 
 
+@pytest.mark.extended
 def test_every_other_stage_is_repeated_and_no_more(inputs, tmp_path):
     out = ["--out", tmp_path / "study"]
     command("simulate", "--n-samples", 40, "--informative", 5, "--effect", 1, "--n-genes", 50,

@@ -56,7 +56,7 @@ WITH_EVERY_MODEL = {
 every_study = pytest.mark.parametrize(
     ("kind", "transform"),
     [
-        pytest.param(kind, name, marks=[pytest.mark.slow] * (name != WITH_EVERY_MODEL[kind]))
+        pytest.param(kind, name, marks=[pytest.mark.extended] * (name != WITH_EVERY_MODEL[kind]))
         for kind in KINDS
         for name in TRANSFORMS
     ],

@@ -75,6 +75,7 @@ def test_a_capped_model_is_its_signature_and_needs_no_other_gene(whole, tmp_path
     )
 
 
+@pytest.mark.extended
 def test_every_linear_model_has_a_signature_and_every_model_directions(tmp_path):
     sheet, X = small_cohort(60, 30)
     (tmp_path / "sets.gmt").write_text(
@@ -200,6 +201,7 @@ def test_a_missed_aim_reaches_the_headline(study):
     assert says(report.classed("headline"), "cut-off does not", "90%", "reached 60%")
 
 
+@pytest.mark.extended
 def test_a_fixed_cut_off_and_a_refit_keep_theirs(study):
     smaller = refusal("train", "--all-samples", "--max-genes", 2, "--force", "--out", study)
     assert smaller.endswith("Give --max-genes 6.")
@@ -232,6 +234,7 @@ def test_the_combined_model_is_saved_and_is_the_one_that_was_scored(whole, study
         cs.load_model(study / "models" / "combined").predict(X, whole.sheet.drop(X.index[0]))
 
 
+@pytest.mark.extended
 def test_genes_that_echo_a_clinical_column_add_nothing(tmp_path):
     sheet, X = small_cohort(200, 30, effect=0)
     sheet["size"] = (np.random.default_rng(8).normal(size=200) + 1.5 * (sheet["relapse"] == "yes")).round(2)

@@ -90,6 +90,7 @@ def test_config_repeats_stages_that_had_seeds_of_their_own(inputs, tmp_path):
     assert {name: results(tmp_path / "again")[name] for name in made} == made
 
 
+@pytest.mark.extended
 def test_two_workers_give_the_same_files(study, inputs, tmp_path):
     command("run", *inputs, *RUN, "--jobs", 2, "--out", tmp_path / "two")
 
@@ -188,6 +189,7 @@ def test_shuffled_labels_score_at_chance(tmp_path):
     assert np.mean(aucs) == pytest.approx(0.5, abs=0.08)
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(
     "save",
     quick_only(
@@ -229,6 +231,7 @@ def test_every_row_of_the_sheet_is_in_the_split_with_its_reason(tmp_path):
     assert "kqz005wv" in outcome.out
 
 
+@pytest.mark.extended
 def test_run_undersamples_before_it_plans(inputs, tmp_path):
     command("run", *inputs, *RUN, "--per-class", 30, "--out", tmp_path / "out")
 
@@ -236,6 +239,7 @@ def test_run_undersamples_before_it_plans(inputs, tmp_path):
     assert len(side(tmp_path / "out", "excluded")) == 12
 
 
+@pytest.mark.extended
 def test_run_warns_and_goes_on_when_the_cohort_is_too_small(tmp_path):
     outcome = command("run", *write_inputs(tmp_path, *small_cohort(36)), *RUN, "--out", tmp_path / "out")
 

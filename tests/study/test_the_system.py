@@ -57,6 +57,7 @@ def test_our_predictions_keep_their_provenance_beside_another_programs(tmp_path)
     assert "training_unchecked" in codes(record(study, "score"))
 
 
+@pytest.mark.extended
 def test_the_shuffles_of_a_large_test_set_are_made_in_blocks():
     rng, n = np.random.default_rng(0), 2000
     called = Predicted(np.zeros((n, 3)), rng.integers(3, size=n))
@@ -111,6 +112,7 @@ def test_without_locks_a_dead_jobs_marker_is_explained(tmp_path, monkeypatch):
         pass
 
 
+@pytest.mark.extended
 def test_a_cache_that_is_damaged_or_cannot_be_written_only_costs_time(tmp_path):
     (tmp_path / "job.py").write_text(
         "from pathlib import Path\n"

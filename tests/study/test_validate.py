@@ -113,6 +113,7 @@ def test_flipped_labels_change_no_prediction(whole, study, align):
     )
 
 
+@pytest.mark.extended
 def test_a_shifted_cohort_keeps_its_ranking_but_not_its_cut_off(study):
     sheet, X = drawn(60, 9)
     shifted, _ = validate(study, sheet, X - 2)
@@ -133,6 +134,7 @@ def test_a_shifted_cohort_keeps_its_ranking_but_not_its_cut_off(study):
     assert "cohort_shifted" not in codes(aligned)
 
 
+@pytest.mark.extended
 def test_a_cohort_is_pooled_once_and_strangers_numbered_alike_are_two(whole, study):
     validate(study, *whole.cohorts["oslo"], "--align", "genes", name="again")
     sheet, X = drawn(50, 12)
@@ -153,6 +155,7 @@ def test_aligning_needs_a_batch(study, tmp_path):
     )
 
 
+@pytest.mark.extended
 def test_missing_genes_are_refused_or_filled_with_the_loss_stated(study):
     sheet, X = drawn(40, 9)
     lost = record(study, "final-models")["selected_features"][:2]
@@ -187,6 +190,7 @@ def test_a_frame_with_genes_in_rows_is_named_as_such(whole):
         cs.load_model(whole.out / "final-models" / "nsc").predict(drawn(40, 9)[1].T)
 
 
+@pytest.mark.extended
 def test_probes_are_matched_through_a_map(study, tmp_path):
     sheet, X = drawn(40, 9)
     probes = pd.concat([(X + 0.5).add_suffix("_at"), (X - 0.5).add_suffix("_s_at")], axis=1)

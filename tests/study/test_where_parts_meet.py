@@ -58,6 +58,7 @@ def test_a_broker_cannot_refit_without_the_analysts_batches(tmp_path, ours):
     assert not (broker / "final-models").exists()
 
 
+@pytest.mark.extended
 def test_run_keeps_the_analysts_result_unless_it_is_forced(tmp_path, ours):
     broker = scored_for_a_broker(tmp_path, ours, "--classifier", "ccp")
     before, own = snapshot(broker, but=("report",)), ["run", "--classifier", "nsc", *FOLDS, "--out", broker]
@@ -103,6 +104,7 @@ def test_nor_that_of_a_cohort_that_was_only_planned(tmp_path, ours, theirs, riva
     assert snapshot(study) == before
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(("models", "said"), quick_only([("ccp", []), ("ccp,nsc", ["nsc"])], 1))
 def test_a_validation_names_just_the_models_that_are_not_final(tmp_path, ours, theirs, rival, models, said):
     options = ["--train", "2/3", "--n-splits", 2, "--classifier", models, "--primary", "ccp", *FOLDS]
@@ -112,6 +114,7 @@ def test_a_validation_names_just_the_models_that_are_not_final(tmp_path, ours, t
     assert re.findall(r"training set alone was used for (.*)\.", printed) == said
 
 
+@pytest.mark.extended
 def test_an_adapted_model_says_how_much_of_it_the_platform_lacks(tmp_path, ours):
     fewer = [*files(tmp_path / "fewer", SHEET[80:], X[80:].drop(columns=X.columns[::5]))[2:]]
     fewer += ["--missing-genes", "mean"]
@@ -151,6 +154,7 @@ def test_a_tiny_test_set_is_not_said_to_need_a_ratio_below_zero(tmp_path, ours):
     assert "below 0.0009 or above 1096.63" in said
 
 
+@pytest.mark.extended
 def test_run_takes_no_further_look_after_score_was_given_a_rival(tmp_path, ours, theirs, rival):
     study = tmp_path / "study"
     command("run", *ours, "--train", 50, "--classifier", "ccp", *FOLDS, "--out", study)

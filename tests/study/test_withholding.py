@@ -107,6 +107,7 @@ def test_one_sample_on_another_scale_is_withheld_alone(trained, tmp_path):
     assert [X.index[4] in line for line in warning["message"].splitlines()] == [False, True]
 
 
+@pytest.mark.extended
 def test_a_withheld_file_scores_as_the_cohort_validates(trained, tmp_path):
     study, X = shutil.copytree(trained.out, tmp_path / "study"), trained.X + 0.7
     inputs = files(tmp_path, trained.sheet, X)
