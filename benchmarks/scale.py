@@ -59,11 +59,11 @@ def best_of_two(work: Callable[[int], object]) -> list[str]:
 
 
 def second_core(cohorts: dict[tuple[int, int], list[object]], folder: Path) -> str:
-    slow_plan = partial(cs.plan_split, classifier="nsc", n_splits=25)
+    plan = partial(cs.plan_split, classifier="blend", metric="auc")  # the command's defaults
     jobs = [
-        ("plan", 2_400, cs.plan_split),
+        ("plan", 2_400, plan),
         ("plan --variance bootstrap", 240, partial(cs.plan_split, variance="bootstrap")),
-        ("plan --classifier nsc --n-splits 25", 240, slow_plan),
+        ("plan --classifier nsc --n-splits 25", 240, partial(plan, classifier="nsc", n_splits=25)),
     ]
     rows = []
     for number, (words, n_samples, function) in enumerate(jobs):
